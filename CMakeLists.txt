@@ -1,0 +1,60 @@
+cmake_minimum_required(VERSION 3.25)
+project(facein VERSION 0.1.0 LANGUAGES C)
+
+include(GNUInstallDirs)
+include(CheckCCompilerFlag)
+include(CheckPIESupported)
+find_package(PkgConfig REQUIRED)
+
+option(FACEIN_TESTS "Build the tests and the software key (never installed)" OFF)
+option(FACEIN_WERROR "Treat warnings in the shipped source as errors" OFF)
+option(FACEIN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+check_pie_supported()
+add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 _TIME_BITS=64)
+include_directories(${PROJECT_SOURCE_DIR})
+
+if(FACEIN_SANITIZE)
+    add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
+                        -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=address,undefined)
+endif()
+
+# Everything that ships links this target for its warnings and hardening.
+add_library(facein_strict INTERFACE)
+target_compile_options(facein_strict INTERFACE
+    -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wundef -Wcast-qual
+    -Wwrite-strings -Wstrict-prototypes -Wmissing-prototypes -Wimplicit-fallthrough
+    -fvisibility=hidden -fstack-protector-strong -ffunction-sections -fdata-sections
+    $<$<BOOL:${FACEIN_WERROR}>:-Werror>)
+foreach(flag -fstack-clash-protection -fcf-protection=full -mbranch-protection=standard
+        -ftrivial-auto-var-init=zero -fzero-call-used-regs=used-gpr)
+    string(MAKE_C_IDENTIFIER "HAVE${flag}" supported)
+    check_c_compiler_flag(${flag} ${supported})
+    if(${supported})
+        target_compile_options(facein_strict INTERFACE ${flag})
+    endif()
+endforeach()
+if(NOT FACEIN_SANITIZE AND NOT CMAKE_C_FLAGS MATCHES "_FORTIFY_SOURCE")
+    target_compile_options(facein_strict INTERFACE
+        $<$<NOT:$<CONFIG:Debug>>:-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3>)
+endif()
+target_link_options(facein_strict INTERFACE
+    LINKER:-z,relro LINKER:-z,now LINKER:-z,noexecstack LINKER:--as-needed LINKER:--gc-sections)
+
+pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium>=1.0.18)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3.0)
+pkg_check_modules(FIDO2 REQUIRED IMPORTED_TARGET libfido2>=1.12)
+pkg_check_modules(PAM REQUIRED IMPORTED_TARGET pam)
+
+if(FACEIN_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

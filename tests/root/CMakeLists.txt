@@ -1,0 +1,3 @@
+add_library(sanitizer_hooks MODULE sanitizer_hooks.c)
+target_link_libraries(sanitizer_hooks PRIVATE facein_unsanitized)
+facein_bench_tool(sanitizer_hooks)

@@ -1,0 +1,20 @@
+add_executable(pamdrive pamdrive.c)
+target_link_libraries(pamdrive PRIVATE PkgConfig::PAM)
+facein_bench_tool(pamdrive)
+
+# Each test_NAME.py is the test e2e_NAME, with the labels on its "# labels:" line.
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
+foreach(script ${scripts})
+    cmake_path(GET script STEM name)
+    string(REGEX REPLACE "^test_" "e2e_" name ${name})
+    file(STRINGS ${script} labels REGEX "^# labels:")
+    string(REPLACE "# labels:" "" labels "${labels}")
+    separate_arguments(labels UNIX_COMMAND "e2e ${labels}")
+    if(FACEIN_SANITIZE AND NOT "sanitize" IN_LIST labels)
+        continue()
+    endif()
+    add_test(NAME ${name} COMMAND /usr/bin/python3 -B -u ${script})
+    set_tests_properties(${name} PROPERTIES
+        LABELS "${labels}" ENVIRONMENT FACEIN_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
+endforeach()

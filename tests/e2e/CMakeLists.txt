@@ -1,6 +1,10 @@
 add_executable(pamdrive pamdrive.c)
 target_link_libraries(pamdrive PRIVATE PkgConfig::PAM)
 facein_bench_tool(pamdrive)
+if(FACEIN_SANITIZE)
+    # ASan wraps crypt, and crashes under pam_unix unless the library was loaded at the start.
+    target_link_libraries(pamdrive PRIVATE -Wl,--no-as-needed crypt)
+endif()
 
 # Each test_NAME.py is the test e2e_NAME, with the labels on its "# labels:" line.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)

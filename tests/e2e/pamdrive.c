@@ -234,7 +234,7 @@ static void skip_delay(int code, unsigned microseconds, void *script)
 
 int main(int argc, char **argv)
 {
-    static struct script script = {.repeat = 1};
+    struct script script = {.repeat = 1};
     parse_arguments(&script, argc, argv);
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (script.real_user)

@@ -9,6 +9,7 @@ import bench
 RP = "example.test"
 P256_ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
 UP, UV, AT, ED = 0x01, 0x04, 0x40, 0x80
+INIT, CBOR, CANCEL, KEEPALIVE, ERROR = 0x86, 0x90, 0x91, 0xBB, 0xBF
 
 KINDS = {
     "pin_protocol_1": {"pin_protocol": 1, "ctap": "2.0"},
@@ -57,6 +58,30 @@ class Credential:
     def accepts(self, assertion, *options):
         command = ["fido2-assert", "-V", *options, self.public_key, self.suite]
         return bench.run(command, input=assertion.stdout, check=False).status == 0
+
+
+class RawDevice:
+    """CTAPHID by hand, for what no stock tool sends."""
+
+    def __init__(self, key):
+        self.fd = os.open(key.node, os.O_RDWR)
+
+    def send(self, channel, command, body=b""):
+        parts = [bytes([command, 0, len(body)]) + body[:57]]
+        if body[57:]:
+            parts.append(b"\0" + body[57:])
+        for part in parts:
+            os.write(self.fd, (b"\0" + channel + part).ljust(65, b"\0"))
+
+    def receive(self, command):
+        """The channel and body of the next message, skipping keepalives unless asked for one."""
+        while (report := os.read(self.fd, 64))[4] != command:
+            assert report[4] == KEEPALIVE, report
+        return report[:4], report[7 : 7 + report[6]]
+
+    def open_channel(self):
+        self.send(b"\xff" * 4, INIT, os.urandom(8))
+        return self.receive(INIT)[1][8:12]
 
 
 def flags_and_counter(assertion):
@@ -150,6 +175,17 @@ class Assertions(bench.Test):
         key = bench.plug(es256_only=True)
         self.assertIn("UNSUPPORTED_ALGORITHM", make(key, suite="eddsa").stderr)
 
+    def test_list_limit_is_enforced(self):
+        key = bench.plug(list_limit=2)
+        entry = b"\xa1\x62id\x41\x00"
+        for count, status in ((2, b"\x2e"), (3, b"\x15")):
+            # {1: "a", 2: 32 bytes, 3: [{"id": 1 byte}...]}
+            request = b"\x02\xa3\x01\x61a\x02\x58\x20" + bytes(32) + bytes([3, 0x80 + count])
+            device = RawDevice(key)
+            channel = device.open_channel()
+            device.send(channel, CBOR, request + entry * count)
+            self.assertEqual(device.receive(CBOR), (channel, status))
+
 
 class Verification(bench.Test):
     def test_pin_blocks_after_three_in_a_row_and_for_good_after_eight(self):
@@ -211,30 +247,18 @@ class Touch(bench.Test):
         self.assertIn("FIDO_ERR_RX", signing.wait().stderr)
 
     def test_keeps_one_channel_alive_and_others_out_until_cancelled(self):
-        init, cbor, cancel, keepalive, error, selection = 0x86, 0x90, 0x91, 0xBB, 0xBF, b"\x0b"
+        selection = b"\x0b"
         key = bench.plug(touch="never")
-        device = os.open(key.node, os.O_RDWR)
-
-        def send(channel, command, body=b""):
-            os.write(device, (b"\0" + channel + bytes([command, 0, len(body)]) + body).ljust(65))
-
-        def receive(command):
-            while (report := os.read(device, 64))[4] != command:
-                self.assertEqual(report[4], keepalive)
-            return report[:4], report[7 : 7 + report[6]]
-
-        def open_channel():
-            send(b"\xff" * 4, init, os.urandom(8))
-            return receive(init)[1][8:12]
-
-        ours, other = open_channel(), open_channel()
-        send(ours, cbor, selection)
-        self.assertEqual([receive(keepalive), receive(keepalive)], [(ours, b"\x02")] * 2)
-        send(other, cancel)
-        send(other, cbor, selection)
-        self.assertEqual(receive(error), (other, b"\x06"))
-        send(ours, cancel)
-        self.assertEqual(receive(cbor), (ours, b"\x2d"))
+        device = RawDevice(key)
+        ours, other = device.open_channel(), device.open_channel()
+        device.send(ours, CBOR, selection)
+        for _ in range(2):
+            self.assertEqual(device.receive(KEEPALIVE), (ours, b"\x02"))
+        device.send(other, CANCEL)
+        device.send(other, CBOR, selection)
+        self.assertEqual(device.receive(ERROR), (other, b"\x06"))
+        device.send(ours, CANCEL)
+        self.assertEqual(device.receive(CBOR), (ours, b"\x2d"))
         self.assertEqual([event.state for event in key.events("blink")], ["started", "cancelled"])
 
 

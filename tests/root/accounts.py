@@ -46,14 +46,14 @@ def add_user(name, system=False):
         for line in Path(path).read_text().splitlines()
     }
     uid = next(n for n in range(200 if system else FIRST_PERSON, NOBODY) if n not in taken)
-    home, shell = ("/nonexistent", "/usr/sbin/nologin") if system else (f"/home/{name}", "/bin/bash")
+    home = "/nonexistent" if system else f"/home/{name}"
+    shell = "/usr/sbin/nologin" if system else "/bin/bash"
     _append("/etc/passwd", f"{name}:x:{uid}:{uid}::{home}:{shell}")
     _append("/etc/group", f"{name}:x:{uid}:")
     _append("/etc/shadow", _shadow_line(name))
     if not system:
         os.makedirs(home, exist_ok=True)
         os.chown(home, uid, uid)
-        Path(home, ".sudo_as_admin_successful").touch()
 
 
 def reset():

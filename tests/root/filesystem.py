@@ -5,7 +5,7 @@ import stat
 from pathlib import Path
 
 from . import accounts, linux
-from .paths import BENCH, CHECKOUT, KEYLESS_DEV, KEYS, SANITIZER_REPORTS, TOOLS
+from .paths import BENCH, CHECKOUT, KEYLESS_DEV, KEYS, TOOLS
 
 HOSTNAME = "testhost"
 
@@ -90,11 +90,12 @@ def _mount_sys(directory):
 
 
 def _make_directories(top):
-    for name in ("home", "mnt", "opt", "srv", "run", "tmp", "run/lock", KEYS, SANITIZER_REPORTS):
+    for name in ("home", "mnt", "opt", "srv", "run", "tmp", "run/lock", KEYS):
         _inside(top, Path("/", name)).mkdir(parents=True, exist_ok=True)
-    for name in ("/tmp", "/run/lock", SANITIZER_REPORTS):
+    for name in ("/tmp", "/run/lock"):
         _inside(top, name).chmod(0o1777)
-    (top / "root").mkdir(mode=0o700)
+    # Others may pass through, since the checkout can be in there.
+    (top / "root").mkdir(mode=0o711)
 
 
 def _configure():
@@ -127,8 +128,7 @@ def enter(scratch, layers, build, real_keys):
     linux.bind(CHECKOUT, _inside(top, CHECKOUT), read_only=True)
     linux.bind(build, _inside(top, build))
     linux.bind(build / "tests/tools", _inside(top, TOOLS), read_only=True)
-    _inside(top, BENCH / "bin").mkdir()
-    _inside(top, BENCH / "bin/key").symlink_to(CHECKOUT / "tests/root/key")
+    _inside(top, BENCH / "bin").symlink_to(CHECKOUT / "tests/root/bin")
     linux.pivot_root(top)
     _configure()
 

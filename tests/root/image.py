@@ -150,7 +150,7 @@ class Image:
         pid = _fork(payload)
         theirs.close()
         status = _supervise(pid, socket.recv_fds(ours, 1, 1)[1], log)
-        if reports := sanitizer.reports():
-            print(reports, file=sys.stderr)
+        if self.sanitized and (reports := sanitizer.reports()):
+            print("A sanitizer reported:", reports, sep="\n", file=sys.stderr)
             return 1
         return status

@@ -9,6 +9,5 @@ TOOLS = BENCH / "tools"
 KEYS = BENCH / "keys"
 KEYLESS_DEV = BENCH / "keyless-dev"
 SYSLOG = BENCH / "syslog"
-SANITIZER_REPORTS = BENCH / "sanitizer"
 
 PATH = f"/usr/sbin:/usr/bin:/sbin:/bin:{TOOLS}:{BENCH}/bin"

@@ -2,19 +2,18 @@
 
 from pathlib import Path
 
-from .paths import SANITIZER_REPORTS, TOOLS
+from .paths import BENCH, TOOLS
 
-_SUMMARY = SANITIZER_REPORTS / "summary"
-_SUMMARY_SIZE = 4096
+_REPORTS = BENCH / "sanitizer-reports"
+_REPORTS_SIZE = 16384
 
 
 def watch():
-    _SUMMARY.write_bytes(bytes(_SUMMARY_SIZE))
-    _SUMMARY.chmod(0o666)
+    _REPORTS.write_bytes(bytes(_REPORTS_SIZE))
+    _REPORTS.chmod(0o666)
     Path("/etc/ld.so.preload").write_text(f"{TOOLS}/libsanitizer_hooks.so\n")
 
 
 def reports():
     """The text of all reports so far; empty if there were none."""
-    texts = (path.read_text(errors="replace") for path in sorted(SANITIZER_REPORTS.iterdir()))
-    return "\n".join(filter(None, (text.split("\0")[0] for text in texts)))
+    return _REPORTS.read_text(errors="replace").rstrip("\0")

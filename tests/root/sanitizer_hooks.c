@@ -1,66 +1,48 @@
 /*
- * Preloaded into every process of a sanitized root, so that a report is noticed even from a
- * process with no environment, no stderr and no right to open a file. See sanitizer.py.
+ * Preloaded into every process of a sanitized root. It copies reports to shared memory, so that
+ * they are noticed even from a process with no environment, no stderr and no right to open a
+ * file. sanitizer.py reads them.
  */
 #include <fcntl.h>
 #include <stddef.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define REPORTS "/run/bench/sanitizer"
-
 enum {
-    SUMMARY_SIZE = 4096
+    REPORTS_SIZE = 16384
 };
 
-static char *summary;
+static volatile char *reports;
 
-__attribute__((constructor)) static void map_summary(void)
+__attribute__((constructor)) static void map_reports(void)
 {
-    int fd = open(REPORTS "/summary", O_RDWR | O_CLOEXEC);
+    int fd = open("/run/bench/sanitizer-reports", O_RDWR | O_CLOEXEC);
     if (fd < 0)
         return;
-    void *mapping = mmap(NULL, SUMMARY_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    void *mapping = mmap(NULL, REPORTS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping != MAP_FAILED)
-        summary = mapping;
+        reports = mapping;
     close(fd);
 }
 
 /* Calls nothing, since the sanitizer intercepts libc and a sandbox may forbid system calls. */
-static void note(const char *text)
+void __sanitizer_on_print(const char *text)
 {
-    volatile char *end = summary;
-    if (!end)
-        return;
-    while (*end)
+    size_t end = 0;
+    while (reports && end < REPORTS_SIZE && *text) {
+        if (!reports[end])
+            reports[end] = *text++;
         end++;
-    while (*text && end < summary + SUMMARY_SIZE - 2)
-        *end++ = *text++;
-    if (end < summary + SUMMARY_SIZE - 1)
-        *end = '\n';
+    }
 }
 
 const char *__asan_default_options(void)
 {
-    return "verify_asan_link_order=0:log_path=" REPORTS "/report";
+    /* This library comes before ASan's, and replaces nothing that it intercepts. */
+    return "verify_asan_link_order=0:color=never";
 }
 
 const char *__ubsan_default_options(void)
 {
-    return "print_summary=1:print_stacktrace=1:log_path=" REPORTS "/report";
-}
-
-void __asan_on_error(void)
-{
-    note("AddressSanitizer found an error");
-}
-
-void __ubsan_on_report(void)
-{
-    note("UndefinedBehaviorSanitizer found an error");
-}
-
-void __sanitizer_report_error_summary(const char *text)
-{
-    note(text);
+    return "print_stacktrace=1:print_summary=1:color=never";
 }

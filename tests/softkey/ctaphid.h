@@ -4,7 +4,7 @@
 
 #include "transport.h"
 
-_Noreturn void ctaphid_serve(const struct transport *transport);
+_Noreturn void ctaphid_serve(const struct transport *chosen);
 
 /* For a command that waits for the user: send a keepalive, and turn other channels away. */
 void ctaphid_ask_for_touch(void);

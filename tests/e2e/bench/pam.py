@@ -84,7 +84,8 @@ def start_authentication(service, user="alice", *, answers=(), caller="root", se
     command = ["pamdrive", f"--repeat={repeat}"]
     for answer in answers:
         command.append(answer.option if isinstance(answer, Reply) else f"--answer={answer}")
-    values = {"rhost": rhost, "ruser": ruser, "tty": pam_tty, "real-user": caller if setuid else None}
+    real_user = caller if setuid else None
+    values = {"rhost": rhost, "ruser": ruser, "tty": pam_tty, "real-user": real_user}
     command += [f"--{name}={value}" for name, value in values.items() if value is not None]
     command += ["--silent"] * silent + ["--setcred"] * setcred + ["--", service, user]
     return Authentication(command, user="root" if setuid else caller, split=True, **options)

@@ -54,6 +54,15 @@ pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3.0)
 pkg_check_modules(FIDO2 REQUIRED IMPORTED_TARGET libfido2>=1.12)
 pkg_check_modules(PAM REQUIRED IMPORTED_TARGET pam)
 
+# libpam looks only in its own directory, whatever the prefix: /usr/lib/<triplet>/security on
+# Debian, /usr/lib64/security on Fedora.
+find_path(FACEIN_PAM_DIR pam_permit.so
+    PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64 /usr/lib /lib/${CMAKE_LIBRARY_ARCHITECTURE}
+    PATH_SUFFIXES security NO_DEFAULT_PATH REQUIRED
+    DOC "Where pam_facein.so is installed")
+
+add_subdirectory(common)
+
 if(FACEIN_TESTS)
     enable_testing()
     add_subdirectory(tests)

@@ -1,5 +1,6 @@
 #include "common/credential.h"
 
+#include <errno.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,8 +19,12 @@ bool fi_credential_set_key(struct fi_credential *credential, const struct fi_sui
                         key.length, suite->name, suite->point_size);
     memset(&credential->key, 0, sizeof credential->key);
     memcpy(credential->key.bytes, key.data, key.length);
-    if (!suite->key_valid(&credential->key))
+    errno = 0;
+    if (!suite->key_valid(&credential->key)) {
+        if (errno == ENOMEM)
+            return fi_fail(fault, FI_NO_MEMORY);
         return fi_failf(fault, FI_BAD_INPUT, "the public key is not a valid %s key", suite->name);
+    }
     memcpy(numbered + 1, key.data, key.length);
     if (crypto_hash_sha256(digest, numbered, 1 + key.length) != 0)
         return fi_fail(fault, FI_SYSTEM_ERROR);

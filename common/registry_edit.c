@@ -66,11 +66,14 @@ static bool append(const struct edit *edit, const char *user, struct fi_credenti
                    struct fi_credential *credential, struct fi_fault *fault)
 {
     char line[FI_CREDENTIAL_LINE_SIZE + 1];
+    struct fi_credential read_back;
 
     fi_credential_unique_label(credential, present);
     if (!fi_credential_format(credential, line) || !fi_append(line, sizeof line, "\n"))
         return fi_failf(fault, FI_BAD_INPUT, "the credential is too long to store");
-    return fi_credentials_add(present, credential, fault) &&
+    /* A line that does not parse would be stored as damage, under a report of success. */
+    return fi_credential_parse(&read_back, fi_span_of(line), fault) &&
+           fi_credentials_add(present, credential, fault) &&
            fi_atomic_append(&edit->locked.directory, user, &edit->old, fi_span_of(line),
                             FI_CREDENTIAL_FILE_MAX, fault);
 }
@@ -92,32 +95,33 @@ bool fi_registry_add(const char *directory, const char *user, struct fi_credenti
 }
 
 /* Closes up the text over each line that holds the key. */
-static void cut_lines(struct fi_file *file, const struct fi_key_id *id)
+static bool cut_lines(struct fi_file *file, const struct fi_key_id *id, struct fi_fault *fault)
 {
     struct fi_lines lines = fi_lines_over(fi_file_span(file));
     struct fi_span line;
 
     while (fi_lines_next(&lines, &line)) {
         struct fi_credential credential;
-        struct fi_fault ignored;
+        const bool sound = fi_credential_parse(&credential, line, fault);
 
-        if (fi_credential_parse(&credential, line, &ignored) &&
-            fi_key_id_equal(&credential.id, id)) {
+        if (!sound && fault->reason != FI_BAD_INPUT)
+            return false;
+        if (sound && fi_key_id_equal(&credential.id, id)) {
             char *const start = file->text + (lines.raw.text - file->text);
             lines.rest.text = memmove(start, lines.rest.text, lines.rest.length);
             file->length -= lines.raw.length;
         }
     }
+    return true;
 }
 
 bool fi_registry_remove(const char *directory, const char *user, const struct fi_key_id *id,
                         struct fi_fault *fault)
 {
     struct edit edit;
-    bool ok = edit_begin(&edit, directory, user, fault);
+    bool ok = edit_begin(&edit, directory, user, fault) && cut_lines(&edit.old, id, fault);
 
     if (ok && edit.old.text != NULL) {
-        cut_lines(&edit.old, id);
         const struct fi_span kept = fi_file_span(&edit.old);
         ok = kept.length == 0
                  ? fi_atomic_remove(&edit.locked.directory, user, fault)

@@ -25,6 +25,8 @@ static void note_counters(struct fi_verifier *verifier)
 
 bool fi_verifier_begin(struct fi_verifier *verifier, struct fi_fault *fault)
 {
+    verifier->credential = NULL;
+    verifier->flags = 0;
     /* Read first: a login that ends while ours is under way may store a later counter than ours. */
     note_counters(verifier);
     verifier->open = fi_random(verifier->challenge.nonce, sizeof verifier->challenge.nonce);

@@ -61,8 +61,8 @@ bool fi_date_parse(struct fi_span text, uint32_t *date)
     uint64_t year, month, day;
 
     if (!fi_span_split(&text, '-', &year_text) || !fi_span_split(&text, '-', &month_text) ||
-        month_text.length != 2 || text.length != 2 || !fi_span_number(year_text, 9999, &year) ||
-        !fi_span_number(month_text, 12, &month) ||
+        year_text.length != 4 || month_text.length != 2 || text.length != 2 ||
+        !fi_span_number(year_text, 9999, &year) || !fi_span_number(month_text, 12, &month) ||
         !fi_span_number(text, days_in_month(year, month), &day) || year < 1970 || day == 0)
         return false;
     *date = (uint32_t)(year * 10000 + month * 100 + day);

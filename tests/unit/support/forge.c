@@ -1,0 +1,155 @@
+#include "tests/unit/support/forge.h"
+
+#include <sodium.h>
+
+#include "common/encoding.h"
+
+struct forge forge_new(const struct fi_suite *suite)
+{
+    struct forge forge = {
+        .signer = signer_new(suite),
+        .challenge = {.purpose = FI_PURPOSE_LOGIN,
+                      .route = FI_ROUTE_LOCAL,
+                      .verification_required = true,
+                      .user = "alice",
+                      .service = "sudo",
+                      .host = "testhost",
+                      .action = "id -u"},
+        .proof = {.flags = VERIFIED, .counter = 1},
+    };
+
+    forge.proof.key_id = forge.signer.credential.id;
+    seeded_fill(forge.challenge.nonce, sizeof forge.challenge.nonce);
+    return forge;
+}
+
+static struct fi_message message_of(const struct forge *forge)
+{
+    struct fi_message message;
+
+    ck_assert(fi_message_build(&message, &forge->challenge, &forge->proof.binding));
+    return message;
+}
+
+struct signed_data forge_signed_data(const struct forge *forge)
+{
+    const struct fi_bytes rp_id = fi_bytes_of(forge->signer.credential.rp_id);
+    struct signed_data data;
+
+    crypto_hash_sha256(data.bytes, rp_id.data, rp_id.length);
+    data.bytes[32] = forge->proof.flags;
+    for (int i = 0; i < 4; i++)
+        data.bytes[33 + i] = (uint8_t)(forge->proof.counter >> (24 - 8 * i));
+    crypto_hash_sha256(data.bytes + FI_AUTH_DATA_SIZE, message_of(forge).bytes, FI_MESSAGE_SIZE);
+    return data;
+}
+
+bool forge_statement(struct forge *forge)
+{
+    const struct fi_credential *const credential = &forge->signer.credential;
+    const struct signed_data data = forge_signed_data(forge);
+
+    return credential->suite->statement(&forge->statement, &credential->key,
+                                        (struct fi_bytes){data.bytes, sizeof data.bytes},
+                                        &forge->proof.r);
+}
+
+void forge_sign(struct forge *forge)
+{
+    const struct fi_suite *const suite = forge->signer.credential.suite;
+    const struct signed_data data = forge_signed_data(forge);
+
+    forge->signature = signer_sign(&forge->signer, &data);
+    const struct fi_bytes signature = {forge->signature.bytes, forge->signature.length};
+    for (uint8_t reading = 0; reading < suite->readings; reading++) {
+        struct fi_point product;
+        if (suite->read_signature(&forge->proof.r, &forge->witness, signature, reading) &&
+            forge_statement(forge) && suite->commit(&product, &forge->statement, &forge->witness) &&
+            memcmp(product.bytes, forge->statement.target.bytes, suite->point_size) == 0)
+            return;
+    }
+    ck_abort_msg("a valid signature gave no witness");
+}
+
+static void hash_field(crypto_hash_sha512_state *hash, const void *data, size_t length)
+{
+    const uint8_t prefix[] = {0, 0, 0, (uint8_t)length};
+
+    crypto_hash_sha512_update(hash, prefix, sizeof prefix);
+    crypto_hash_sha512_update(hash, data, length);
+}
+
+struct fi_scalar forge_hash(const struct forge *forge, const struct fi_point *t)
+{
+    const struct fi_credential *const credential = &forge->signer.credential;
+    crypto_hash_sha512_state hash;
+    uint8_t digest[FI_WIDE_SIZE];
+    struct fi_scalar c;
+
+    crypto_hash_sha512_init(&hash);
+    hash_field(&hash, "facein-proof-v1", 15);
+    hash_field(&hash, &credential->suite->id, 1);
+    hash_field(&hash, credential->id.bytes, FI_KEY_ID_SIZE);
+    hash_field(&hash, credential->key.bytes, credential->suite->point_size);
+    hash_field(&hash, message_of(forge).bytes, FI_MESSAGE_SIZE);
+    hash_field(&hash, forge_signed_data(forge).bytes, FI_AUTH_DATA_SIZE);
+    hash_field(&hash, forge->proof.r.bytes, sizeof forge->proof.r.bytes);
+    hash_field(&hash, t->bytes, credential->suite->point_size);
+    crypto_hash_sha512_final(&hash, digest);
+    ck_assert(credential->suite->reduce(&c, digest));
+    return c;
+}
+
+void forge_prove(struct forge *forge)
+{
+    const struct fi_suite *const suite = forge->signer.credential.suite;
+    const struct fi_scalar k = seeded_scalar(suite);
+    struct fi_point t;
+
+    forge_sign(forge);
+    ck_assert(suite->commit(&t, &forge->statement, &k));
+    forge->proof.c = forge_hash(forge, &t);
+    ck_assert(suite->respond(&forge->proof.u, &k, &forge->proof.c, &forge->witness));
+}
+
+bool forge_prove_honestly(struct forge *forge)
+{
+    const struct fi_binding binding = forge->proof.binding;
+    const struct fi_assertion assertion = {forge->proof.flags,
+                                           forge->proof.counter,
+                                           {forge->signature.bytes, forge->signature.length}};
+
+    return fi_proof_make(&forge->proof, &forge->signer.credential, &forge->challenge, &binding,
+                         &assertion);
+}
+
+bool forge_holds(const struct forge *forge)
+{
+    return fi_proof_holds(&forge->proof, &forge->signer.credential, &forge->challenge);
+}
+
+struct line forge_line(const struct forge *forge)
+{
+    struct line line;
+
+    ck_assert(fi_proof_format(&forge->proof, line.text));
+    return line;
+}
+
+struct line line_of(const char *marker, const uint8_t *bytes, size_t length)
+{
+    struct line line = {""};
+
+    fi_append(line.text, sizeof line.text, "%s", marker);
+    ck_assert(fi_base64_append(line.text, sizeof line.text, (struct fi_bytes){bytes, length},
+                               FI_BASE64_URL));
+    return line;
+}
+
+size_t bytes_of_line(uint8_t bytes[static FI_LINE_SIZE], const char *line)
+{
+    struct fi_writer writer = fi_writer_over(bytes, FI_LINE_SIZE);
+
+    ck_assert(fi_base64_decode(&writer, fi_span_of(strchr(line, ':') + 1), FI_BASE64_URL));
+    return writer.length;
+}

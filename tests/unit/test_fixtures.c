@@ -1,0 +1,81 @@
+/* Files stored by format version 1. Every release must read them; never regenerate them. */
+#include "common/registry.h"
+#include "common/revoked.h"
+#include "common/settings.h"
+#include "common/usage.h"
+#include "tests/unit/support/files.h"
+
+#define FIXTURES CHECKOUT "/tests/fixtures/v1/"
+
+static void check_first_two(const struct fi_credential *items)
+{
+    ck_assert_str_eq(items[0].label, "Zo\xc3\xab's \"blue\" key");
+    ck_assert_str_eq(items[0].rp_id, "pam://facein");
+    ck_assert(items[0].suite == &fi_es256 && items[0].always_verify && !items[0].revoked);
+    ck_assert(items[0].added == 20260131 && items[0].expires == 0);
+    ck_assert(items[0].handle_length == 48 && items[0].handle[47] == 47);
+    ck_assert_str_eq(items[1].rp_id, "pam://oldhost");
+    ck_assert(items[1].suite == &fi_eddsa && items[1].resident && !items[1].always_verify);
+    ck_assert_uint_eq(items[1].expires, 20250301);
+}
+
+TEST(the_registry_and_revoked_list_open_whole)
+{
+    struct fi_credentials list = {0};
+    struct fi_damage damage = {0};
+    struct fi_revoked revoked;
+
+    files_reset();
+    put(FI_REGISTRY_DIRECTORY "/alice", content_of(FIXTURES "registry"));
+    put(REVOKED_FILE, content_of(FIXTURES "revoked"));
+    SUCCEEDS(fi_registry_load(&list, FI_REGISTRY_DIRECTORY, "alice", &damage, &fault));
+    ck_assert(list.count == 4 && damage.count == 0);
+    check_first_two(list.items);
+    ck_assert(list.items[2].revoked && fi_credential_is_openssh(&list.items[2]));
+    ck_assert(!list.items[3].revoked && list.items[3].handle_length == 0);
+    SUCCEEDS(fi_revoked_load(&revoked, &fault));
+    ck_assert_uint_eq(revoked.count, 2);
+    fi_revoked_free(&revoked);
+    fi_credentials_free(&list);
+}
+
+TEST(the_client_keys_open_whole)
+{
+    const struct fi_span text = fi_span_of(content_of(FIXTURES "keys"));
+    struct fi_credentials list = {0};
+    struct fi_damage damage = {0};
+
+    SUCCEEDS(fi_credentials_parse(&list, text, "keys", &damage, &fault));
+    ck_assert(list.count == 2 && damage.count == 0);
+    check_first_two(list.items);
+    fi_credentials_free(&list);
+}
+
+TEST(the_usage_file_opens_whole)
+{
+    struct fi_usage usage;
+
+    ck_assert(fi_usage_parse(&usage, fi_span_of(content_of(FIXTURES "usage"))));
+    ck_assert(usage.counter == 41 && usage.last_use == 1767225600);
+}
+
+TEST(the_configuration_opens_whole)
+{
+    struct fi_settings settings;
+    struct fi_damage damage = {0};
+
+    files_reset();
+    put(FI_CONFIGURATION_FILE, content_of(FIXTURES "facein.conf"));
+    SUCCEEDS(fi_settings_load(&settings, "sudo", NULL, 0, &damage, &fault));
+    ck_assert(settings.verification_required && settings.timeout == 20 && settings.wait == 5);
+    ck_assert(settings.ignore_unenrolled && settings.quiet && settings.debug);
+    ck_assert(settings.routes.order[0] == FI_ROUTE_AGENT &&
+              settings.routes.order[1] == FI_ROUTE_LOCAL);
+    ck_assert_int_eq(settings.pin, FI_PIN_ASK);
+    ck_assert_str_eq(settings.registry, "/srv/keys");
+    ck_assert_str_eq(settings.host_keys, "/etc/ssh/host keys/*.pub");
+    SUCCEEDS(fi_settings_load(&settings, "swaylock", NULL, 0, &damage, &fault));
+    ck_assert(!settings.verification_required && settings.pin == FI_PIN_NEVER &&
+              settings.start_on_empty);
+    ck_assert_uint_eq(damage.count, 0);
+}

@@ -1,0 +1,73 @@
+"""The manual's vectors pass a verifier that knows only the manual, and altered ones do not."""
+
+import re
+import unittest
+from pathlib import Path
+
+from second_verifier import SUITES, Refused, from_line, to_line, verify
+
+PAGE = Path(__file__).resolve().parents[2] / "man/facein-protocol.7"
+
+
+def read_vector(name):
+    block = PAGE.read_text().split(f".Ss Vector for {name}\n")[1].split(".Ed\n")[0]
+    pairs = re.findall(r"^(\S.*):\n((?: .*\n)*)", block, re.MULTILINE)
+    return {label: "".join(value.split()) for label, value in pairs}
+
+
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1 << at % 8]) + data[at + 1 :]
+
+
+class VectorChecks:
+    def setUp(self):
+        self.vector = read_vector(self.name)
+        self.sound = {
+            "suite": SUITES[self.name],
+            "key": bytes.fromhex(self.vector["public key"]),
+            "rp_id": self.vector["RP ID"],
+            "challenge": from_line("FACEIN-C:", self.vector["challenge line"]),
+            "line": self.vector["proof line"],
+            "host_keys": [bytes.fromhex(self.vector["binding"])],
+        }
+
+    def refuses(self, rule="", **changes):
+        with self.assertRaisesRegex(Refused, rule):
+            verify(**{**self.sound, **changes})
+
+    def test_accepted_with_the_stated_values(self):
+        self.assertEqual(self.sound["challenge"].hex(), self.vector["C"])
+        for label, value in verify(**self.sound).items():
+            self.assertEqual(value.hex(), self.vector[label], label)
+
+    def test_altered_proof(self):
+        proof = from_line("FACEIN-P:", self.sound["line"])
+        for at in (0, 1, 17, 18, -101, -97, -96, -65, -64, -33, -32, -1):
+            self.refuses(line=to_line("FACEIN-P:", flipped(proof, at % len(proof))))
+        self.refuses("format", line=to_line("FACEIN-P:", proof + b"\0"))
+        self.refuses("encoding", line=self.sound["line"] + "=")
+
+    def test_altered_challenge(self):
+        challenge = self.sound["challenge"]
+        for at in (1, 2, 3, 4, 37, 43, 48, len(challenge) - 1):
+            self.refuses(challenge=flipped(challenge, at))
+
+    def test_altered_record(self):
+        self.refuses("credential", key=flipped(self.sound["key"], 5))
+        self.refuses("proof", rp_id="pam://other")
+        self.refuses("counter", stored_counter=int(self.vector["authData"][-8:], 16))
+
+
+class Es256(VectorChecks, unittest.TestCase):
+    name = "es256"
+
+
+class Eddsa(VectorChecks, unittest.TestCase):
+    name = "eddsa"
+
+    def test_another_host(self):
+        self.refuses("binding", host_keys=[bytes(32)])
+
+
+if __name__ == "__main__":
+    unittest.main()

@@ -1,0 +1,107 @@
+/* The worked vectors, read from facein-protocol(7) itself. */
+#include "common/encoding.h"
+#include "tests/unit/support/files.h"
+#include "tests/unit/support/forge.h"
+
+static const char *vector;
+
+static struct line text_of(const char *label)
+{
+    char heading[40] = "";
+    struct line value = {""};
+
+    fi_append(heading, sizeof heading, "\n%s:\n", label);
+    const char *at = strstr(vector, heading);
+    ck_assert_msg(at != NULL && at < strstr(vector, "\n.Ed"), "no %s", label);
+    for (at += strlen(heading); *at == ' '; at += strcspn(at, "\n") + 1)
+        fi_append(value.text, sizeof value.text, "%.*s", (int)strcspn(at + 2, "\n"), at + 2);
+    return value;
+}
+
+static size_t load(void *out, size_t size, const char *label)
+{
+    const struct line hex = text_of(label);
+    const size_t length = strlen(hex.text) / 2;
+
+    ck_assert(length <= size && fi_hex_decode(out, length, fi_span_of(hex.text)));
+    return length;
+}
+
+static void expect(const char *label, const void *bytes, size_t length)
+{
+    uint8_t stated[FI_LINE_SIZE];
+
+    ck_assert_uint_eq(load(stated, sizeof stated, label), length);
+    ck_assert_msg(memcmp(stated, bytes, length) == 0, "%s differs", label);
+}
+
+static struct forge read_vector(const struct fi_suite *suite)
+{
+    struct forge forge = {0};
+    struct fi_credential *const credential = &forge.signer.credential;
+    char heading[40] = "";
+    uint8_t key[FI_POINT_MAX];
+
+    fi_append(heading, sizeof heading, ".Ss Vector for %s\n", suite->name);
+    vector = strstr(content_of(CHECKOUT "/man/facein-protocol.7"), heading);
+    ck_assert_ptr_nonnull(vector);
+    const size_t length = load(key, sizeof key, "public key");
+    SUCCEEDS(fi_credential_set_key(credential, suite, (struct fi_bytes){key, length}, &fault));
+    SUCCEEDS(fi_credential_set_rp_id(credential, fi_span_of(text_of("RP ID").text), &fault));
+    SUCCEEDS(
+        fi_challenge_parse(&forge.challenge, fi_span_of(text_of("challenge line").text), &fault));
+    SUCCEEDS(fi_proof_parse(&forge.proof, fi_span_of(text_of("proof line").text), &fault));
+    forge.signature.length = load(forge.signature.bytes, sizeof forge.signature.bytes, "signature");
+    return forge;
+}
+
+TEST_ROWS(the_lines_hold_what_the_page_says, SUITES)
+{
+    const struct forge forge = read_vector(suites[row]);
+    struct fi_message message;
+    uint8_t bytes[FI_LINE_SIZE];
+    struct line line;
+
+    ck_assert(forge_holds(&forge));
+    ck_assert_str_eq(forge.challenge.user, "alice");
+    ck_assert_str_eq(forge.challenge.host, "example");
+    ck_assert_str_eq(fi_route_name(forge.challenge.route), row == 0 ? "local" : "ssh");
+    ck_assert_int_eq(forge.challenge.verification_required, row == 0);
+    ck_assert_uint_eq(forge.proof.counter, 42);
+    ck_assert(fi_challenge_format(&forge.challenge, line.text));
+    ck_assert(strcmp(line.text, text_of("challenge line").text) == 0);
+    ck_assert(strcmp(forge_line(&forge).text, text_of("proof line").text) == 0);
+    expect("C", bytes, bytes_of_line(bytes, line.text));
+    expect("key id", forge.signer.credential.id.bytes, FI_KEY_ID_SIZE);
+    expect("binding", forge.proof.binding.fingerprint, forge.proof.binding.present ? 32 : 0);
+    ck_assert(fi_message_build(&message, &forge.challenge, &forge.proof.binding));
+    expect("M", message.bytes, sizeof message.bytes);
+}
+
+TEST_ROWS(the_provers_steps_give_the_stated_values, SUITES)
+{
+    const struct fi_suite *const suite = suites[row];
+    struct forge forge = read_vector(suite);
+    const struct signed_data data = forge_signed_data(&forge);
+    struct fi_scalar k, c, u;
+    struct fi_point point;
+    uint8_t digest[FI_WIDE_SIZE];
+
+    expect("authData", data.bytes, FI_AUTH_DATA_SIZE);
+    expect("SHA-256(M)", data.bytes + FI_AUTH_DATA_SIZE, 32);
+    ck_assert(library_accepts(&forge.signer.credential, &data, &forge.signature));
+    ck_assert(forge_prove_honestly(&forge) && forge_statement(&forge));
+    expect("R", forge.proof.r.bytes, 32);
+    expect("Base", forge.statement.base.bytes, suite->point_size);
+    expect("Y", forge.statement.target.bytes, suite->point_size);
+    load(&forge.witness, sizeof forge.witness, "w");
+    ck_assert(suite->commit(&point, &forge.statement, &forge.witness));
+    expect("Y", point.bytes, suite->point_size);
+    load(&k, sizeof k, "k");
+    ck_assert(suite->commit(&point, &forge.statement, &k));
+    expect("T", point.bytes, suite->point_size);
+    load(digest, sizeof digest, "digest for c");
+    ck_assert(suite->reduce(&c, digest) && suite->respond(&u, &k, &c, &forge.witness));
+    expect("c", c.bytes, FI_SCALAR_SIZE);
+    expect("u", u.bytes, FI_SCALAR_SIZE);
+}

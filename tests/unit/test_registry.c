@@ -64,7 +64,7 @@ TEST(odd_user_names_reach_no_file)
                                  ".lock",
                                  "./alice",
                                  "../users/alice",
-                                 ALICE,
+                                 "/etc/facein/users/alice",
                                  "alice/",
                                  "alice,bob",
                                  "alice:",

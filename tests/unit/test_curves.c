@@ -78,6 +78,32 @@ TEST_ROWS(the_range_check_covers_c_and_u, SUITES)
     ck_assert(!forge_holds(&forge));
 }
 
+static bool constant_commitment(struct fi_point *out, const struct fi_statement *statement,
+                                const struct fi_scalar *c, const struct fi_scalar *u)
+{
+    (void)c, (void)u;
+    *out = statement->base;
+    return true;
+}
+
+/* A change to c changes T and so the whole hash, unless T is held still. */
+TEST(every_byte_of_c_is_compared)
+{
+    struct forge forge = forge_new(&fi_es256);
+    struct fi_suite still = fi_es256;
+
+    forge_prove(&forge);
+    still.recommit = constant_commitment;
+    forge.signer.credential.suite = &still;
+    forge.proof.c = forge_hash(&forge, &forge.statement.base);
+    ck_assert(forge_holds(&forge));
+    for (size_t i = 0; i < FI_SCALAR_SIZE; i++) {
+        struct forge changed = forge;
+        changed.proof.c.bytes[i] ^= 1;
+        ck_assert(!forge_holds(&changed));
+    }
+}
+
 TEST_ROWS(a_commitment_at_infinity_is_refused, SUITES)
 {
     const struct fi_suite *const suite = suites[row];

@@ -9,6 +9,7 @@
 typedef unsigned long long hash_length;
 
 static int calls_before_fault = -1;
+static bool generator_stuck;
 static bool lax_libsodium;
 static bool hash_reduces_to_one;
 
@@ -48,7 +49,6 @@ static bool fault_happened(void)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* clang-format off */
-FALLIBLE(int, getentropy, -1, (void *out, size_t size), (out, size))
 FALLIBLE(int, crypto_hash_sha256, -1, (void *out, const void *in, hash_length n), (out, in, n))
 FALLIBLE(int, crypto_hash_sha512, -1, (void *out, const void *in, hash_length n), (out, in, n))
 FALLIBLE(int, crypto_hash_sha512_init, -1, (void *state), (state))
@@ -76,9 +76,17 @@ ALLOCATOR(BIGNUM, BN_new, (void), ())
 ALLOCATOR(EC_POINT, EC_POINT_new, (const EC_GROUP *group), (group))
 /* clang-format on */
 
+int __real_getentropy(void *out, size_t size);
 int __real_crypto_core_ed25519_is_valid_point(const uint8_t *point);
 int __real_crypto_scalarmult_ed25519_noclamp(uint8_t *out, const uint8_t *n, const uint8_t *point);
 void __real_crypto_core_ed25519_scalar_reduce(uint8_t *out, const uint8_t *wide);
+
+int __wrap_getentropy(void *out, size_t size)
+{
+    memset(out, 0, size);
+    const int result = generator_stuck ? 0 : __real_getentropy(out, size);
+    return fault_due() ? -1 : result;
+}
 
 int __wrap_crypto_core_ed25519_is_valid_point(const uint8_t *point)
 {
@@ -162,6 +170,22 @@ TEST_ROWS(a_failed_call_never_makes_a_wrong_proof, SUITES)
         refusals += !made;
     }
     ck_assert_int_gt(refusals, 15);
+}
+
+TEST_ROWS(with_a_stuck_generator_k_still_depends_on_the_witness, SUITES)
+{
+    struct forge forge = forge_new(suites[row]);
+    uint8_t secret[2 * FI_SCALAR_SIZE] = {0};
+    struct fi_scalar u;
+
+    generator_stuck = true;
+    forge_sign(&forge);
+    ck_assert(forge_prove_honestly(&forge));
+    memcpy(secret + FI_SCALAR_SIZE, forge.witness.bytes, FI_SCALAR_SIZE);
+    const struct fi_scalar k =
+        forge_hash_tagged(&forge, "facein-nonce-v1", (struct fi_bytes){secret, sizeof secret});
+    ck_assert(suites[row]->respond(&u, &k, &forge.proof.c, &forge.witness));
+    ck_assert_mem_eq(u.bytes, forge.proof.u.bytes, FI_SCALAR_SIZE);
 }
 
 TEST(no_challenge_is_open_without_randomness)

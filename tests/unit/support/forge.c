@@ -79,7 +79,7 @@ static void hash_field(crypto_hash_sha512_state *hash, const void *data, size_t 
     crypto_hash_sha512_update(hash, data, length);
 }
 
-struct fi_scalar forge_hash(const struct forge *forge, const struct fi_point *t)
+struct fi_scalar forge_hash_tagged(const struct forge *forge, const char *tag, struct fi_bytes last)
 {
     const struct fi_credential *const credential = &forge->signer.credential;
     crypto_hash_sha512_state hash;
@@ -87,17 +87,24 @@ struct fi_scalar forge_hash(const struct forge *forge, const struct fi_point *t)
     struct fi_scalar c;
 
     crypto_hash_sha512_init(&hash);
-    hash_field(&hash, "facein-proof-v1", 15);
+    hash_field(&hash, tag, strlen(tag));
     hash_field(&hash, &credential->suite->id, 1);
     hash_field(&hash, credential->id.bytes, FI_KEY_ID_SIZE);
     hash_field(&hash, credential->key.bytes, credential->suite->point_size);
     hash_field(&hash, message_of(forge).bytes, FI_MESSAGE_SIZE);
     hash_field(&hash, forge_signed_data(forge).bytes, FI_AUTH_DATA_SIZE);
     hash_field(&hash, forge->proof.r.bytes, sizeof forge->proof.r.bytes);
-    hash_field(&hash, t->bytes, credential->suite->point_size);
+    hash_field(&hash, last.data, last.length);
     crypto_hash_sha512_final(&hash, digest);
     ck_assert(credential->suite->reduce(&c, digest));
     return c;
+}
+
+struct fi_scalar forge_hash(const struct forge *forge, const struct fi_point *t)
+{
+    return forge_hash_tagged(
+        forge, "facein-proof-v1",
+        (struct fi_bytes){t->bytes, forge->signer.credential.suite->point_size});
 }
 
 void forge_prove(struct forge *forge)

@@ -25,6 +25,9 @@ struct signed_data forge_signed_data(const struct forge *forge);
 bool forge_statement(struct forge *forge);
 /* Sets the signature, proof.r, the statement and the witness. */
 void forge_sign(struct forge *forge);
+/* H(tag, last) of facein-protocol(7). */
+struct fi_scalar forge_hash_tagged(const struct forge *forge, const char *tag,
+                                   struct fi_bytes last);
 /* The c that goes with a commitment. */
 struct fi_scalar forge_hash(const struct forge *forge, const struct fi_point *t);
 /* Signs, then sets proof.c and proof.u. */

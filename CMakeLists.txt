@@ -61,7 +61,17 @@ find_path(FACEIN_PAM_DIR pam_permit.so
     PATH_SUFFIXES security NO_DEFAULT_PATH REQUIRED
     DOC "Where pam_facein.so is installed")
 
+# Whatever the umask of who installs, screen lockers must be able to read the registry.
+set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+    OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
 add_subdirectory(common)
+add_subdirectory(pam_facein)
+
+foreach(section 1 5 7 8)
+    file(GLOB pages CONFIGURE_DEPENDS man/*.${section})
+    install(FILES ${pages} DESTINATION ${CMAKE_INSTALL_MANDIR}/man${section})
+endforeach()
 
 if(FACEIN_TESTS)
     enable_testing()

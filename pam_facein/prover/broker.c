@@ -1,0 +1,347 @@
+/* Each key's way from found to locked, probed, working and released. */
+#include "pam_facein/prover/broker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fido.h>
+#include <poll.h>
+#include <sodium.h>
+#include <sys/file.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "pam_facein/prover/worker.h"
+
+/* Longer than another program's probe, and short enough to warn within two seconds. */
+#define PATIENCE_MS 1200
+#define RETRY_MS 20
+#define STEP_MS 20
+#define SCAN_MS 150
+#define GRACE_MS 150
+#define PROMPT_MS (300 * 1000)
+
+uint32_t prover_lifetime_seconds(const struct fi_request *request)
+{
+    return (uint32_t)(request->wait + 2 * request->timeout + PROMPT_MS / 1000 + 30);
+}
+
+static void let_go(struct key *key)
+{
+    fi_child_end(&key->worker, GRACE_MS);
+    if (key->fd >= 0) {
+        /* A worker stuck in the kernel still shares the lock. */
+        flock(key->fd, LOCK_UN);
+        close(key->fd);
+    }
+    key->fd = -1;
+}
+
+void broker_release(struct key *key, enum fi_reason reason)
+{
+    let_go(key);
+    key->state = KEY_RELEASED;
+    key->reason = reason;
+}
+
+static void release_all(struct broker *broker)
+{
+    for (size_t i = 0; i < broker->count; i++)
+        fi_child_dismiss(&broker->keys[i].worker);
+    for (size_t i = 0; i < broker->count; i++) {
+        if (broker->keys[i].state != KEY_RELEASED)
+            broker_release(&broker->keys[i], FI_NO_KEY);
+    }
+}
+
+/* Never queue for a key: the touch meant for this request would go to the one ahead of it. */
+static void back_off(struct key *key)
+{
+    broker_release(key, FI_KEY_BUSY);
+    key->contended = true;
+    if (!fi_deadline_passed(key->patience)) {
+        key->state = KEY_WAITING;
+        key->retry_at = fi_deadline_in(RETRY_MS);
+    }
+}
+
+static _Noreturn void become_worker(const struct broker *broker, const struct key *key, int channel)
+{
+    close(FI_CHANNEL_FD);
+    for (size_t i = 0; i < broker->count; i++) {
+        const struct key *const other = &broker->keys[i];
+        if (other != key && other->fd >= 0) {
+            close(other->fd);
+            close(other->worker.channel);
+        }
+    }
+    alarm(prover_lifetime_seconds(broker->request));
+    worker_main(key->fd, channel, broker->request);
+}
+
+static bool start_worker(const struct broker *broker, struct key *key)
+{
+    int ends[2];
+
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return false;
+    const pid_t pid = fork();
+    if (pid == 0) {
+        close(ends[0]);
+        become_worker(broker, key, ends[1]);
+    }
+    close(ends[1]);
+    if (pid < 0)
+        close(ends[0]);
+    else
+        key->worker = (struct fi_child){pid, ends[0]};
+    return pid > 0;
+}
+
+static void try_to_take(const struct broker *broker, struct key *key)
+{
+    key->fd = open(key->device.path, O_RDWR | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);
+    if (key->fd < 0) {
+        broker_release(key, errno == EACCES ? FI_NO_PERMISSION : FI_KEY_UNPLUGGED);
+    } else if (flock(key->fd, LOCK_EX | LOCK_NB) != 0) {
+        back_off(key);
+    } else if (!start_worker(broker, key)) {
+        broker_release(key, FI_SYSTEM_ERROR);
+    } else {
+        key->state = KEY_PROBING;
+        key->deadline = fi_deadline_in(fi_request_probe_milliseconds(broker->request));
+    }
+}
+
+static void take_up(const struct broker *broker, struct key *key)
+{
+    key->patience = fi_deadline_in(PATIENCE_MS);
+    key->contended = false;
+    try_to_take(broker, key);
+}
+
+/* The slot for a device that is new to us; NULL if it is known or there is no room. */
+static struct key *slot_for(struct broker *broker, const struct device *device)
+{
+    for (size_t i = 0; i < broker->count; i++) {
+        struct key *const key = &broker->keys[i];
+        if (fi_span_is(fi_span_of(key->device.path), device->path))
+            return key->state == KEY_RELEASED && !device_same(&key->device, device) ? key : NULL;
+    }
+    return broker->count < DEVICES_MAX ? &broker->keys[broker->count++] : NULL;
+}
+
+static void scan(struct broker *broker)
+{
+    struct device found[DEVICES_MAX];
+    const size_t count = devices_list(found);
+
+    for (size_t i = 0; i < count; i++) {
+        struct key *const key = slot_for(broker, &found[i]);
+        if (key == NULL)
+            continue;
+        *key = (struct key){.device = found[i],
+                            .credential = FI_UNKNOWN,
+                            .tries = FI_UNKNOWN,
+                            .fd = -1,
+                            .worker.channel = -1};
+        take_up(broker, key);
+    }
+    broker->next_scan = fi_deadline_in(SCAN_MS);
+}
+
+void broker_open(struct broker *broker, const struct fi_request *request)
+{
+    *broker = (struct broker){.request = request,
+                              .wait_until = fi_deadline_in(1000 * (int64_t)request->wait)};
+    fido_init(0);
+    scan(broker);
+}
+
+bool broker_await_key(struct broker *broker)
+{
+    if (broker->request->wait == 0 || fi_deadline_passed(broker->wait_until))
+        return false;
+    if (!broker->asked_for_key && broker_count(broker, KEY_RELEASED) == broker->count) {
+        const struct fi_event cue = fi_event_of(FI_EVENT_PLUG_IN);
+        broker->asked_for_key = fi_event_send(FI_CHANNEL_FD, &cue);
+    }
+    if (fi_deadline_passed(broker->next_scan))
+        scan(broker);
+    return true;
+}
+
+static void note_failure(struct key *key, const struct fi_event *event)
+{
+    const enum fi_reason reason = fi_reason_from_prover(event->reason);
+
+    if (reason == FI_KEY_BUSY && key->state == KEY_PROBING) {
+        back_off(key);
+        return;
+    }
+    key->tries = event->tries;
+    broker_release(key, reason);
+}
+
+static void hear(struct broker *broker, struct key *key)
+{
+    const uint8_t result_type =
+        broker->request->operation == FI_OPERATION_CREATE ? FI_EVENT_CREDENTIAL : FI_EVENT_PROOF;
+    struct fi_event event;
+    const enum fi_receipt receipt = fi_event_receive(key->worker.channel, &event, 0);
+
+    if (receipt == FI_RECEIVED_NOTHING)
+        return;
+    if (receipt == FI_RECEIVED_END)
+        event = fi_event_error(FI_KEY_FAULT);
+    if (event.type == FI_EVENT_ERROR) {
+        note_failure(key, &event);
+    } else if (key->state == KEY_PROBING && event.type == FI_EVENT_KEY) {
+        key->state = KEY_READY;
+        key->credential =
+            event.credential < broker->request->credentials->count ? event.credential : FI_UNKNOWN;
+        key->abilities = event.abilities;
+        key->tries = event.tries;
+    } else if (key->state == KEY_WORKING && event.type == FI_EVENT_TOUCH) {
+        event.credential = key->credential;
+        fi_event_send(FI_CHANNEL_FD, &event);
+    } else if (key->state == KEY_WORKING && event.type == result_type) {
+        broker->finished = true;
+        broker->result = event;
+    } else {
+        broker_release(key, FI_KEY_FAULT);
+    }
+}
+
+static _Noreturn void abandon(struct broker *broker)
+{
+    release_all(broker);
+    _exit(1);
+}
+
+void broker_step(struct broker *broker)
+{
+    struct pollfd watch[1 + DEVICES_MAX] = {{.fd = FI_CHANNEL_FD, .events = POLLIN}};
+
+    for (size_t i = 0; i < broker->count; i++)
+        watch[1 + i] = (struct pollfd){.fd = broker->keys[i].worker.channel, .events = POLLIN};
+    if ((poll(watch, 1 + broker->count, STEP_MS) < 0 && errno != EINTR) || watch[0].revents != 0)
+        abandon(broker);
+    for (size_t i = 0; i < broker->count && !broker->finished; i++) {
+        struct key *const key = &broker->keys[i];
+
+        if (watch[1 + i].revents != 0)
+            hear(broker, key);
+        if (key->state == KEY_WAITING && fi_deadline_passed(key->retry_at))
+            try_to_take(broker, key);
+        else if (key->state == KEY_PROBING && fi_deadline_passed(key->deadline))
+            broker_release(key, FI_KEY_HUNG);
+        else if (key->state == KEY_WORKING && fi_deadline_passed(key->deadline))
+            broker_release(key, FI_NO_TOUCH);
+    }
+}
+
+size_t broker_count(const struct broker *broker, enum key_state state)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < broker->count; i++)
+        count += broker->keys[i].state == state ? 1 : 0;
+    return count;
+}
+
+void broker_settle(struct broker *broker)
+{
+    while (broker_count(broker, KEY_WAITING) + broker_count(broker, KEY_PROBING) > 0)
+        broker_step(broker);
+}
+
+void broker_command(struct broker *broker, struct key *key, const struct fi_event *command)
+{
+    key->state = KEY_WORKING;
+    key->commanded = true;
+    key->deadline = fi_deadline_in(1000 * (int64_t)broker->request->timeout);
+    if (!fi_event_send(key->worker.channel, command))
+        broker_release(key, FI_KEY_FAULT);
+}
+
+void broker_work_with_pin(struct broker *broker, struct key *key, enum fi_event_type question)
+{
+    const uint8_t credential = key->credential;
+    const uint8_t tries = key->tries;
+    struct fi_event event = fi_event_of(question);
+
+    release_all(broker);
+    event.credential = credential;
+    event.tries = tries;
+    if (!fi_event_send(FI_CHANNEL_FD, &event) ||
+        fi_event_receive(FI_CHANNEL_FD, &event, PROMPT_MS) != FI_RECEIVED ||
+        event.type != FI_EVENT_PIN)
+        abandon(broker);
+    if (question == FI_EVENT_OFFER_PIN)
+        event.type = event.text[0] != '\0' ? FI_EVENT_NEW_PIN : FI_EVENT_TOUCH;
+
+    /* Meanwhile the key may have been swapped, or another prompt may have spent its tries. */
+    take_up(broker, key);
+    broker_settle(broker);
+    if (key->state == KEY_READY && key->credential != credential)
+        broker_release(key, FI_KEY_UNPLUGGED);
+    else if (key->state == KEY_READY && key->tries < tries && key->tries < FI_PIN_RESERVE + 1)
+        broker_release(key, FI_PIN_RESERVED);
+    else if (key->state == KEY_READY)
+        broker_command(broker, key, &event);
+    sodium_memzero(&event, sizeof event);
+    while (key->state == KEY_WORKING && !broker->finished)
+        broker_step(broker);
+}
+
+void broker_warn(struct broker *broker, enum fi_event_type warning)
+{
+    for (size_t i = 0; i < broker->count; i++) {
+        struct key *const key = &broker->keys[i];
+        struct fi_event event = fi_event_of(warning);
+
+        if (key->state != KEY_RELEASED || key->reason != FI_KEY_BUSY || key->warned)
+            continue;
+        device_name_user(&key->device, event.text, sizeof event.text);
+        key->warned = fi_event_send(FI_CHANNEL_FD, &event);
+    }
+}
+
+/* What the user did outranks what a bystander key has to say. */
+static size_t rank(const struct key *key)
+{
+    static const enum fi_reason least_first[] = {
+        FI_NO_KEY,    FI_FOREIGN_KEY, FI_NO_PERMISSION,    FI_KEY_UNPLUGGED,
+        FI_KEY_FAULT, FI_KEY_HUNG,    FI_ALREADY_ENROLLED, FI_KEY_BUSY,
+    };
+    size_t place = 0;
+
+    while (place < FI_COUNT(least_first) && least_first[place] != key->reason)
+        place++;
+    if (key->reason == FI_NO_KEY || key->reason == FI_ALREADY_ENROLLED)
+        return place;
+    return place + (key->credential != FI_UNKNOWN ? 10 : 0) + (key->commanded ? 20 : 0);
+}
+
+struct fi_event broker_close(struct broker *broker)
+{
+    const struct key *telling = NULL;
+
+    release_all(broker);
+    if (broker->finished)
+        return broker->result;
+    broker_warn(broker, FI_EVENT_BUSY);
+    for (size_t i = 0; i < broker->count; i++) {
+        if (telling == NULL || rank(&broker->keys[i]) > rank(telling))
+            telling = &broker->keys[i];
+    }
+    if (telling == NULL || telling->reason == FI_FOREIGN_KEY)
+        return fi_event_error(devices_any_forbidden() ? FI_NO_PERMISSION
+                              : telling != NULL       ? FI_FOREIGN_KEY
+                                                      : FI_NO_KEY);
+    struct fi_event failure = fi_event_error(telling->reason);
+    failure.credential = telling->credential;
+    failure.tries = telling->tries;
+    return failure;
+}

@@ -1,0 +1,11 @@
+/* What the prover can be asked to do. Each returns the final event for the caller. */
+#ifndef FACEIN_PROVER_OPERATIONS_H
+#define FACEIN_PROVER_OPERATIONS_H
+
+#include "common/event.h"
+
+struct fi_event operation_prove(const struct fi_request *request);
+struct fi_event operation_create(const struct fi_request *request);
+struct fi_event operation_inspect(const struct fi_request *request);
+
+#endif

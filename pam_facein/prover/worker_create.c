@@ -1,0 +1,61 @@
+/*
+ * Having the key make a credential. Its attestation is not examined: the caller goes on to demand
+ * a proof with the new credential, and that is the test that matters.
+ */
+#include "pam_facein/prover/worker.h"
+
+#include "common/random.h"
+
+#define USER_ID_SIZE 16
+
+static bool describe(fido_cred_t *wish, const struct fi_request *request, bool fingerprint)
+{
+    uint8_t user_id[USER_ID_SIZE];
+    uint8_t digest[32];
+
+    return fi_random(user_id, sizeof user_id) && fi_random(digest, sizeof digest) &&
+           fido_cred_set_type(wish, request->suite->cose_algorithm) == FIDO_OK &&
+           fido_cred_set_clientdata_hash(wish, digest, sizeof digest) == FIDO_OK &&
+           fido_cred_set_rp(wish, FI_RP_ID, "FaceIn") == FIDO_OK &&
+           fido_cred_set_user(wish, user_id, sizeof user_id, request->challenge.user, NULL, NULL) ==
+               FIDO_OK &&
+           fido_cred_set_uv(wish, fingerprint ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) == FIDO_OK;
+}
+
+static struct fi_event report(const fido_cred_t *made, const struct fi_suite *suite)
+{
+    struct fi_credential credential = {.rp_id = FI_RP_ID, .label = "key"};
+    struct fi_writer handle = fi_writer_over(credential.handle, sizeof credential.handle);
+    uint8_t bytes[FI_POINT_MAX];
+    struct fi_writer key = fi_writer_over(bytes, sizeof bytes);
+    struct fi_event event = fi_event_of(FI_EVENT_CREDENTIAL);
+    struct fi_fault fault;
+
+    /* libfido2 gives a P-256 point without SEC 1's leading byte. */
+    if (suite == &fi_es256)
+        fi_write_u8(&key, 0x04);
+    fi_write_raw(&key, fido_cred_pubkey_ptr(made), fido_cred_pubkey_len(made));
+    fi_write_raw(&handle, fido_cred_id_ptr(made), fido_cred_id_len(made));
+    credential.handle_length = handle.length;
+    if (key.failed || handle.length == 0 ||
+        !fi_credential_set_key(&credential, suite, (struct fi_bytes){bytes, key.length}, &fault) ||
+        !fi_credential_format(&credential, event.text))
+        return fi_event_error(FI_KEY_FAULT);
+    return event;
+}
+
+struct fi_event worker_create(struct worker *worker, const char *pin, bool fingerprint)
+{
+    const struct fi_suite *const suite = worker->request->suite;
+
+    if (!fido_dev_is_fido2(worker->device) && suite != &fi_es256)
+        return fi_event_error(FI_SUITE_UNSUPPORTED);
+    fido_cred_t *made = fido_cred_new();
+    const int error = made != NULL && describe(made, worker->request, fingerprint)
+                          ? fido_dev_make_cred(worker->device, made, pin)
+                          : FIDO_ERR_INTERNAL;
+    const struct fi_event result =
+        error == FIDO_OK ? report(made, suite) : worker_failure(worker, error);
+    fido_cred_free(&made);
+    return result;
+}

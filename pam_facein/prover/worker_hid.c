@@ -1,0 +1,92 @@
+/* libfido2's input and output, over the descriptor that the broker opened. */
+#include "pam_facein/prover/worker.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <unistd.h>
+
+#define FRAME_ERROR 0xbf
+#define FRAME_KEEPALIVE 0xbb
+#define ERROR_CHANNEL_BUSY 0x06
+#define KEEPALIVE_NEEDS_TOUCH 0x02
+
+/* libfido2 passes its open hook nothing but a path. A worker has one key. */
+static struct link the_link;
+
+static int broken(struct link *link, enum fi_reason trouble)
+{
+    if (!link->broken)
+        link->trouble = trouble;
+    link->broken = true;
+    return -1;
+}
+
+static void *link_open(const char *path)
+{
+    (void)path;
+    return &the_link;
+}
+
+static void link_close(void *handle)
+{
+    (void)handle;
+}
+
+/* False if the frame shows that the key is serving a program that took no lock. */
+static bool observe(struct link *link, const uint8_t *frame, size_t length)
+{
+    struct fi_reader reader = fi_reader_over(frame, length);
+    const bool ours = fi_read_u32(&reader) == link->channel_id;
+    const uint8_t command = fi_read_u8(&reader);
+    const uint8_t status = fi_read_u16(&reader) > 0 ? fi_read_u8(&reader) : 0;
+
+    if (command == FRAME_KEEPALIVE && ours && status == KEEPALIVE_NEEDS_TOUCH &&
+        link->cue_when_blinking) {
+        const struct fi_event cue = fi_event_of(FI_EVENT_TOUCH);
+        link->cue_when_blinking = !fi_event_send(link->broker, &cue);
+    }
+    return ours ? command != FRAME_ERROR || status != ERROR_CHANNEL_BUSY
+                : command != FRAME_KEEPALIVE;
+}
+
+/* There is no timeout here: the broker keeps the time, and hangs up when it is over. */
+static int link_read(void *handle, unsigned char *frame, size_t size, int milliseconds)
+{
+    struct link *const link = handle;
+    struct pollfd watch[] = {{.fd = link->device, .events = POLLIN},
+                             {.fd = link->broker, .events = POLLIN}};
+
+    (void)milliseconds;
+    if (link->broken)
+        return -1;
+    while (poll(watch, FI_COUNT(watch), -1) < 0) {
+        if (errno != EINTR)
+            return broken(link, FI_SYSTEM_ERROR);
+    }
+    if (watch[1].revents != 0)
+        return broken(link, FI_REFUSED);
+    const ssize_t length = read(link->device, frame, size);
+    if (length <= 0)
+        return broken(link, FI_KEY_UNPLUGGED);
+    return observe(link, frame, (size_t)length) ? (int)length : broken(link, FI_KEY_BUSY);
+}
+
+static int link_write(void *handle, const unsigned char *report, size_t size)
+{
+    struct link *const link = handle;
+    struct fi_reader reader = fi_reader_over(report, size);
+
+    fi_read_u8(&reader); /* the report's number */
+    link->channel_id = fi_read_u32(&reader);
+    if (write(link->device, report, size) != (ssize_t)size)
+        return broken(link, FI_KEY_UNPLUGGED);
+    return (int)size;
+}
+
+struct link *link_attach(fido_dev_t *device, int fd, int broker)
+{
+    static const fido_dev_io_t io = {link_open, link_close, link_read, link_write};
+
+    the_link = (struct link){.device = fd, .broker = broker};
+    return fido_dev_set_io_functions(device, &io) == FIDO_OK ? &the_link : NULL;
+}

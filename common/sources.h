@@ -1,0 +1,11 @@
+/* Everywhere that a login looks for a user's credentials. */
+#ifndef FACEIN_SOURCES_H
+#define FACEIN_SOURCES_H
+
+#include "common/settings.h"
+
+/* As fi_registry_load, from each source that the settings name. */
+FI_CHECKED bool fi_sources_load(struct fi_credentials *list, const struct fi_settings *settings,
+                                const char *user, struct fi_damage *damage, struct fi_fault *fault);
+
+#endif

@@ -1,0 +1,191 @@
+/* From settings and user to a verified proof, trying each allowed route in turn. */
+#include <pwd.h>
+#include <security/pam_ext.h>
+#include <security/pam_modutil.h>
+#include <syslog.h>
+
+#include "common/clock.h"
+#include "common/paths.h"
+#include "common/registry.h"
+#include "common/sources.h"
+#include "pam_facein/module/routes.h"
+
+/* Time for typing a PIN or pasting a proof, on top of the settings' own. */
+#define PROMPT_SECONDS 300
+
+/* Whether the user has credentials, and if not, why. */
+struct standing {
+    bool loaded;
+    struct fi_damage damage;
+    struct fi_fault fault;
+};
+
+static bool learn_user(struct attempt *attempt, struct fi_fault *fault)
+{
+    const char *user = NULL;
+    const int code = pam_get_user(attempt->pamh, &user, NULL);
+
+    if (code != PAM_SUCCESS || user == NULL)
+        return fi_fail(fault, code == PAM_BUF_ERR ? FI_NO_MEMORY : FI_CONVERSATION_FAILED);
+    attempt->user = user;
+    return true;
+}
+
+/* With start=empty, typed text is a password and stays in PAM_AUTHTOK for the next module. */
+static bool wanted(const struct attempt *attempt, struct fi_fault *fault)
+{
+    const char *typed = NULL;
+
+    if (!attempt->settings.start_on_empty)
+        return true;
+    if (pam_get_authtok(attempt->pamh, PAM_AUTHTOK, &typed, NULL) != PAM_SUCCESS || typed == NULL)
+        return fi_fail(fault, FI_CONVERSATION_FAILED);
+    return typed[0] == '\0' || fi_fail(fault, FI_SKIPPED);
+}
+
+static void load_credentials(struct attempt *attempt, struct standing *standing)
+{
+    *standing = (struct standing){.damage = {.report = audit_damage, .context = attempt}};
+    if (!fi_registry_name_valid(attempt->user, &standing->fault))
+        return;
+    /* Some name services match loosely; the file is named after the account itself. */
+    const struct passwd *const account = pam_modutil_getpwnam(attempt->pamh, attempt->user);
+    standing->loaded = account != NULL
+                           ? fi_sources_load(&attempt->credentials, &attempt->settings,
+                                             account->pw_name, &standing->damage, &standing->fault)
+                           : fi_fail(&standing->fault, FI_UNKNOWN_USER);
+}
+
+static bool explain_standing(const struct attempt *attempt, const struct standing *standing,
+                             struct fi_fault *fault)
+{
+    if (standing->loaded)
+        return fi_registry_explain(&attempt->credentials, &standing->damage, fault);
+    *fault = standing->fault;
+    return false;
+}
+
+static bool challenge_and_verify(struct attempt *attempt, const struct route *route,
+                                 const struct fi_credentials *credentials, struct fi_fault *fault)
+{
+    const struct fi_settings *const settings = &attempt->settings;
+    struct fi_verifier verifier = {
+        .challenge = {.purpose = FI_PURPOSE_LOGIN,
+                      .route = attempt->route,
+                      .verification_required = settings->verification_required},
+        .credentials = credentials,
+        .host_keys = &attempt->host_keys,
+        .state_directory = FI_STATE_DIRECTORY,
+        .deadline = fi_deadline_in(
+            1000 * (int64_t)(settings->wait + 2 * settings->timeout + PROMPT_SECONDS)),
+    };
+    struct exchange exchange = {attempt, &verifier.challenge, credentials, ""};
+
+    const bool verified =
+        fi_challenge_describe(&verifier.challenge, attempt->user, attempt->caller.service_name,
+                              attempt->caller.action, fault) &&
+        fi_verifier_begin(&verifier, fault) && route->exchange(&exchange, fault) &&
+        fi_verifier_finish(&verifier, fi_span_of(exchange.answer), fault);
+    attempt_note_key(attempt, verifier.credential);
+    attempt->flags = verifier.flags;
+    if (verifier.state_failed)
+        pam_syslog(attempt->pamh, LOG_WARNING, "clone detection is weakened: %s",
+                   verifier.state_fault.message);
+    return verified;
+}
+
+static bool try_route(struct attempt *attempt, const struct standing *standing,
+                      struct fi_fault *fault)
+{
+    const struct route *const route = route_numbered(attempt->route);
+    struct fi_credentials usable = {0};
+    bool verified = false;
+
+    if (route == NULL)
+        return fi_fail(fault, FI_NO_ROUTE);
+    if (route->open(attempt, fault) &&
+        fi_credentials_select(&usable, &attempt->credentials, attempt->route, fault))
+        verified = usable.count > 0 || route->public
+                       ? challenge_and_verify(attempt, route, &usable, fault)
+                       : explain_standing(attempt, standing, fault);
+    fi_credentials_free(&usable);
+    return verified;
+}
+
+/* How much a failure tells, if it leaves the next route worth trying; 0 if it ends the attempt. */
+static int absence(enum fi_reason reason)
+{
+    switch (reason) {
+    case FI_NO_AGENT:
+        return 1;
+    case FI_NO_ROUTE:
+        return 2;
+    case FI_NO_KEY:
+        return 3;
+    case FI_SKIPPED:
+    case FI_FOREIGN_KEY:
+    case FI_NO_PERMISSION:
+        return 4;
+    default:
+        return 0;
+    }
+}
+
+static bool try_routes(struct attempt *attempt, const struct standing *standing,
+                       struct fi_fault *fault)
+{
+    const struct fi_routes routes = caller_routes(attempt);
+    enum fi_route telling = FI_ROUTE_NONE;
+
+    fi_fail(fault, FI_NO_ROUTE);
+    for (size_t i = 0; routes.order[i] != FI_ROUTE_NONE; i++) {
+        struct fi_fault failure;
+
+        attempt->route = routes.order[i];
+        if (try_route(attempt, standing, &failure))
+            return true;
+        audit_debug(attempt, fi_route_name(attempt->route), failure.message);
+        /* A user with no credential must not be told apart by how far the routes are followed. */
+        const bool ends = absence(failure.reason) == 0 &&
+                          (attempt->public_message != NULL || attempt->credentials.count > 0);
+        if (ends || i == 0 || absence(failure.reason) > absence(fault->reason)) {
+            *fault = failure;
+            telling = attempt->route;
+        }
+        if (ends)
+            break;
+    }
+    attempt->route = telling;
+    return false;
+}
+
+static bool any_in_force(const struct fi_credentials *credentials)
+{
+    const uint32_t today = fi_date_today();
+
+    for (size_t i = 0; i < credentials->count; i++) {
+        if (!credentials->items[i].revoked && !fi_credential_expired(&credentials->items[i], today))
+            return true;
+    }
+    return false;
+}
+
+bool authenticate(struct attempt *attempt, int argc, const char **argv, struct fi_fault *fault)
+{
+    struct fi_damage mistakes = {.report = audit_damage, .context = attempt};
+    struct standing standing;
+
+    if (!history_open(attempt, fault) ||
+        !fi_settings_load(&attempt->settings, attempt->caller.service_name, argv,
+                          argc > 0 ? (size_t)argc : 0, &mistakes, fault) ||
+        !learn_user(attempt, fault))
+        return false;
+    if (attempt->history != NULL && attempt->history->settled)
+        return fi_fail(fault, attempt->history->reason);
+    if (!wanted(attempt, fault))
+        return false;
+    load_credentials(attempt, &standing);
+    if (try_routes(attempt, &standing, fault))
+        return true;
+    return !any_in_force(&attempt->credentials) && explain_standing(attempt, &standing, fault);
+}

@@ -1,0 +1,115 @@
+/* Everything that the module shows to the user or asks of them. */
+#include "pam_facein/module/attempt.h"
+
+#include <security/pam_ext.h>
+#include <signal.h>
+#include <sodium.h>
+#include <stdlib.h>
+#include <string.h>
+
+void conversation_say(const struct attempt *attempt, int style, const char *text)
+{
+    /* With no terminal, sudo writes information to the command's stdout and errors to stderr. */
+    if (attempt->caller.service->is_sudo || attempt->silent)
+        style = PAM_ERROR_MSG;
+    pam_prompt(attempt->pamh, style, NULL, "%s", text);
+}
+
+bool conversation_ask(const struct attempt *attempt, int style, const char *prompt, char *reply,
+                      size_t size, struct fi_fault *fault)
+{
+    char *response = NULL;
+    const int code = pam_prompt(attempt->pamh, style, &response, "%s", prompt);
+    const bool answered = code == PAM_SUCCESS && response != NULL;
+
+    memset(reply, 0, size);
+    if (answered)
+        memcpy(reply, response, strnlen(response, size - 1));
+    if (response != NULL)
+        sodium_memzero(response, strlen(response));
+    free(response);
+    return answered || fi_fail(fault, code == PAM_BUF_ERR ? FI_NO_MEMORY : FI_CONVERSATION_FAILED);
+}
+
+/* Cues and warnings are shown despite PAM_SILENT: nobody should touch a key unawares. */
+static void show(void *context, const struct fi_event *event, const char *text)
+{
+    const struct attempt *const attempt = context;
+
+    if (event->type == FI_EVENT_BUSY || event->type == FI_EVENT_OTHER_BUSY)
+        conversation_say(attempt, PAM_ERROR_MSG, text);
+    else if (!attempt->settings.quiet)
+        conversation_say(attempt, PAM_TEXT_INFO, text);
+}
+
+static bool ask_pin(void *context, const struct fi_event *event, const char *prompt,
+                    struct fi_pin *pin, struct fi_fault *fault)
+{
+    const struct attempt *const attempt = context;
+
+    /* sudoers can replace the prompt too, which we cannot see; the last tries deserve a line. */
+    if (attempt->caller.prompt_replaced ||
+        (attempt->caller.service->is_sudo && event->tries <= FI_PIN_RESERVE))
+        conversation_say(attempt, PAM_TEXT_INFO, prompt);
+    if (!conversation_ask(attempt, PAM_PROMPT_ECHO_OFF, prompt, pin->text, sizeof pin->text, fault))
+        return false;
+    return history_admit_pin(attempt->history, pin) ||
+           fi_failf(fault, FI_PIN_WRONG, "the same wrong PIN again; it was not sent to the key");
+}
+
+/* sudo blocks these signals while it authenticates, so Ctrl-C shows only as pending. */
+static bool interrupted(void *context)
+{
+    sigset_t pending;
+
+    (void)context;
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGQUIT) == 1);
+}
+
+struct fi_dialogue conversation_dialogue(struct attempt *attempt, const char *approval)
+{
+    return (struct fi_dialogue){attempt, approval, show, ask_pin, interrupted};
+}
+
+static bool worth_saying(const struct attempt *attempt, enum fi_reason reason)
+{
+    /* sudo comes round again only if the whole stack failed, and then the user wants to know. */
+    const bool second_call = attempt->history != NULL && attempt->history->calls == 1;
+
+    if (attempt->history != NULL && attempt->history->settled)
+        return false;
+    switch (reason) {
+    case FI_SKIPPED:
+    case FI_CANCELLED:
+    case FI_CONVERSATION_FAILED:
+    case FI_KEY_BUSY: /* the warning has said it */
+    case FI_UNKNOWN_USER:
+        return false;
+    case FI_NO_KEY:
+        return attempt->settings.wait > 0 || second_call;
+    case FI_UNENROLLED:
+        return second_call && !attempt->settings.ignore_unenrolled;
+    case FI_NO_AGENT:
+    case FI_NO_ROUTE:
+        return second_call;
+    default:
+        return true;
+    }
+}
+
+void conversation_explain(const struct attempt *attempt, const struct fi_fault *fault)
+{
+    const char *message = attempt->public_message;
+    char line[FI_LINE_SIZE] = "";
+
+    if (attempt->settings.quiet || (attempt->silent && !attempt->caller.service->is_sudo))
+        return;
+    /* Under sshd anyone may be listening, so the cause goes to the log alone. */
+    if (message == NULL && !attempt->caller.is_sshd && worth_saying(attempt, fault->reason))
+        message = fault->message;
+    if (message != NULL && message[0] != '\0') {
+        fi_append(line, sizeof line, "FaceIn: %s", message);
+        conversation_say(attempt, PAM_ERROR_MSG, line);
+    }
+}

@@ -1,0 +1,17 @@
+/* Route local: a key plugged into this machine. */
+#include "pam_facein/module/routes.h"
+
+static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
+{
+    return !caller_is_remote(attempt) ||
+           fi_failf(fault, FI_NO_ROUTE,
+                    "this session is remote, so a key plugged into this machine is not asked; "
+                    "connect with 'facein ssh'");
+}
+
+static bool exchange_local(struct exchange *exchange, struct fi_fault *fault)
+{
+    return exchange_with_prover(exchange, FI_OPERATION_PROVE, "", fault);
+}
+
+const struct route route_local = {.open = open_local, .exchange = exchange_local};

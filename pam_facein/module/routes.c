@@ -1,0 +1,51 @@
+#include "pam_facein/module/routes.h"
+
+#include <string.h>
+
+#include "common/wording.h"
+
+static const struct route *const routes[FI_ROUTE_END] = {
+    [FI_ROUTE_LOCAL] = &route_local,
+};
+
+const struct route *route_numbered(enum fi_route number)
+{
+    return number < FI_ROUTE_END ? routes[number] : NULL;
+}
+
+void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential)
+{
+    if (credential == NULL)
+        return;
+    attempt->named_key = true;
+    attempt->key_id = credential->id;
+    memcpy(attempt->key_label, credential->label, sizeof attempt->key_label);
+}
+
+bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation,
+                          const char *socket, struct fi_fault *fault)
+{
+    struct attempt *const attempt = exchange->attempt;
+    const struct fi_approval approval = fi_approval_of(exchange->challenge);
+    const struct fi_dialogue dialogue = conversation_dialogue(attempt, approval.text);
+    struct fi_request request = {
+        .operation = operation,
+        .channel = attempt->route,
+        /* Only a key that is attached here can be given a PIN that is typed here. */
+        .pin_mode = operation == FI_OPERATION_PROVE ? caller_pin_mode(attempt) : FI_PIN_MODE_NEVER,
+        .timeout = attempt->settings.timeout,
+        .wait = operation == FI_OPERATION_PROVE ? attempt->settings.wait : 0,
+        .challenge = *exchange->challenge,
+        .credentials = exchange->credentials,
+    };
+    struct fi_event result;
+
+    if (!fi_span_copy(fi_span_of(socket), request.socket, sizeof request.socket))
+        return fi_fail(fault, FI_NO_AGENT);
+    if (!fi_prover_call(&request, &dialogue, &result, fault)) {
+        attempt_note_key(attempt, fi_event_credential(&result, &request));
+        return false;
+    }
+    return fi_span_copy(fi_span_of(result.text), exchange->answer, sizeof exchange->answer) ||
+           fi_fail(fault, FI_MALFORMED);
+}

@@ -1,0 +1,32 @@
+/* The ways that the module gets a challenge answered. None of them decides anything. */
+#ifndef FACEIN_MODULE_ROUTES_H
+#define FACEIN_MODULE_ROUTES_H
+
+#include "pam_facein/module/attempt.h"
+
+/* One challenge on one route. */
+struct exchange {
+    struct attempt *attempt;
+    const struct fi_challenge *challenge;
+    const struct fi_credentials *credentials; /* those that count on the route */
+    char answer[FI_LINE_SIZE];
+};
+
+struct route {
+    /* Whether the route can be used from this session at all. */
+    bool (*open)(const struct attempt *attempt, struct fi_fault *fault);
+    bool (*exchange)(struct exchange *exchange, struct fi_fault *fault);
+    /* Anyone can fetch the challenge, so every user name gets one and failures look alike. */
+    bool public;
+};
+
+extern const struct route route_local;
+
+/* NULL if the route is not known. */
+const struct route *route_numbered(enum fi_route number);
+/* Has the prover answer. The socket is an agent's, or "". */
+FI_CHECKED bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation,
+                                     const char *socket, struct fi_fault *fault);
+void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential);
+
+#endif

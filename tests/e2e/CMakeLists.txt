@@ -24,7 +24,7 @@ foreach(script ${scripts})
 endforeach()
 
 # try makes its own root, and fails unless sudo admits with the key and refuses without it.
-if(NOT FACEIN_SANITIZE AND EXISTS ${PROJECT_SOURCE_DIR}/pam_facein/cli)
+if(NOT FACEIN_SANITIZE)
     add_test(NAME try COMMAND setsid --wait
         ${PROJECT_SOURCE_DIR}/pam_facein/try --software-key --build ${PROJECT_BINARY_DIR})
     set_tests_properties(try PROPERTIES TIMEOUT 300)

@@ -1,0 +1,230 @@
+#include "pam_facein/cli/key_session.h"
+
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/paths.h"
+#include "common/registry.h"
+#include "common/verifier.h"
+#include "common/wording.h"
+#include "pam_facein/cli/command.h"
+#include "pam_facein/cli/terminal.h"
+
+#define ROUND_SECONDS (3 * FI_SECONDS_MAX)
+#define PLUG_IN_SECONDS 30
+#define NEW_PIN_TRIES 3
+
+struct talk {
+    struct fi_pin pin; /* kept from making a credential to proving with it */
+    const struct fi_request *request;
+    struct attached_keys *keys;
+};
+
+static void note_key(const struct talk *talk, const struct fi_event *event)
+{
+    if (talk->keys->count == KEYS_SHOWN_MAX)
+        return;
+    struct attached_key *const key = &talk->keys->items[talk->keys->count++];
+    *key = (struct attached_key){.abilities = event->abilities,
+                                 .tries = event->tries,
+                                 .credential = fi_event_credential(event, talk->request),
+                                 .trouble = fi_reason_from_prover(event->reason)};
+    fi_append(key->name, sizeof key->name, "%s", event->text);
+}
+
+static void show(void *context, const struct fi_event *event, const char *text)
+{
+    if (event->type == FI_EVENT_KEY) {
+        note_key(context, event);
+        return;
+    }
+    fflush(stdout);
+    fprintf(stderr, "%s\n", text);
+}
+
+static bool choose_pin(struct fi_pin *pin, struct fi_fault *fault)
+{
+    struct fi_pin again;
+
+    for (int tries = 0; tries < NEW_PIN_TRIES; tries++) {
+        if (!terminal_secret("New PIN: ", pin->text, sizeof pin->text, fault))
+            return false;
+        const size_t length = strlen(pin->text);
+        if (length < FI_PIN_MIN || length >= FI_PIN_SIZE) {
+            cli_warn("a PIN has %d to %d characters, not only digits", FI_PIN_MIN, FI_PIN_SIZE - 1);
+            continue;
+        }
+        const bool read = terminal_secret("New PIN again (then touch the key): ", again.text,
+                                          sizeof again.text, fault);
+        const bool same = read && strcmp(pin->text, again.text) == 0;
+        sodium_memzero(&again, sizeof again);
+        if (!read || same)
+            return same;
+        cli_warn("the two PINs differ");
+    }
+    return fi_failf(fault, FI_CANCELLED, "no PIN was set; run the command again");
+}
+
+static bool offer_pin(struct fi_pin *pin, struct fi_fault *fault)
+{
+    if (terminal_confirm("This key has no PIN, so anyone who holds it can use it. Set one now?",
+                         true))
+        return choose_pin(pin, fault);
+    fputs("Touch your security key to make the credential.\n", stderr);
+    return true;
+}
+
+static bool ask(void *context, const struct fi_event *event, const char *prompt, struct fi_pin *pin,
+                struct fi_fault *fault)
+{
+    struct talk *const talk = context;
+    bool ok = true;
+
+    if (event->type == FI_EVENT_OFFER_PIN)
+        ok = offer_pin(&talk->pin, fault);
+    else if (talk->pin.text[0] == '\0')
+        ok = terminal_secret(prompt, talk->pin.text, sizeof talk->pin.text, fault);
+    *pin = talk->pin;
+    return ok;
+}
+
+static bool call(struct talk *talk, const struct fi_request *request, struct fi_event *result,
+                 struct fi_fault *fault)
+{
+    const struct fi_approval approval = fi_approval_of(&request->challenge);
+    const struct fi_dialogue dialogue = {talk, approval.text, show, ask, NULL};
+
+    talk->request = request;
+    if (fi_prover_call(request, &dialogue, result, fault))
+        return true;
+    return fault->reason == FI_SKIPPED &&
+           fi_failf(fault, FI_SKIPPED, "no PIN was given, so nothing was done");
+}
+
+static bool run_round(struct key_round *round, struct talk *talk,
+                      const struct fi_credentials *usable, struct fi_fault *fault)
+{
+    struct fi_verifier verifier = {
+        .challenge = {.purpose = round->purpose,
+                      .route = round->route,
+                      .verification_required = round->settings->verification_required},
+        .credentials = round->credentials,
+        .state_directory = FI_STATE_DIRECTORY,
+        .read_only = true,
+        .deadline = fi_deadline_in(1000 * (int64_t)ROUND_SECONDS),
+    };
+    struct fi_request request = {
+        .operation = FI_OPERATION_PROVE,
+        .channel = round->route,
+        .pin_mode = FI_PIN_MODE_SEEN,
+        .timeout = round->settings->timeout,
+        .wait = round->settings->wait,
+        .credentials = usable,
+    };
+    struct fi_event result;
+
+    if (!fi_challenge_describe(&verifier.challenge, round->user, round->service, "", fault) ||
+        !fi_verifier_begin(&verifier, fault))
+        return false;
+    request.challenge = verifier.challenge;
+    if (!call(talk, &request, &result, fault) ||
+        !fi_verifier_finish(&verifier, fi_span_of(result.text), fault))
+        return false;
+    round->used = verifier.credential;
+    round->flags = verifier.flags;
+    return true;
+}
+
+bool key_prove(struct key_round *round, struct fi_fault *fault)
+{
+    struct talk talk = {0};
+    struct fi_credentials usable = {0};
+
+    const bool ok = fi_credentials_select(&usable, round->credentials, round->route, fault) &&
+                    (usable.count > 0 ||
+                     fi_registry_explain(round->credentials, &(struct fi_damage){0}, fault)) &&
+                    run_round(round, &talk, &usable, fault);
+    sodium_memzero(&talk, sizeof talk);
+    fi_credentials_free(&usable);
+    return ok;
+}
+
+static bool make(struct talk *talk, struct fi_request *request, const char *user,
+                 struct fi_credential *made, bool *can_verify, struct fi_fault *fault)
+{
+    struct fi_event result;
+
+    if (!fi_challenge_describe(&request->challenge, user, "facein", "", fault))
+        return false;
+    if (call(talk, request, &result, fault)) {
+        *can_verify = (result.abilities & (FI_KEY_HAS_PIN | FI_KEY_HAS_FINGERPRINT)) != 0;
+        /* The worker has read a stranger's bytes, so it chooses only the key and the handle. */
+        return (fi_credential_parse(made, fi_span_of(result.text), fault) &&
+                made->suite == request->suite && strcmp(made->rp_id, FI_RP_ID) == 0) ||
+               fi_fail(fault, FI_KEY_FAULT);
+    }
+    const struct fi_credential *const held = fi_event_credential(&result, request);
+    if (fault->reason == FI_ALREADY_ENROLLED && held == NULL)
+        return fi_fail(fault, FI_KEY_FAULT);
+    if (fault->reason == FI_ALREADY_ENROLLED)
+        *made = *held;
+    if (fault->reason == FI_NO_KEY)
+        fi_failf(fault, FI_NO_KEY, "no security key found; plug one in and run the command again");
+    return false;
+}
+
+bool key_create(struct fi_credential *made, const char *user, const struct fi_suite *suite,
+                const struct fi_credentials *existing, struct fi_fault *fault)
+{
+    const struct fi_credentials only = {made, 1};
+    struct fi_settings settings;
+    struct fi_credentials usable = {0};
+    struct talk talk = {0};
+    struct key_round round = {user,           "facein", &only, &settings, FI_PURPOSE_ENROLMENT,
+                              FI_ROUTE_LOCAL, NULL,     0};
+
+    fi_settings_default(&settings);
+    struct fi_request request = {
+        .operation = FI_OPERATION_CREATE,
+        .channel = FI_ROUTE_LOCAL,
+        .pin_mode = FI_PIN_MODE_SEEN,
+        .timeout = settings.timeout,
+        .wait = terminal_present() ? PLUG_IN_SECONDS : 0,
+        .suite = suite,
+        .challenge = {.purpose = FI_PURPOSE_ENROLMENT, .route = FI_ROUTE_LOCAL},
+        .credentials = &usable,
+    };
+    bool ok = true;
+    for (size_t i = 0; ok && i < existing->count; i++) {
+        /* An OpenSSH key serves fewer routes, so its holder may want a credential of ours too. */
+        if (fi_credential_counts(&existing->items[i], FI_ROUTE_SSH, fi_date_today()))
+            ok = fi_credentials_add(&usable, &existing->items[i], fault);
+    }
+    ok = ok && make(&talk, &request, user, made, &settings.verification_required, fault);
+    if (ok) {
+        fputs("Made a credential. Now checking that it works, which takes a second touch.\n",
+              stderr);
+        made->added = fi_date_today();
+        ok = run_round(&round, &talk, &only, fault);
+    }
+    if (ok && !settings.verification_required)
+        cli_warn("this key has no PIN or fingerprint, so it serves only services set to "
+                 "verify=touch");
+    sodium_memzero(&talk, sizeof talk);
+    fi_credentials_free(&usable);
+    return ok;
+}
+
+bool key_inspect(struct attached_keys *keys, const struct fi_credentials *credentials,
+                 uint16_t wait, struct fi_fault *fault)
+{
+    const struct fi_request request = {
+        .operation = FI_OPERATION_INSPECT, .timeout = 1, .wait = wait, .credentials = credentials};
+    struct talk talk = {.keys = keys};
+    struct fi_event result;
+
+    keys->count = 0;
+    return call(&talk, &request, &result, fault);
+}

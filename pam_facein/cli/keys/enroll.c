@@ -1,0 +1,95 @@
+#include <stdio.h>
+
+#include "common/clock.h"
+#include "common/escape.h"
+#include "common/registry.h"
+#include "pam_facein/cli/key_session.h"
+#include "pam_facein/cli/keys/commands.h"
+
+/* Whatever would refuse the new line is found out before the user is asked for a touch. */
+static bool has_room(const struct fi_credentials *existing, const char *user, const char *label,
+                     struct fi_fault *fault)
+{
+    if (existing->count >= FI_CREDENTIALS_MAX)
+        return fi_failf(fault, FI_BAD_INPUT, "%s has the limit of %d credentials; revoke some",
+                        fi_shown(user).text, FI_CREDENTIALS_MAX);
+    if (label != NULL && fi_credentials_labelled(existing, label) != NULL)
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "%s already has a key labelled \"%s\"; choose another --label",
+                        fi_shown(user).text, fi_shown(label).text);
+    return true;
+}
+
+static bool ensure_registry(const struct fi_settings *settings, struct fi_fault *fault)
+{
+    struct fi_directory directory;
+    const bool ok = fi_directory_open(&directory, settings->registry, FI_ABSENT_IS_CREATED, fault);
+
+    fi_directory_close(&directory);
+    return ok;
+}
+
+static bool create(struct fi_credential *credential, const char *user,
+                   const struct enrolment *enrolment, const struct fi_credentials *existing,
+                   struct fi_fault *fault)
+{
+    if (key_create(credential, user, enrolment->suite, existing, fault))
+        return true;
+    return fault->reason == FI_ALREADY_ENROLLED &&
+           fi_failf(fault, FI_ALREADY_ENROLLED,
+                    "this key is already enrolled for %s as \"%s\"; plug in a different one, or "
+                    "revoke it first",
+                    fi_shown(user).text, fi_shown(credential->label).text);
+}
+
+bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
+{
+    const struct fi_span label = fi_span_of(enrolment->label != NULL ? enrolment->label : "key");
+    struct account account;
+    struct fi_settings settings;
+    struct fi_credentials existing = {0};
+    struct fi_credential credential = {0};
+
+    bool ok = account_require_root("enroll", fault) &&
+              fi_credential_set_label(&credential, label, fault) &&
+              account_find(&account, enrolment->user, fault) &&
+              account_settings(&settings, "", fault) && ensure_registry(&settings, fault) &&
+              account_credentials(&existing, &settings, account.name, NULL, fault) &&
+              has_room(&existing, account.name, enrolment->label != NULL ? credential.label : NULL,
+                       fault) &&
+              create(&credential, account.name, enrolment, &existing, fault) &&
+              fi_credential_set_label(&credential, label, fault);
+    credential.expires = enrolment->expires;
+    ok = ok && fi_registry_add(settings.registry, account.name, &credential, fault);
+    if (ok) {
+        audit_credential("enroll", account.name, &credential);
+        printf("Enrolled key \"%s\" for %s (id %s).\n", fi_shown(credential.label).text,
+               fi_shown(account.name).text, fi_key_id_text(&credential.id).text);
+    }
+    fi_credentials_free(&existing);
+    return ok;
+}
+
+static int run(const struct cli_call *call)
+{
+    struct enrolment enrolment = {0};
+    const char *type = fi_es256.name;
+    const char *expires = NULL;
+    const struct cli_option options[] = {
+        {"label", &enrolment.label, NULL}, {"type", &type, NULL}, {"expires", &expires, NULL}, {0}};
+    struct fi_fault fault;
+
+    enrolment.user = cli_parse(call, options, 0, 1).items[0];
+    enrolment.suite = fi_suite_named(fi_span_of(type));
+    if (enrolment.suite == NULL)
+        cli_misuse(call, "unknown type \"%s\"; use es256 or eddsa", fi_shown(type).text);
+    if (expires != NULL && (!fi_date_parse(fi_span_trim(fi_span_of(expires)), &enrolment.expires) ||
+                            enrolment.expires <= fi_date_today()))
+        cli_misuse(call, "--expires needs a date after today as YYYY-MM-DD, not \"%s\"",
+                   fi_shown(expires).text);
+    return cli_status(enroll_key(&enrolment, &fault), &fault);
+}
+
+const struct cli_command cli_enroll = {
+    "enroll", "[USER] [--label LABEL] [--type es256|eddsa] [--expires YYYY-MM-DD]",
+    "Register the attached key for a user", run};

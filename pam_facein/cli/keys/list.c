@@ -1,0 +1,142 @@
+#include <stdio.h>
+#include <time.h>
+
+#include "common/clock.h"
+#include "common/escape.h"
+#include "common/paths.h"
+#include "common/usage.h"
+#include "pam_facein/cli/json.h"
+#include "pam_facein/cli/keys/commands.h"
+
+#define ROW "%-12s %-16s %-32s %-5s %-8s %-10s %s\n"
+
+struct listing {
+    bool json;
+    struct fi_settings settings;
+    struct fi_directory state;
+    size_t rows;
+    size_t problems;
+};
+
+struct moment {
+    char text[32];
+};
+
+static struct moment moment_of(int64_t seconds)
+{
+    const time_t when = seconds;
+    struct moment out = {""};
+    struct tm parts;
+
+    if (seconds > 0 && gmtime_r(&when, &parts) != NULL)
+        strftime(out.text, sizeof out.text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return out;
+}
+
+static const char *status_of(const struct fi_credential *credential)
+{
+    if (credential->revoked)
+        return "revoked";
+    return fi_credential_expired(credential, fi_date_today()) ? "expired" : "active";
+}
+
+static void print_json(const char *user, const struct fi_credential *credential,
+                       const struct fi_usage *usage)
+{
+    const struct fi_date_text added = fi_date_text(credential->added);
+    const struct fi_date_text expires = fi_date_text(credential->expires);
+    const struct moment last_use = moment_of(usage->last_use);
+    const char *separator = "";
+
+    json_member("  {", "user", user);
+    json_member(", ", "label", credential->label);
+    json_member(", ", "id", fi_key_id_text(&credential->id).text);
+    json_member(", ", "type", credential->suite->name);
+    json_member(", ", "rp_id", credential->rp_id);
+    json_member(", ", "status", status_of(credential));
+    json_member(", ", "added", credential->added != 0 ? added.text : NULL);
+    json_member(", ", "expires", credential->expires != 0 ? expires.text : NULL);
+    json_member(", ", "last_use", last_use.text[0] != '\0' ? last_use.text : NULL);
+    printf(", \"counter\": %u, \"always_verify\": %s, \"routes\": [", usage->counter,
+           credential->always_verify ? "true" : "false");
+    for (enum fi_route route = FI_ROUTE_LOCAL; route < FI_ROUTE_END; route++) {
+        if (fi_credential_serves(credential, route)) {
+            printf("%s\"%s\"", separator, fi_route_name(route));
+            separator = ", ";
+        }
+    }
+    fputs("]}", stdout);
+}
+
+static void print_credential(struct listing *listing, const char *user,
+                             const struct fi_credential *credential)
+{
+    struct fi_usage usage;
+    struct fi_fault fault;
+
+    if (!fi_usage_read(&usage, &listing->state, &credential->id, &fault))
+        cli_warn("%s", fault.message);
+    if (listing->json) {
+        fputs(listing->rows > 0 ? ",\n" : "\n", stdout);
+        print_json(user, credential, &usage);
+    } else {
+        const struct fi_date_text expires = fi_date_text(credential->expires);
+        const struct moment last_use = moment_of(usage.last_use);
+        if (listing->rows == 0)
+            printf(ROW, "USER", "LABEL", "ID", "TYPE", "STATUS", "EXPIRES", "LAST USE");
+        printf(ROW, fi_shown(user).text, fi_shown(credential->label).text,
+               fi_key_id_text(&credential->id).text, credential->suite->name, status_of(credential),
+               credential->expires != 0 ? expires.text : "never",
+               last_use.text[0] != '\0' ? last_use.text : "never");
+    }
+    listing->rows++;
+}
+
+/* One user's bad file must not hide the others from an audit. */
+static bool list_user(void *context, const char *user, struct fi_fault *fault)
+{
+    struct listing *const listing = context;
+    struct fi_credentials credentials = {0};
+    struct fi_damage damage;
+
+    if (!account_credentials(&credentials, &listing->settings, user, &damage, fault)) {
+        cli_warn("%s", fault->message);
+        listing->problems++;
+    }
+    listing->problems += damage.count;
+    for (size_t i = 0; i < credentials.count; i++)
+        print_credential(listing, user, &credentials.items[i]);
+    fi_credentials_free(&credentials);
+    return true;
+}
+
+static int run(const struct cli_call *call)
+{
+    struct listing listing = {0};
+    const struct cli_option options[] = {{"json", NULL, &listing.json}, {0}};
+    const char *const user = cli_parse(call, options, 0, 1).items[0];
+    struct account account;
+    struct fi_fault fault;
+
+    if (!account_settings(&listing.settings, "", &fault))
+        return cli_status(false, &fault);
+    if (!fi_directory_open(&listing.state, FI_STATE_DIRECTORY, FI_ABSENT_IS_EMPTY, &fault))
+        cli_warn("%s", fault.message);
+    if (listing.json)
+        putchar('[');
+    const bool ok = user != NULL
+                        ? list_user(&listing, user, &fault)
+                        : account_each_enrolled(&listing.settings, list_user, &listing, &fault);
+    if (listing.json)
+        puts(listing.rows > 0 ? "\n]" : "]");
+    fi_directory_close(&listing.state);
+    /* A deleted account's file can be listed; a name with neither is a typo. */
+    if (!ok || (listing.rows == 0 && user != NULL && !account_find(&account, user, &fault)))
+        return cli_status(false, &fault);
+    if (listing.rows == 0 && listing.problems == 0 && !listing.json)
+        puts("No key is enrolled. Run 'sudo facein enroll' to add one.");
+    return listing.problems == 0 ? CLI_OK : CLI_FAILED;
+}
+
+const struct cli_command cli_list = {"list", "[USER] [--json]",
+                                     "Show the enrolled keys of one user, or of all", run};

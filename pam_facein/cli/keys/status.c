@@ -1,0 +1,118 @@
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/escape.h"
+#include "common/paths.h"
+#include "pam_facein/cli/key_session.h"
+#include "pam_facein/cli/keys/commands.h"
+
+#define STACKS "/etc/pam.d"
+#define STACK_MAX ((size_t)256 * 1024)
+
+static void print_enrolled(const char *user, const struct fi_credentials *credentials)
+{
+    printf("Keys of %s:%s", fi_shown(user).text,
+           credentials->count == 0 ? " none; run 'sudo facein enroll'" : "");
+    for (size_t i = 0; i < credentials->count; i++) {
+        const struct fi_credential *const credential = &credentials->items[i];
+        printf("%s \"%s\"%s", i > 0 ? "," : "", fi_shown(credential->label).text,
+               credential->revoked                                  ? " (revoked)"
+               : fi_credential_expired(credential, fi_date_today()) ? " (expired)"
+                                                                    : "");
+    }
+    putchar('\n');
+}
+
+static void print_key(const struct attached_key *key)
+{
+    printf("Attached: %s: ", fi_shown(key->name).text);
+    if ((key->abilities & FI_KEY_ANSWERED) == 0) {
+        puts(fi_reason_info(key->trouble)->sentence);
+        return;
+    }
+    if (key->credential != NULL)
+        printf("enrolled as \"%s\"", fi_shown(key->credential->label).text);
+    else
+        fputs("not enrolled", stdout);
+    if ((key->abilities & FI_KEY_HAS_PIN) == 0)
+        fputs(", no PIN", stdout);
+    else if (key->tries != FI_UNKNOWN)
+        printf(", PIN set (tries left: %u)", key->tries);
+    puts((key->abilities & FI_KEY_HAS_FINGERPRINT) != 0 ? ", fingerprint" : "");
+}
+
+static void print_attached(const struct fi_credentials *credentials)
+{
+    struct attached_keys keys;
+    struct fi_fault fault;
+
+    if (!key_inspect(&keys, credentials, 0, &fault))
+        printf("Attached: %s\n", fault.reason == FI_NO_KEY ? "no key" : fault.message);
+    for (size_t i = 0; i < keys.count; i++)
+        print_key(&keys.items[i]);
+}
+
+static bool names_module(const char *service)
+{
+    const struct fi_path path = fi_path_in(STACKS, service);
+    const int fd = open(path.text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct fi_file file = {0};
+    struct fi_fault fault;
+    struct fi_span line;
+    bool found = false;
+
+    if (fd < 0)
+        return false;
+    if (fi_file_read(&file, fd, path.text, STACK_MAX, &fault)) {
+        struct fi_lines lines = fi_lines_over(fi_file_span(&file));
+        while (!found && fi_lines_next(&lines, &line))
+            found = memmem(line.text, line.length, "pam_facein.so", 13) != NULL;
+    }
+    fi_file_free(&file);
+    close(fd);
+    return found;
+}
+
+static void print_services(void)
+{
+    struct dirent **entries = NULL;
+    const int count = scandir(STACKS, &entries, NULL, alphasort);
+    size_t shown = 0;
+
+    fputs("PAM files that use FaceIn:", stdout);
+    for (int i = 0; i < count; i++) {
+        if (entries[i]->d_name[0] != '.' && names_module(entries[i]->d_name))
+            printf("%s %s", shown++ > 0 ? "," : "", fi_shown(entries[i]->d_name).text);
+        free(entries[i]);
+    }
+    free(entries);
+    puts(shown == 0 ? " none" : "");
+}
+
+static int run(const struct cli_call *call)
+{
+    struct account account;
+    struct fi_settings settings;
+    struct fi_credentials credentials = {0};
+    struct fi_fault fault;
+
+    cli_parse(call, NULL, 0, 0);
+    puts("FaceIn " FI_VERSION);
+    const bool ok = account_find(&account, NULL, &fault) &&
+                    account_settings(&settings, "", &fault) &&
+                    account_credentials(&credentials, &settings, account.name, NULL, &fault);
+    if (ok)
+        print_enrolled(account.name, &credentials);
+    print_attached(&credentials);
+    print_services();
+    fi_credentials_free(&credentials);
+    return cli_status(ok, &fault);
+}
+
+const struct cli_command cli_status_command = {
+    "status", "", "Show your keys, the attached ones, and where FaceIn is in use", run};

@@ -1,0 +1,40 @@
+#include <stdio.h>
+
+#include "common/escape.h"
+#include "common/proof.h"
+#include "common/registry.h"
+#include "common/sources.h"
+#include "pam_facein/cli/key_session.h"
+#include "pam_facein/cli/keys/commands.h"
+
+static int run(const struct cli_call *call)
+{
+    const char *service = "sudo";
+    bool touch = false;
+    const struct cli_option options[] = {{"service", &service, NULL}, {"touch", NULL, &touch}, {0}};
+    const char *const user = cli_parse(call, options, 0, 1).items[0];
+    struct account account;
+    struct fi_settings settings = {0};
+    struct fi_credentials credentials = {0};
+    struct fi_damage damage = {.report = cli_report_damage};
+    struct key_round round = {account.name,     "facein-test",  &credentials, &settings,
+                              FI_PURPOSE_LOGIN, FI_ROUTE_LOCAL, NULL,         0};
+    struct fi_fault fault;
+
+    bool ok = account_find(&account, user, &fault) &&
+              account_settings(&settings, service, &fault) &&
+              fi_sources_load(&credentials, &settings, account.name, &damage, &fault) &&
+              (credentials.count > 0 || fi_registry_explain(&credentials, &damage, &fault));
+    settings.verification_required = settings.verification_required && !touch;
+    ok = ok && key_prove(&round, &fault);
+    if (ok)
+        printf("Key \"%s\" admits %s on route %s, with %s.\n", fi_shown(round.used->label).text,
+               fi_shown(account.name).text, fi_route_name(round.route),
+               (round.flags & FI_FLAG_VERIFIED) != 0 ? "a touch and PIN or fingerprint"
+                                                     : "a touch alone");
+    fi_credentials_free(&credentials);
+    return cli_status(ok, &fault);
+}
+
+const struct cli_command cli_test = {"test", "[USER] [--service SERVICE] [--touch]",
+                                     "Try a login with the key, changing nothing", run};

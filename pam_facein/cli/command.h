@@ -31,7 +31,11 @@ struct cli_group {
     const struct cli_command *const *commands; /* ended by NULL */
 };
 
+extern const struct cli_group cli_care_commands;
 extern const struct cli_group cli_key_commands;
+extern const struct cli_group cli_services_commands;
+extern const struct cli_group cli_remote_commands;
+extern const struct cli_group cli_fleet_commands;
 
 /* Sets value for "--name VALUE", or else flag for "--name". A list of them ends in {0}. */
 struct cli_option {

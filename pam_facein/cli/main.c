@@ -6,7 +6,8 @@
 #include "pam_facein/cli/command.h"
 
 static const struct cli_group *const groups[] = {
-    &cli_key_commands,
+    &cli_care_commands,   &cli_key_commands,   &cli_services_commands,
+    &cli_remote_commands, &cli_fleet_commands,
 };
 
 static int print_help(void)

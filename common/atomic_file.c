@@ -1,8 +1,10 @@
 #include "common/atomic_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -11,7 +13,10 @@
 
 #define LOCK_NAME ".lock"
 #define TEMPORARY_NAME ".new"
+#define STAGING_NAME ".batch"
 #define LOCK_RETRY_MS 2
+/* Flushing a whole file system waits for other programs' data too: not worth it for a few files. */
+#define FLUSHED_SINGLY_MAX 16
 
 static bool cannot(struct fi_fault *fault, const char *verb, const struct fi_directory *directory,
                    const char *name)
@@ -102,21 +107,26 @@ static void sync_directory(const struct fi_directory *directory)
     }
 }
 
-static bool write_temporary(const struct fi_directory *directory, mode_t mode,
-                            const struct fi_span *parts, size_t count)
+static bool write_new(const struct fi_directory *directory, const char *name, mode_t mode,
+                      const struct fi_span *parts, size_t count, bool flush)
 {
-    if (unlinkat(directory->fd, TEMPORARY_NAME, 0) != 0 && errno != ENOENT)
-        return false;
-    const int fd = openat(directory->fd, TEMPORARY_NAME,
-                          O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
+    const int fd =
+        openat(directory->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_NOFOLLOW | O_CLOEXEC, 0600);
     if (fd < 0)
         return false;
     /* Under sudo the group and the umask are the caller's. */
     bool ok = fchown(fd, 0, 0) == 0 && fchmod(fd, mode) == 0;
     for (size_t i = 0; ok && i < count; i++)
         ok = fi_write_all(fd, parts[i]);
-    ok = ok && fsync(fd) == 0;
+    ok = ok && (!flush || fsync(fd) == 0);
     return close(fd) == 0 && ok;
+}
+
+static bool write_temporary(const struct fi_directory *directory, mode_t mode,
+                            const struct fi_span *parts, size_t count)
+{
+    return (unlinkat(directory->fd, TEMPORARY_NAME, 0) == 0 || errno == ENOENT) &&
+           write_new(directory, TEMPORARY_NAME, mode, parts, count, true);
 }
 
 bool fi_atomic_write(const struct fi_directory *directory, const char *name, mode_t mode,
@@ -157,4 +167,92 @@ bool fi_atomic_remove(const struct fi_directory *directory, const char *name,
         return cannot(fault, "remove", directory, name);
     sync_directory(directory);
     return true;
+}
+
+static bool discard(const struct fi_batch *batch, const char *name)
+{
+    return unlinkat(batch->staging.fd, name, 0) == 0;
+}
+
+static bool publish(const struct fi_batch *batch, const char *name)
+{
+    const int target = batch->locked.directory.fd;
+    struct stat status;
+
+    if (fstatat(batch->staging.fd, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return false;
+    if (status.st_size > 0)
+        return renameat(batch->staging.fd, name, target, name) == 0;
+    return (unlinkat(target, name, 0) == 0 || errno == ENOENT) && discard(batch, name);
+}
+
+/* Takes each file out of the staging directory. Some file systems lose their place meanwhile. */
+static bool drain(const struct fi_batch *batch,
+                  bool (*take)(const struct fi_batch *batch, const char *name))
+{
+    DIR *const listing = opendir(batch->staging.path);
+    bool ok = listing != NULL;
+
+    for (bool found = true; ok && found;) {
+        const struct dirent *entry;
+
+        found = false;
+        rewinddir(listing);
+        for (errno = 0; ok && (entry = readdir(listing)) != NULL; errno = ok ? 0 : errno) {
+            if (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0)
+                continue;
+            found = true;
+            ok = take(batch, entry->d_name);
+        }
+        ok = ok && errno == 0;
+    }
+    const int error = errno;
+    if (listing != NULL)
+        closedir(listing);
+    errno = error;
+    return ok;
+}
+
+bool fi_batch_begin(struct fi_batch *batch, const char *path, int wait_milliseconds,
+                    struct fi_fault *fault)
+{
+    *batch = (struct fi_batch){.staging.fd = -1};
+    return fi_directory_lock(&batch->locked, path, wait_milliseconds, fault) &&
+           fi_directory_open(&batch->staging, fi_path_in(path, STAGING_NAME).text,
+                             FI_ABSENT_IS_CREATED, fault) &&
+           (drain(batch, discard) ||
+            cannot(fault, "clear", &batch->locked.directory, STAGING_NAME));
+}
+
+bool fi_batch_stage(struct fi_batch *batch, const char *name, struct fi_span text,
+                    struct fi_fault *fault)
+{
+    const bool flush = ++batch->count <= FLUSHED_SINGLY_MAX;
+
+    return absent_or_trusted(&batch->locked.directory, name, fault) &&
+           (write_new(&batch->staging, name, 0644, &text, 1, flush) ||
+            cannot(fault, "write", &batch->locked.directory, name));
+}
+
+static bool flush_staged(const struct fi_batch *batch)
+{
+    if (batch->count <= FLUSHED_SINGLY_MAX)
+        return true;
+    return syncfs(batch->locked.lock) == 0;
+}
+
+bool fi_batch_commit(struct fi_batch *batch, struct fi_fault *fault)
+{
+    if (!flush_staged(batch) || !drain(batch, publish))
+        return cannot(fault, "finish writing to", &batch->locked.directory, "");
+    sync_directory(&batch->locked.directory);
+    return true;
+}
+
+void fi_batch_end(struct fi_batch *batch)
+{
+    if (batch->staging.fd >= 0 && drain(batch, discard))
+        unlinkat(batch->locked.directory.fd, STAGING_NAME, AT_REMOVEDIR);
+    fi_directory_close(&batch->staging);
+    fi_directory_unlock(&batch->locked);
 }

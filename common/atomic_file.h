@@ -30,6 +30,27 @@ FI_CHECKED bool fi_atomic_append(const struct fi_directory *directory, const cha
 FI_CHECKED bool fi_atomic_remove(const struct fi_directory *directory, const char *name,
                                  struct fi_fault *fault);
 
+/*
+ * Many files changed for the price of one flush. They are written to a directory beside the old
+ * ones, and none is renamed into place before all are on disk. So a kill or a power cut leaves each
+ * file old or new, a full disk changes none, and the next batch clears away what was left.
+ */
+struct fi_batch {
+    struct fi_locked_directory locked;
+    struct fi_directory staging;
+    size_t count;
+};
+
+/* Locks the directory, creating it if need be. Ending is safe after a failure too. */
+FI_CHECKED bool fi_batch_begin(struct fi_batch *batch, const char *path, int wait_milliseconds,
+                               struct fi_fault *fault);
+/* Stages a world-readable file, once for each name. Empty text stages the file's removal. */
+FI_CHECKED bool fi_batch_stage(struct fi_batch *batch, const char *name, struct fi_span text,
+                               struct fi_fault *fault);
+FI_CHECKED bool fi_batch_commit(struct fi_batch *batch, struct fi_fault *fault);
+/* Discards whatever was not committed, and unlocks. */
+void fi_batch_end(struct fi_batch *batch);
+
 /* Leaves errno set on failure. */
 FI_CHECKED bool fi_write_all(int fd, struct fi_span text);
 

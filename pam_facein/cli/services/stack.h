@@ -1,0 +1,68 @@
+/* A service's auth stack as libpam would run it, with its includes and substacks laid out. */
+#ifndef FACEIN_CLI_SERVICES_STACK_H
+#define FACEIN_CLI_SERVICES_STACK_H
+
+#include "common/trusted_file.h"
+
+#define STACK_DIRECTORY "/etc/pam.d"
+#define STACK_VENDOR_DIRECTORY "/usr/lib/pam.d"
+#define STACK_FILE_MAX ((size_t)256 * 1024)
+#define STACK_RULES_MAX 200
+#define STACK_FILES_MAX 32
+#define STACK_LINE_SIZE 960 /* libpam's buffer holds 1024 bytes, and we add to a line */
+
+enum rule_kind {
+    RULE_UNKNOWN,
+    RULE_SUBSTACK, /* its rules follow, one deeper; a jump counts them all as one */
+    RULE_FACEIN,
+    RULE_PASSWORD, /* pam_unix, pam_sss and the like */
+    RULE_U2F,
+    RULE_OTHER_FACTOR, /* a fingerprint reader or a smart card */
+    RULE_CHECK,        /* known to take no secret */
+    RULE_PERMIT,
+    RULE_DENY,
+    RULE_ROOTOK,
+};
+
+struct stack_rule {
+    enum rule_kind kind;
+    char control[256]; /* as written: a word, or pairs in brackets */
+    char module[256];  /* as written; for a substack, the file's name */
+    char arguments[STACK_LINE_SIZE];
+    bool may_be_missing; /* written "-auth" */
+    unsigned int depth;  /* of substacks */
+    size_t file;         /* an index into stack.files */
+    size_t line;
+    size_t entry; /* the line of the service's own file that brought it in */
+    bool reached; /* some attempt for this service can run it */
+};
+
+/* Start from {0}. */
+struct stack {
+    char service[256];
+    struct stack_rule *rules;
+    size_t count;
+    struct fi_path *files; /* each one read, the service's own first */
+    size_t file_count;
+};
+
+/*
+ * Looks in /etc/pam.d, then /usr/lib/pam.d, then at the service "other". Needs no privilege.
+ * Fails with the file and line of whatever cannot be analysed. Free the stack either way.
+ */
+FI_CHECKED bool stack_load(struct stack *stack, const char *service, struct fi_fault *fault);
+void stack_free(struct stack *stack);
+
+/* The first rule of a kind that the service can reach, or NULL. */
+const struct stack_rule *stack_find(const struct stack *stack, enum rule_kind kind);
+/* Whether it admits only with both a password and pam_u2f. */
+bool stack_needs_password_and_u2f(const struct stack *stack);
+/* The file that a name stands for. False if there is none. */
+bool stack_locate(struct fi_path *path, const char *name);
+
+/* Calls visit with the name of each file in the two directories, once and in order. */
+FI_CHECKED bool stack_each_name(bool (*visit)(void *context, const char *name,
+                                              struct fi_fault *fault),
+                                void *context, struct fi_fault *fault);
+
+#endif

@@ -13,6 +13,8 @@ struct fi_damage {
     size_t count;
     void (*report)(void *context, const char *message);
     void *context;
+    /* Its reason is FI_REGISTRY_DOWN if a whole source gave no answer, which is counted too. */
+    struct fi_fault outage;
 };
 
 FI_CHECKED bool fi_credential_parse(struct fi_credential *credential, struct fi_span line,

@@ -111,6 +111,8 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
     [FI_BAD_PROOF] = {"bad-proof", FI_OUTCOME_WRONG, "the proof is wrong"},
     [FI_COUNTER_ROLLBACK] = {"counter-rollback", FI_OUTCOME_WRONG,
                              "the key's counter went back, so it may have been cloned; revoke it"},
+    [FI_REGISTRY_DOWN] = {"registry-down", FI_OUTCOME_UNAVAILABLE,
+                          "the registry command failed; use a key enrolled on this host"},
 };
 
 const struct fi_reason_info *fi_reason_info(enum fi_reason reason)

@@ -71,6 +71,7 @@ enum fi_reason {
     FI_BAD_FLAGS,
     FI_BAD_PROOF,
     FI_COUNTER_ROLLBACK,
+    FI_REGISTRY_DOWN,
     FI_REASON_END
 };
 

@@ -57,5 +57,8 @@ bool fi_registry_explain(const struct fi_credentials *list, const struct fi_dama
             return fi_failf(fault, FI_NO_ROUTE,
                             "no enrolled credential can serve this route; see 'facein list'");
     }
-    return fi_fail(fault, reason);
+    if (damage->outage.reason != FI_REGISTRY_DOWN)
+        return fi_fail(fault, reason);
+    *fault = damage->outage;
+    return false;
 }

@@ -5,8 +5,10 @@
 
 #include "common/escape.h"
 #include "common/paths.h"
+#include "common/u2f_advice.h"
 
 #define DEFAULT_TIMEOUT 30
+#define DEFAULT_REGISTRY_TIMEOUT 10
 
 struct value {
     struct fi_span text;
@@ -126,6 +128,17 @@ static bool set_registry(struct fi_settings *settings, struct value value)
     return read_path(value, settings->registry);
 }
 
+static bool set_registry_command(struct fi_settings *settings, struct value value)
+{
+    settings->registry_command[0] = '\0';
+    return fi_span_is(value.text, "none") || read_path(value, settings->registry_command);
+}
+
+static bool set_registry_timeout(struct fi_settings *settings, struct value value)
+{
+    return read_seconds(value, 1, &settings->registry_timeout);
+}
+
 static bool set_host_keys(struct fi_settings *settings, struct value value)
 {
     return read_path(value, settings->host_keys);
@@ -158,6 +171,8 @@ static const struct option {
     {"start", set_start},
     {"unenrolled", set_unenrolled},
     {"registry", set_registry},
+    {"registry_command", set_registry_command},
+    {"registry_timeout", set_registry_timeout},
     {"host_keys", set_host_keys},
     {"conf", set_conf},
     {"quiet", set_quiet},
@@ -170,6 +185,7 @@ void fi_settings_default(struct fi_settings *settings)
         .verification_required = true,
         .timeout = DEFAULT_TIMEOUT,
         .registry = FI_REGISTRY_DIRECTORY,
+        .registry_timeout = DEFAULT_REGISTRY_TIMEOUT,
         .host_keys = "/etc/ssh/ssh_host_*_key.pub",
     };
 }
@@ -192,6 +208,8 @@ bool fi_settings_apply(struct fi_settings *settings, struct fi_span setting, str
         if (fi_span_is(nearest.typed, options[i].name))
             return options[i].set(settings, value) || fi_fail_at(fault, "%s", options[i].name);
     }
+    if (!fi_not_u2f_option(nearest.typed, fault))
+        return false;
     for (size_t i = 0; i < FI_COUNT(options); i++)
         fi_nearest_offer(&nearest, options[i].name);
     return unknown_word(&nearest, "setting", fault);

@@ -30,6 +30,8 @@ struct fi_settings {
     bool quiet;
     bool debug;
     char registry[FI_PATH_SIZE];
+    char registry_command[FI_PATH_SIZE]; /* empty: none */
+    uint16_t registry_timeout;
     char host_keys[FI_PATH_SIZE];
     char conf[FI_PATH_SIZE]; /* empty: the default file, which need not exist */
 };

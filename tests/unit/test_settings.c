@@ -23,6 +23,7 @@ TEST(the_defaults_are_strict)
     ck_assert(!settings.quiet && !settings.debug && !settings.start_on_empty);
     ck_assert_int_eq(settings.routes.order[0], FI_ROUTE_NONE);
     ck_assert_str_eq(settings.registry, "/etc/facein/users");
+    ck_assert(settings.registry_command[0] == '\0' && settings.registry_timeout == 10);
 }
 
 TEST(each_setting_is_read)
@@ -88,6 +89,54 @@ TEST(mistakes_name_the_file_the_line_and_the_nearest_word)
     CONTAINS(fault.message, "UTF-8");
     FAILS(LOAD("sudo", "quiet", "debgu"), FI_BAD_SETTING);
     CONTAINS(fault.message, "argument 2");
+}
+
+TEST(a_section_can_switch_the_registry_command_off)
+{
+    files_reset();
+    put(FI_CONFIGURATION_FILE,
+        "registry_command=/a/b\nregistry_timeout=4\n[login]\nregistry_command=None\n");
+    SUCCEEDS(load("sudo", NULL, 0) && settings.registry_timeout == 4);
+    ck_assert_str_eq(settings.registry_command, "/a/b");
+    SUCCEEDS(load("login", NULL, 0));
+    ck_assert_str_eq(settings.registry_command, "");
+    FAILS(LOAD("sudo", "registry_command=b"), FI_BAD_SETTING);
+    FAILS(LOAD("sudo", "registry_command="), FI_BAD_SETTING);
+    FAILS(LOAD("sudo", "registry_timeout=0"), FI_BAD_SETTING);
+}
+
+TEST(each_pam_u2f_option_is_answered_with_its_equivalent)
+{
+    static const char *const options[][2] = {
+        {"alwaysok", "no equivalent"},
+        {"appid=pam://a", "facein import --origin"},
+        {"authfile=/etc/u2f", "registry=DIR"},
+        {"authpending_file=/a", "no equivalent"},
+        {"cue", "always"},
+        {"cue_prompt=Touch it", "no equivalent"},
+        {"debug_file=stderr", "syslog"},
+        {"expand", "registry=DIR"},
+        {"interactive", "wait=SECONDS"},
+        {"manual", "routes=paste"},
+        {"max_devices=3", "no equivalent"},
+        {"nodetect", "no equivalent"},
+        {"NoUserOK", "unenrolled=ignore"},
+        {"openasuser", "no equivalent"},
+        {"origin=pam://a", "facein import --origin"},
+        {"pinverification=1", "verify=required"},
+        {"prompt=Insert it", "no equivalent"},
+        {"sshformat", "facein import"},
+        {"userpresence=0", "always"},
+        {"userverification=1", "verify=required"},
+    };
+
+    files_reset();
+    for (size_t i = 0; i < FI_COUNT(options); i++) {
+        FAILS(LOAD("sudo", options[i][0]), FI_BAD_SETTING);
+        CONTAINS(fault.message, "is an option of pam_u2f");
+        CONTAINS(fault.message, options[i][1]);
+        CONTAINS(fault.message, "facein-u2f(7)");
+    }
 }
 
 TEST(a_mistake_for_another_service_is_only_reported)

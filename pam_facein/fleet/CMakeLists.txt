@@ -1,0 +1,3 @@
+# systemd looks in lib, whatever the machine's library directory is called.
+install(FILES sysusers.conf DESTINATION lib/sysusers.d RENAME facein.conf)
+install(FILES tmpfiles.conf DESTINATION lib/tmpfiles.d RENAME facein.conf)

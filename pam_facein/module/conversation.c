@@ -9,8 +9,9 @@
 
 void conversation_say(const struct attempt *attempt, int style, const char *text)
 {
-    /* With no terminal, sudo writes information to the command's stdout and errors to stderr. */
-    if (attempt->caller.service->is_sudo || attempt->silent)
+    /* su, and sudo with no terminal, write information to the command's stdout; errors do not go
+     * there. */
+    if (attempt->caller.service->runs_command || attempt->silent)
         style = PAM_ERROR_MSG;
     pam_prompt(attempt->pamh, style, NULL, "%s", text);
 }

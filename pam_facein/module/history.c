@@ -89,11 +89,11 @@ void history_record(const struct attempt *attempt, enum fi_reason reason)
         return;
     if (history->calls < UINT8_MAX)
         history->calls++;
-    /* Only a wrong PIN's digest is kept: the right one's could be searched. */
     if (reason == FI_PIN_WRONG)
         history->wrong_pins++;
-    else
-        sodium_memzero(history->last_pin_digest, sizeof history->last_pin_digest);
     history->settled = !worth_repeating(attempt, reason);
     history->reason = reason;
+    /* Only a wrong PIN's digest is kept: the right one's could be searched. */
+    if (history->settled || reason == FI_VERIFIED)
+        sodium_memzero(history->last_pin_digest, sizeof history->last_pin_digest);
 }

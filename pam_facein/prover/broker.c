@@ -19,6 +19,9 @@
 #define STEP_MS 20
 #define SCAN_MS 150
 #define GRACE_MS 150
+#define CANCEL_GRACE_MS                                                                            \
+    1500 /* killed before it has cancelled, a worker leaves its key blinking                       \
+          */
 #define PROMPT_MS (300 * 1000)
 
 uint32_t prover_lifetime_seconds(const struct fi_request *request)
@@ -28,7 +31,7 @@ uint32_t prover_lifetime_seconds(const struct fi_request *request)
 
 static void let_go(struct key *key)
 {
-    fi_child_end(&key->worker, GRACE_MS);
+    fi_child_end(&key->worker, key->state == KEY_WORKING ? CANCEL_GRACE_MS : GRACE_MS);
     if (key->fd >= 0) {
         /* A worker stuck in the kernel still shares the lock. */
         flock(key->fd, LOCK_UN);
@@ -76,7 +79,7 @@ static _Noreturn void become_worker(const struct broker *broker, const struct ke
         }
     }
     alarm(prover_lifetime_seconds(broker->request));
-    worker_main(key->fd, channel, broker->request);
+    worker_main(key->fd, channel, broker->request, key == broker->chosen);
 }
 
 static bool start_worker(const struct broker *broker, struct key *key)
@@ -221,7 +224,7 @@ static _Noreturn void abandon(struct broker *broker)
 
 void broker_step(struct broker *broker)
 {
-    struct pollfd watch[1 + DEVICES_MAX] = {{.fd = FI_CHANNEL_FD, .events = POLLIN}};
+    struct pollfd watch[1 + DEVICES_MAX] = {{.fd = FI_CHANNEL_FD, .events = POLLRDHUP}};
 
     for (size_t i = 0; i < broker->count; i++)
         watch[1 + i] = (struct pollfd){.fd = broker->keys[i].worker.channel, .events = POLLIN};
@@ -265,32 +268,59 @@ void broker_command(struct broker *broker, struct key *key, const struct fi_even
         broker_release(key, FI_KEY_FAULT);
 }
 
-void broker_work_with_pin(struct broker *broker, struct key *key, enum fi_event_type question)
+/* Leaves the answer in the socket, so that no worker is forked with the PIN in its memory. */
+static bool ask_caller(const struct key *key, enum fi_event_type type)
 {
-    const uint8_t credential = key->credential;
-    const uint8_t tries = key->tries;
-    struct fi_event event = fi_event_of(question);
+    struct pollfd watch = {.fd = FI_CHANNEL_FD, .events = POLLIN | POLLRDHUP};
+    struct fi_event question = fi_event_of(type);
 
-    release_all(broker);
-    event.credential = credential;
-    event.tries = tries;
-    if (!fi_event_send(FI_CHANNEL_FD, &event) ||
-        fi_event_receive(FI_CHANNEL_FD, &event, PROMPT_MS) != FI_RECEIVED ||
-        event.type != FI_EVENT_PIN)
-        abandon(broker);
-    if (question == FI_EVENT_OFFER_PIN)
-        event.type = event.text[0] != '\0' ? FI_EVENT_NEW_PIN : FI_EVENT_TOUCH;
+    question.credential = key->credential;
+    question.tries = key->tries;
+    return fi_event_send(FI_CHANNEL_FD, &question) && poll(&watch, 1, PROMPT_MS) == 1 &&
+           watch.revents == POLLIN;
+}
 
-    /* Meanwhile the key may have been swapped, or another prompt may have spent its tries. */
+/* A key that cannot sign to show who it is has to have stayed plugged in. */
+static bool is_same_key(const struct key *key, const struct key *before)
+{
+    struct device now = key->device;
+    const bool signs = key->credential != FI_UNKNOWN && (key->abilities & FI_KEY_MAY_HIDE) == 0;
+
+    return key->credential == before->credential && key->abilities == before->abilities &&
+           (signs || (fstat(key->fd, &now.node) == 0 && device_same(&now, &before->device)));
+}
+
+/* During a prompt the key may have been swapped, or another prompt may have spent its tries. */
+static void take_again(struct broker *broker, struct key *key)
+{
+    const struct key before = *key;
+
     take_up(broker, key);
     broker_settle(broker);
-    if (key->state == KEY_READY && key->credential != credential)
+    if (key->state != KEY_READY)
+        return;
+    if (!is_same_key(key, &before))
         broker_release(key, FI_KEY_UNPLUGGED);
-    else if (key->state == KEY_READY && key->tries < tries && key->tries < FI_PIN_RESERVE + 1)
+    else if (key->tries < before.tries && key->tries <= FI_PIN_RESERVE)
         broker_release(key, FI_PIN_RESERVED);
-    else if (key->state == KEY_READY)
-        broker_command(broker, key, &event);
-    sodium_memzero(&event, sizeof event);
+}
+
+void broker_work_with_pin(struct broker *broker, struct key *key, enum fi_event_type question)
+{
+    struct fi_event answer;
+
+    release_all(broker);
+    broker->chosen = key;
+    if (!ask_caller(key, question))
+        abandon(broker);
+    take_again(broker, key);
+    if (fi_event_receive(FI_CHANNEL_FD, &answer, 0) != FI_RECEIVED || answer.type != FI_EVENT_PIN)
+        abandon(broker);
+    if (question == FI_EVENT_OFFER_PIN)
+        answer.type = answer.text[0] != '\0' ? FI_EVENT_NEW_PIN : FI_EVENT_TOUCH;
+    if (key->state == KEY_READY)
+        broker_command(broker, key, &answer);
+    sodium_memzero(&answer, sizeof answer);
     while (key->state == KEY_WORKING && !broker->finished)
         broker_step(broker);
 }
@@ -326,13 +356,13 @@ static size_t rank(const struct key *key)
 
 struct fi_event broker_close(struct broker *broker)
 {
-    const struct key *telling = NULL;
+    const struct key *telling = broker->chosen;
 
     release_all(broker);
     if (broker->finished)
         return broker->result;
     broker_warn(broker, FI_EVENT_BUSY);
-    for (size_t i = 0; i < broker->count; i++) {
+    for (size_t i = 0; broker->chosen == NULL && i < broker->count; i++) {
         if (telling == NULL || rank(&broker->keys[i]) > rank(telling))
             telling = &broker->keys[i];
     }

@@ -40,6 +40,7 @@ struct broker {
     size_t count;
     int64_t wait_until;
     int64_t next_scan;
+    const struct key *chosen; /* the one that the user has been asked a PIN for */
     bool asked_for_key;
     bool finished; /* a worker has produced the result */
     struct fi_event result;

@@ -18,7 +18,8 @@ static bool describe(struct device *device, const fido_dev_info_t *info)
     const char *const product = fido_dev_info_product_string(info);
 
     device->name[0] = '\0';
-    fi_append(device->name, sizeof device->name, "%s", product != NULL ? product : "");
+    fi_append(device->name, sizeof device->name, "%s",
+              product != NULL && product[0] != '\0' ? product : "security key");
     /* NFC and smart-card readers cannot be handed to a worker as a descriptor. */
     return path != NULL && strncmp(path, HIDRAW_PREFIX, strlen(HIDRAW_PREFIX)) == 0 &&
            fi_span_copy(fi_span_of(path), device->path, sizeof device->path) &&

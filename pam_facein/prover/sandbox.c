@@ -32,7 +32,10 @@
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_##call, 0, 1),                                         \
         BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
 
-/* Other calls fail instead of killing, so that a new C library's habits lock nobody out. */
+/*
+ * Other calls fail instead of killing, so that a new C library's habits lock nobody out. None here
+ * can block or catch a signal, so a worker cannot outlive its alarm.
+ */
 static bool filter_system_calls(void)
 {
     struct sock_filter rules[] = {
@@ -55,7 +58,6 @@ static bool filter_system_calls(void)
         ALLOW(getpid),
         ALLOW(clock_gettime),
         ALLOW(clock_nanosleep),
-        ALLOW(rt_sigprocmask),
         ALLOW(rt_sigreturn),
         ALLOW(restart_syscall),
         ALLOW(exit_group),
@@ -97,6 +99,9 @@ bool sandbox_become_caller(void)
 
 bool sandbox_enter(void)
 {
-    return (geteuid() == 0 ? become(NOBODY, NOBODY) : sandbox_become_caller()) &&
+    /* A caller that has set root aside for a moment still has it as its real id. */
+    const bool has_root = geteuid() == 0 || getuid() == 0;
+
+    return (has_root ? seteuid(0) == 0 && become(NOBODY, NOBODY) : sandbox_become_caller()) &&
            filter_system_calls();
 }

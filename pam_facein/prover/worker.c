@@ -39,7 +39,8 @@ static enum fi_reason reason_for(int error)
         {FIDO_ERR_ACTION_TIMEOUT, FI_NO_TOUCH},
         {FIDO_ERR_USER_ACTION_TIMEOUT, FI_NO_TOUCH},
         {FIDO_ERR_OPERATION_DENIED, FI_NO_TOUCH},
-        {FIDO_ERR_KEEPALIVE_CANCEL, FI_REFUSED},
+        /* We never read the reply to a cancel of ours, so another program has cut in. */
+        {FIDO_ERR_KEEPALIVE_CANCEL, FI_KEY_BUSY},
         {FIDO_ERR_NO_CREDENTIALS, FI_FOREIGN_KEY},
         {FIDO_ERR_UNSUPPORTED_ALGORITHM, FI_SUITE_UNSUPPORTED},
         {FIDO_ERR_CHANNEL_BUSY, FI_KEY_BUSY},
@@ -86,7 +87,7 @@ static struct fi_event examine(struct worker *worker)
         return fi_event_error(reason);
     report.credential = worker->found;
     report.abilities = abilities(worker);
-    if (request->operation != FI_OPERATION_PROVE ||
+    if (request->operation != FI_OPERATION_PROVE || worker->pin_follows ||
         (worker->found != FI_UNKNOWN && must_verify(request, worker->found)))
         report.tries = worker_pin_tries(worker);
     return worker->link->broken ? fi_event_error(worker->link->trouble) : report;
@@ -129,9 +130,9 @@ static struct fi_event serve(struct worker *worker, int broker)
     return result;
 }
 
-void worker_main(int device, int broker, const struct fi_request *request)
+void worker_main(int device, int broker, const struct fi_request *request, bool pin_follows)
 {
-    struct worker worker = {.request = request, .found = FI_UNKNOWN};
+    struct worker worker = {.request = request, .pin_follows = pin_follows, .found = FI_UNKNOWN};
     struct fi_event result = fi_event_error(FI_SYSTEM_ERROR);
 
     if (OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, NULL) == 1 && sandbox_enter() &&

@@ -12,6 +12,7 @@ struct link {
     int device;
     int broker;
     uint32_t channel_id;
+    uint8_t nonce[8]; /* of our request for a channel */
     bool broken;
     enum fi_reason trouble;
     bool cue_when_blinking;
@@ -21,13 +22,15 @@ struct worker {
     const struct fi_request *request;
     struct link *link;
     fido_dev_t *device;
+    bool pin_follows;
     uint8_t found;                   /* an index into the request's credentials, or FI_UNKNOWN */
     bool guessed;                    /* see FI_KEY_MAY_HIDE */
     struct fi_credential credential; /* that one, with the handle of a resident one filled in */
 };
 
 /* Reports on the key to the broker, awaits one command, carries it out and exits. */
-_Noreturn void worker_main(int device, int broker, const struct fi_request *request);
+_Noreturn void worker_main(int device, int broker, const struct fi_request *request,
+                           bool pin_follows);
 
 bool must_verify(const struct fi_request *request, uint8_t credential);
 /* FI_UNKNOWN if the key will not say. */

@@ -5,8 +5,10 @@
 #include <poll.h>
 #include <unistd.h>
 
+#define FRAME_INIT 0x86
 #define FRAME_ERROR 0xbf
 #define FRAME_KEEPALIVE 0xbb
+#define INIT_REPLY_SIZE 17
 #define ERROR_CHANNEL_BUSY 0x06
 #define KEEPALIVE_NEEDS_TOUCH 0x02
 
@@ -49,14 +51,23 @@ static bool observe(struct link *link, const uint8_t *frame, size_t length)
                 : command != FRAME_KEEPALIVE;
 }
 
-/* There is no timeout here: the broker keeps the time, and hangs up when it is over. */
-static int link_read(void *handle, unsigned char *frame, size_t size, int milliseconds)
+/* Every program sees every channel that is granted, and libfido2 fails on another's. */
+static bool grants_another_channel(const struct link *link, const uint8_t *frame, size_t length)
 {
-    struct link *const link = handle;
+    struct fi_reader reader = fi_reader_over(frame, length);
+
+    fi_read_u32(&reader);
+    return fi_read_u8(&reader) == FRAME_INIT && fi_read_u16(&reader) == INIT_REPLY_SIZE &&
+           !fi_bytes_equal(fi_read_view(&reader, sizeof link->nonce),
+                           (struct fi_bytes){link->nonce, sizeof link->nonce});
+}
+
+/* There is no timeout here: the broker keeps the time, and hangs up when it is over. */
+static int read_frame(struct link *link, uint8_t *frame, size_t size)
+{
     struct pollfd watch[] = {{.fd = link->device, .events = POLLIN},
                              {.fd = link->broker, .events = POLLIN}};
 
-    (void)milliseconds;
     if (link->broken)
         return -1;
     while (poll(watch, FI_COUNT(watch), -1) < 0) {
@@ -71,6 +82,17 @@ static int link_read(void *handle, unsigned char *frame, size_t size, int millis
     return observe(link, frame, (size_t)length) ? (int)length : broken(link, FI_KEY_BUSY);
 }
 
+static int link_read(void *handle, unsigned char *frame, size_t size, int milliseconds)
+{
+    int length;
+
+    (void)milliseconds;
+    do
+        length = read_frame(handle, frame, size);
+    while (length > 0 && grants_another_channel(handle, frame, (size_t)length));
+    return length;
+}
+
 static int link_write(void *handle, const unsigned char *report, size_t size)
 {
     struct link *const link = handle;
@@ -78,6 +100,8 @@ static int link_write(void *handle, const unsigned char *report, size_t size)
 
     fi_read_u8(&reader); /* the report's number */
     link->channel_id = fi_read_u32(&reader);
+    if (fi_read_u8(&reader) == FRAME_INIT && fi_read_u16(&reader) == sizeof link->nonce)
+        fi_read_into(&reader, link->nonce, sizeof link->nonce);
     if (write(link->device, report, size) != (ssize_t)size)
         return broken(link, FI_KEY_UNPLUGGED);
     return (int)size;

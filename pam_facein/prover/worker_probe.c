@@ -31,8 +31,12 @@ struct batch {
 
 bool may_be_hidden(const struct fi_credential *credential)
 {
-    /* OpenSSH makes its verify-required keys with credProtect level 3; FaceIn never does. */
-    return credential->always_verify && strcmp(credential->rp_id, FI_RP_ID) != 0;
+    /*
+     * OpenSSH makes its verify-required keys with credProtect level 3, and level 2 hides a resident
+     * credential. A guess may send the PIN to a stranger's key, so none is made for other kinds.
+     */
+    return credential->always_verify &&
+           (fi_credential_is_openssh(credential) || credential->resident);
 }
 
 static const struct fi_credential *credential_at(const struct probe *probe, size_t index)

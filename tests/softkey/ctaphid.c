@@ -144,6 +144,11 @@ static void answer_init(uint32_t channel, const uint8_t *nonce)
     buffer_add(&reply, versions, sizeof versions);
     buffer_add_number(&reply, (key->u2f_only ? 0U : CAN_CBOR) | (speaks_u2f() ? 0U : CANNOT_MSG),
                       1);
+    if (key->crowded) {
+        struct buffer other = reply;
+        other.bytes[0] ^= 1;
+        send_message(channel, HID_INIT, other.bytes, other.size);
+    }
     send_message(channel, HID_INIT, reply.bytes, reply.size);
 }
 

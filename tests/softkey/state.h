@@ -69,7 +69,7 @@ struct state {
     _Atomic uint32_t counter, pin_retries, uv_retries;
     _Atomic uint32_t touch, touch_delay, touch_timeout, fingerprint;
     _Atomic uint32_t ctap, u2f_only, es256_only, pin_protocol, always_uv, cred_protect;
-    _Atomic uint32_t list_limit, handle_length, init_while_busy, modelled;
+    _Atomic uint32_t list_limit, handle_length, init_while_busy, crowded, modelled;
     _Atomic uint32_t hang, garbage, wrong_key, claim_all, omit_up, omit_uv, set_at, set_ed;
     _Atomic uint32_t zero_counter, high_s;
 };

@@ -46,6 +46,7 @@ static const struct key_switch switches[] = {
     NUMBER(list_limit, 8, 0, 255, "longest credential list; 0 states and enforces none"),
     NUMBER(handle_length, 64, HANDLE_MIN, HANDLE_MAX, "bytes in new credential ids"),
     WORD(init_while_busy, flag, "grant new channels while waiting for a touch"),
+    WORD(crowded, flag, "before each new channel, show one granted to another program"),
     WORD(modelled, flag, "take 2 ms a packet and 30 ms a command"),
     WORD(hang, stages, "from which kind of request on to stay silent"),
     WORD(garbage, stages, "from which kind of request on to reply with noise"),

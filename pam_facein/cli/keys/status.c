@@ -14,6 +14,13 @@
 #define STACKS "/etc/pam.d"
 #define STACK_MAX ((size_t)256 * 1024)
 
+static const char *lapse_of(const struct fi_credential *credential)
+{
+    if (credential->revoked)
+        return " (revoked)";
+    return fi_credential_expired(credential, fi_date_today()) ? " (expired)" : "";
+}
+
 static void print_enrolled(const char *user, const struct fi_credentials *credentials)
 {
     printf("Keys of %s:%s", fi_shown(user).text,
@@ -21,9 +28,7 @@ static void print_enrolled(const char *user, const struct fi_credentials *creden
     for (size_t i = 0; i < credentials->count; i++) {
         const struct fi_credential *const credential = &credentials->items[i];
         printf("%s \"%s\"%s", i > 0 ? "," : "", fi_shown(credential->label).text,
-               credential->revoked                                  ? " (revoked)"
-               : fi_credential_expired(credential, fi_date_today()) ? " (expired)"
-                                                                    : "");
+               lapse_of(credential));
     }
     putchar('\n');
 }
@@ -36,7 +41,8 @@ static void print_key(const struct attached_key *key)
         return;
     }
     if (key->credential != NULL)
-        printf("enrolled as \"%s\"", fi_shown(key->credential->label).text);
+        printf("enrolled as \"%s\"%s", fi_shown(key->credential->label).text,
+               lapse_of(key->credential));
     else
         fputs("not enrolled", stdout);
     if ((key->abilities & FI_KEY_HAS_PIN) == 0)

@@ -4,18 +4,24 @@
  * the last call succeeded, 1 if it did not, and 2 if it could not be made.
  */
 #include <err.h>
+#include <fcntl.h>
 #include <getopt.h>
 #include <pwd.h>
 #include <security/pam_appl.h>
+#include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <syslog.h>
 #include <unistd.h>
 
 enum {
     ANSWERS_MAX = 256,
+    DESCRIPTORS_SHOWN = 64,
     BROKEN = 2
 };
 
@@ -24,12 +30,14 @@ enum option_code {
     ANSWER_NULL,
     ANSWER_NOTHING,
     ANSWER_FAILURE,
+    ANSWER_NO_MEMORY,
     REAL_USER,
     REPEAT,
     RHOST,
     RUSER,
     SETCRED,
     SILENT,
+    STATE,
     TTY,
 };
 
@@ -42,7 +50,7 @@ struct script {
     const char *service, *user, *real_user, *rhost, *ruser, *tty;
     long repeat;
     int flags;
-    bool setcred;
+    bool setcred, state;
     struct answer answers[ANSWERS_MAX];
     size_t answer_count, answers_used;
 };
@@ -53,11 +61,13 @@ static const char usage[] =
     "  --answer-null     ... with a NULL text\n"
     "  --answer-nothing  ... with success and no replies\n"
     "  --answer-failure  ... with PAM_CONV_ERR\n"
+    "  --answer-no-memory  ... with PAM_BUF_ERR\n"
     "  --real-user=USER  keep root as the effective user only, as a setuid program does\n"
     "  --repeat=N        authenticate N times on one handle\n"
     "  --rhost=HOST, --ruser=USER, --tty=NAME  set that item\n"
     "  --setcred         call pam_setcred at the end\n"
-    "  --silent          pass PAM_SILENT";
+    "  --silent          pass PAM_SILENT\n"
+    "  --state           print the process's state at the start and after each call";
 
 #define NAMED(code) [code] = #code
 static const char *const code_names[] = {
@@ -139,6 +149,8 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
                 free(replies[i].resp);
             free(replies);
             *out = NULL;
+            if (answer.kind == ANSWER_NO_MEMORY)
+                return PAM_BUF_ERR;
             return answer.kind == ANSWER_NOTHING ? PAM_SUCCESS : PAM_CONV_ERR;
         }
     }
@@ -153,6 +165,7 @@ static void apply_option(struct script *script, int code)
     case ANSWER_NULL:
     case ANSWER_NOTHING:
     case ANSWER_FAILURE:
+    case ANSWER_NO_MEMORY:
         if (script->answer_count == ANSWERS_MAX)
             errx(BROKEN, "too many answers; give the rest on stdin");
         script->answers[script->answer_count++] = (struct answer){code, optarg};
@@ -175,6 +188,9 @@ static void apply_option(struct script *script, int code)
     case SILENT:
         script->flags |= PAM_SILENT;
         break;
+    case STATE:
+        script->state = true;
+        break;
     case TTY:
         script->tty = optarg;
         break;
@@ -190,12 +206,14 @@ static void parse_arguments(struct script *script, int argc, char **argv)
         {"answer-null", no_argument, NULL, ANSWER_NULL},
         {"answer-nothing", no_argument, NULL, ANSWER_NOTHING},
         {"answer-failure", no_argument, NULL, ANSWER_FAILURE},
+        {"answer-no-memory", no_argument, NULL, ANSWER_NO_MEMORY},
         {"real-user", required_argument, NULL, REAL_USER},
         {"repeat", required_argument, NULL, REPEAT},
         {"rhost", required_argument, NULL, RHOST},
         {"ruser", required_argument, NULL, RUSER},
         {"setcred", no_argument, NULL, SETCRED},
         {"silent", no_argument, NULL, SILENT},
+        {"state", no_argument, NULL, STATE},
         {"tty", required_argument, NULL, TTY},
         {0},
     };
@@ -232,6 +250,34 @@ static void skip_delay(int code, unsigned microseconds, void *script)
         printf("delay: %u\n", microseconds);
 }
 
+/* All that a module has to leave as it found it. */
+static void print_state(void)
+{
+    const mode_t mask = umask(0);
+    sigset_t blocked;
+    char directory[256];
+
+    umask(mask);
+    /* The C library would otherwise connect at the first message, and stay connected. */
+    openlog(NULL, LOG_NDELAY, LOG_USER);
+    printf("state: ids=%u,%u,%u,%u groups=%d umask=%o cwd=%s children=%d alarm=%u", getuid(),
+           geteuid(), getgid(), getegid(), getgroups(0, NULL), mask,
+           getcwd(directory, sizeof directory), waitpid(-1, NULL, WNOHANG) != -1, alarm(0));
+    for (int fd = 0; fd < DESCRIPTORS_SHOWN; fd++) {
+        if (fcntl(fd, F_GETFD) >= 0)
+            printf(" fd%d=%x", fd, fcntl(fd, F_GETFL));
+    }
+    sigprocmask(SIG_BLOCK, NULL, &blocked);
+    for (int number = 1; number <= SIGSYS; number++) {
+        struct sigaction action = {0};
+        sigaction(number, NULL, &action);
+        printf(" signal%d=%p,%d", number, (void *)action.sa_handler, sigismember(&blocked, number));
+    }
+    for (char **entry = environ; *entry; entry++)
+        printf(" %s", *entry);
+    putchar('\n');
+}
+
 int main(int argc, char **argv)
 {
     struct script script = {.repeat = 1};
@@ -250,9 +296,13 @@ int main(int argc, char **argv)
     set_item(pam, PAM_TTY, script.tty);
     set_item(pam, PAM_FAIL_DELAY, (const void *)skip_delay);
 
+    if (script.state)
+        print_state();
     for (long i = 0; i < script.repeat; i++) {
         code = pam_authenticate(pam, script.flags);
         print_code("result", code);
+        if (script.state)
+            print_state();
     }
     if (script.setcred)
         print_code("setcred", pam_setcred(pam, script.flags | PAM_ESTABLISH_CRED));

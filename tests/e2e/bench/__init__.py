@@ -38,12 +38,12 @@ from root.filesystem import HOSTNAME
 from root.keys import PIN, Key, wait_until
 from root.paths import CHECKOUT, SYSLOG, TOOLS
 
-from .pam import FAIL, NO_REPLIES, NULL, authenticate, pam_stack, start_authentication
+from .pam import FAIL, NO_MEMORY, NO_REPLIES, NULL, authenticate, pam_stack, start_authentication
 from .process import Process, run, spawn
 from .runner import Test, each, main, release_only
 
 __all__ = [
-    "CHECKOUT", "FAIL", "HOSTNAME", "NO_REPLIES", "NULL", "PASSWORDS", "PIN", "TOOLS",
+    "CHECKOUT", "FAIL", "HOSTNAME", "NO_MEMORY", "NO_REPLIES", "NULL", "PASSWORDS", "PIN", "TOOLS",
     "Key", "Process", "Test",
     "add_user", "askpass", "authenticate", "clear_syslog", "each", "main", "pam_stack", "plug",
     "release_only", "run", "spawn", "start_authentication", "syslog", "wait_until", "write",

@@ -19,6 +19,7 @@ class Reply:
 NULL = Reply("--answer-null")  # a reply whose text is NULL
 NO_REPLIES = Reply("--answer-nothing")  # success, but no array of replies
 FAIL = Reply("--answer-failure")  # PAM_CONV_ERR
+NO_MEMORY = Reply("--answer-no-memory")  # PAM_BUF_ERR
 
 
 def pam_stack(service, *lines):
@@ -42,6 +43,7 @@ class Authentication(Process):
     .prompts   the text of the messages that asked for an answer
     .text      the text of all messages, a line each
     .codes     the result of each repeat, such as "PAM_SUCCESS"; .code is the last
+    .states    with state=True, the process's ids, descriptors and so on, before and after each
     """
 
     def _lines(self):
@@ -69,13 +71,17 @@ class Authentication(Process):
         return self.codes[-1]
 
     @property
+    def states(self):
+        return [text for kind, text in self._lines() if kind == "state"]
+
+    @property
     def setcred_code(self):
         return [text for kind, text in self._lines() if kind == "setcred"][-1]
 
 
 def start_authentication(service, user="alice", *, answers=(), caller="root", setuid=False,
                          silent=False, setcred=False, repeat=1, rhost=None, ruser=None,
-                         pam_tty=None, **options):
+                         pam_tty=None, state=False, **options):
     """Starts pam_authenticate for `user` in a process of `caller`, and returns at once.
 
     With `setuid` the effective user stays root, as in sudo. `answers` are strings or NULL,
@@ -87,7 +93,8 @@ def start_authentication(service, user="alice", *, answers=(), caller="root", se
     real_user = caller if setuid else None
     values = {"rhost": rhost, "ruser": ruser, "tty": pam_tty, "real-user": real_user}
     command += [f"--{name}={value}" for name, value in values.items() if value is not None]
-    command += ["--silent"] * silent + ["--setcred"] * setcred + ["--", service, user]
+    command += ["--silent"] * silent + ["--setcred"] * setcred + ["--state"] * state
+    command += ["--", service, user]
     return Authentication(command, user="root" if setuid else caller, split=True, **options)
 
 

@@ -14,8 +14,7 @@ struct pass {
     struct fi_damage *damage; /* if set, the other sections are checked too */
 };
 
-/* A comment starts at a '#' that follows a blank. */
-static struct fi_span without_comment(struct fi_span line)
+struct fi_span fi_setting_without_comment(struct fi_span line)
 {
     struct fi_span rest = line;
     struct fi_span word;
@@ -66,7 +65,7 @@ static bool apply_section(struct fi_settings *settings, const struct pass *pass,
     while (ok && fi_lines_next(&lines, &line)) {
         struct fi_fault elsewhere;
 
-        line = without_comment(line);
+        line = fi_setting_without_comment(line);
         if (fi_span_skip(&line, "["))
             ok = read_heading(line, &section, fault);
         else if (fi_span_is(section, pass->section))

@@ -36,6 +36,9 @@ struct fi_settings {
     char conf[FI_PATH_SIZE]; /* empty: the default file, which need not exist */
 };
 
+/* A comment starts at a '#' that follows a blank. */
+struct fi_span fi_setting_without_comment(struct fi_span line);
+
 void fi_settings_default(struct fi_settings *settings);
 /* Applies "name=value" or a bare "name". Fails with FI_BAD_SETTING. */
 FI_CHECKED bool fi_settings_apply(struct fi_settings *settings, struct fi_span setting,

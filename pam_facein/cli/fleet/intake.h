@@ -1,0 +1,38 @@
+/* An import under way: takes the credentials that a format finds, one user after another. */
+#ifndef FACEIN_CLI_FLEET_INTAKE_H
+#define FACEIN_CLI_FLEET_INTAKE_H
+
+#include "common/challenge.h"
+#include "pam_facein/cli/fleet/changes.h"
+#include "pam_facein/cli/fleet/import.h"
+#include "pam_facein/cli/fleet/source.h"
+
+struct place {
+    size_t line;
+    size_t entry; /* counted from 1, or 0 for the whole line */
+};
+
+struct intake {
+    const struct import_request *request;
+    struct import_result *result;
+    struct source source;
+    struct changes changes;
+    char user[FI_USER_MAX + 1]; /* the only one to import for, or empty */
+    bool confined;              /* by where the file is, and not by choice */
+    bool needs_proof;
+
+    /* What has been offered for the current user. */
+    char current[FI_USER_MAX + 1];
+    struct fi_credentials offered;
+    struct place places[FI_CREDENTIALS_MAX];
+    size_t users;
+};
+
+/* All of a user's credentials must be offered together. */
+FI_CHECKED bool intake_offer(struct intake *intake, struct place place, const char *user,
+                             struct fi_credential *credential, struct fi_fault *fault);
+void intake_skip(struct intake *intake, struct place place, const char *reason);
+/* Merges what has been offered into the current user's file. */
+FI_CHECKED bool intake_settle(struct intake *intake, struct fi_fault *fault);
+
+#endif

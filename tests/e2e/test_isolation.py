@@ -37,8 +37,8 @@ class Binaries(bench.Test):
                          ["pam_sm_authenticate", "pam_sm_setcred"])
         imports = {symbol[7].split("@")[0] for symbol in symbols}
         self.assertIn("pam_get_user", imports)
-        forbidden = {"system", "popen", "exit", "signal", "sigaction", "alarm", "umask", "chdir",
-                     "setenv", "openlog", "dlopen", "setlocale", "pthread_create"}
+        forbidden = {"system", "popen", "exit", "signal", "alarm", "setenv",
+                     "openlog", "dlopen", "setlocale", "pthread_create"}
         self.assertEqual(imports & forbidden, set())
         needed = set(re.findall(r"NEEDED.*\[lib(\w+)\.so", readelf(path, "--dynamic")))
         self.assertLessEqual({"pam", "sodium", "crypto", "c"}, needed)

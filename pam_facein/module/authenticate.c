@@ -94,20 +94,19 @@ static bool challenge_and_verify(struct attempt *attempt, const struct route *ro
     return verified;
 }
 
-static bool try_route(struct attempt *attempt, const struct standing *standing,
-                      struct fi_fault *fault)
+static bool try_route(struct attempt *attempt, struct fi_fault *fault)
 {
     const struct route *const route = route_numbered(attempt->route);
     struct fi_credentials usable = {0};
-    bool verified = false;
 
-    if (route == NULL)
-        return fi_fail(fault, FI_NO_ROUTE);
-    if (route->open(attempt, fault) &&
-        fi_credentials_select(&usable, &attempt->credentials, attempt->route, fault))
-        verified = usable.count > 0 || route->public
-                       ? challenge_and_verify(attempt, route, &usable, fault)
-                       : explain_standing(attempt, standing, fault);
+    const bool verified =
+        route->open(attempt, fault) &&
+        fi_credentials_select(&usable, &attempt->credentials, attempt->route, fault) &&
+        (usable.count > 0 || route->public ||
+         fi_failf(fault, FI_NO_ROUTE,
+                  "no enrolled credential can serve route %s; see 'facein list --json'",
+                  fi_route_name(attempt->route))) &&
+        challenge_and_verify(attempt, route, &usable, fault);
     fi_credentials_free(&usable);
     return verified;
 }
@@ -131,8 +130,7 @@ static int absence(enum fi_reason reason)
     }
 }
 
-static bool try_routes(struct attempt *attempt, const struct standing *standing,
-                       struct fi_fault *fault)
+static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
 {
     const struct fi_routes routes = caller_routes(attempt);
     enum fi_route telling = FI_ROUTE_NONE;
@@ -142,12 +140,10 @@ static bool try_routes(struct attempt *attempt, const struct standing *standing,
         struct fi_fault failure;
 
         attempt->route = routes.order[i];
-        if (try_route(attempt, standing, &failure))
+        if (try_route(attempt, &failure))
             return true;
         audit_debug(attempt, fi_route_name(attempt->route), failure.message);
-        /* A user with no credential must not be told apart by how far the routes are followed. */
-        const bool ends = absence(failure.reason) == 0 &&
-                          (attempt->public_message != NULL || attempt->credentials.count > 0);
+        const bool ends = absence(failure.reason) == 0;
         if (ends || i == 0 || absence(failure.reason) > absence(fault->reason)) {
             *fault = failure;
             telling = attempt->route;
@@ -185,7 +181,8 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     if (!wanted(attempt, fault))
         return false;
     load_credentials(attempt, &standing);
-    if (try_routes(attempt, &standing, fault))
+    if (try_routes(attempt, fault))
         return true;
+    /* Only now, so that a stranger cannot tell by the prompts who is enrolled. */
     return !any_in_force(&attempt->credentials) && explain_standing(attempt, &standing, fault);
 }

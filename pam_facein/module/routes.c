@@ -2,15 +2,20 @@
 
 #include <string.h>
 
+#include "common/process.h"
 #include "common/wording.h"
 
 static const struct route *const routes[FI_ROUTE_END] = {
     [FI_ROUTE_LOCAL] = &route_local,
+    [FI_ROUTE_AGENT] = &route_agent,
+    [FI_ROUTE_SSH] = &route_ssh,
+    [FI_ROUTE_PASTE] = &route_paste,
+    [FI_ROUTE_SSH_AGENT] = &route_ssh_agent,
 };
 
 const struct route *route_numbered(enum fi_route number)
 {
-    return number < FI_ROUTE_END ? routes[number] : NULL;
+    return routes[number];
 }
 
 void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential)
@@ -48,4 +53,32 @@ bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation
     }
     return fi_span_copy(fi_span_of(result.text), exchange->answer, sizeof exchange->answer) ||
            fi_fail(fault, FI_MALFORMED);
+}
+
+bool exchange_by_prompt(struct exchange *exchange, const char *prompt, struct fi_fault *fault)
+{
+    struct attempt *const attempt = exchange->attempt;
+    char typed[FI_LINE_SIZE];
+
+    attempt->public_message = "";
+    /* With echo on, sshd's password method fails here instead of handing us a password. */
+    if (!conversation_ask(attempt, PAM_PROMPT_ECHO_ON, prompt, typed, sizeof typed, fault))
+        return false;
+    if (!fi_span_copy(fi_span_trim(fi_span_of(typed)), exchange->answer, sizeof exchange->answer) ||
+        exchange->answer[0] == '\0')
+        return fi_fail(fault, FI_SKIPPED);
+    attempt->public_message = "the proof was not accepted; the server's log says why";
+    return true;
+}
+
+const char *route_agent_socket(void)
+{
+    const char *const path = fi_environment_value("SSH_AUTH_SOCK");
+    return path != NULL ? path : "";
+}
+
+bool route_has_agent(const struct attempt *attempt, struct fi_fault *fault)
+{
+    (void)attempt;
+    return route_agent_socket()[0] == '/' || fi_fail(fault, FI_NO_AGENT);
 }

@@ -21,12 +21,21 @@ struct route {
 };
 
 extern const struct route route_local;
+extern const struct route route_agent;
+extern const struct route route_ssh;
+extern const struct route route_paste;
+extern const struct route route_ssh_agent;
 
-/* NULL if the route is not known. */
 const struct route *route_numbered(enum fi_route number);
 /* Has the prover answer. The socket is an agent's, or "". */
 FI_CHECKED bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation,
                                      const char *socket, struct fi_fault *fault);
+/* Has the user, or their ssh client, answer. An empty answer skips the route. */
+FI_CHECKED bool exchange_by_prompt(struct exchange *exchange, const char *prompt,
+                                   struct fi_fault *fault);
+/* SSH_AUTH_SOCK, or "". */
+const char *route_agent_socket(void);
+bool route_has_agent(const struct attempt *attempt, struct fi_fault *fault);
 void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential);
 
 #endif

@@ -12,9 +12,9 @@ static const struct operation {
     enum fi_operation number;
     struct fi_event (*run)(const struct fi_request *request);
 } operations[] = {
-    {FI_OPERATION_PROVE, operation_prove},
-    {FI_OPERATION_CREATE, operation_create},
-    {FI_OPERATION_INSPECT, operation_inspect},
+    {FI_OPERATION_PROVE, operation_prove},         {FI_OPERATION_CREATE, operation_create},
+    {FI_OPERATION_INSPECT, operation_inspect},     {FI_OPERATION_AGENT, operation_agent},
+    {FI_OPERATION_SSH_AGENT, operation_ssh_agent},
 };
 
 /* The route and the binding are the channel's, whatever the challenge would like. */

@@ -8,3 +8,14 @@ target_link_libraries(facein_cli PUBLIC facein_common PkgConfig::PAM PRIVATE fac
 add_executable(facein main.c)
 target_link_libraries(facein PRIVATE facein_strict facein_cli)
 install(TARGETS facein)
+
+# The same program under the names by which git, rsync and ssh itself start it.
+function(install_alias name directory)
+    file(RELATIVE_PATH target ${directory} ${CMAKE_INSTALL_FULL_BINDIR}/facein)
+    file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/aliases)
+    file(CREATE_LINK ${target} ${CMAKE_CURRENT_BINARY_DIR}/aliases/${name} SYMBOLIC)
+    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/aliases/${name} DESTINATION ${directory})
+endfunction()
+install_alias(facein-ssh ${CMAKE_INSTALL_FULL_BINDIR})
+install_alias(facein-askpass ${CMAKE_INSTALL_FULL_LIBEXECDIR}/facein)
+install_alias(facein-known-hosts ${CMAKE_INSTALL_FULL_LIBEXECDIR}/facein)

@@ -2,13 +2,16 @@
 
 #include <sodium.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/host_keys.h"
 #include "common/paths.h"
 #include "common/registry.h"
 #include "common/verifier.h"
 #include "common/wording.h"
+#include "pam_facein/cli/account.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/terminal.h"
 
@@ -103,28 +106,43 @@ static bool call(struct talk *talk, const struct fi_request *request, struct fi_
            fi_failf(fault, FI_SKIPPED, "no PIN was given, so nothing was done");
 }
 
+static bool find_agent(struct fi_request *request, struct fi_fault *fault)
+{
+    account_adopt_agent();
+    const char *const path = getenv("SSH_AUTH_SOCK");
+    return (path != NULL &&
+            fi_span_copy(fi_span_of(path), request->socket, sizeof request->socket)) ||
+           fi_fail(fault, FI_NO_AGENT);
+}
+
 static bool run_round(struct key_round *round, struct talk *talk,
                       const struct fi_credentials *usable, struct fi_fault *fault)
 {
+    const bool forwarded = round->route == FI_ROUTE_AGENT;
+    struct fi_host_keys host_keys;
     struct fi_verifier verifier = {
         .challenge = {.purpose = round->purpose,
                       .route = round->route,
                       .verification_required = round->settings->verification_required},
         .credentials = round->credentials,
+        .host_keys = &host_keys,
         .state_directory = FI_STATE_DIRECTORY,
         .read_only = true,
         .deadline = fi_deadline_in(1000 * (int64_t)ROUND_SECONDS),
     };
     struct fi_request request = {
-        .operation = FI_OPERATION_PROVE,
+        .operation = forwarded ? FI_OPERATION_AGENT : FI_OPERATION_PROVE,
         .channel = round->route,
-        .pin_mode = FI_PIN_MODE_SEEN,
+        .pin_mode = forwarded ? FI_PIN_MODE_NEVER : FI_PIN_MODE_SEEN,
         .timeout = round->settings->timeout,
         .wait = round->settings->wait,
         .credentials = usable,
     };
     struct fi_event result;
 
+    if (forwarded && (!find_agent(&request, fault) ||
+                      !fi_host_keys_load(&host_keys, round->settings->host_keys, fault)))
+        return false;
     if (!fi_challenge_describe(&verifier.challenge, round->user, round->service, "", fault) ||
         !fi_verifier_begin(&verifier, fault))
         return false;
@@ -135,6 +153,21 @@ static bool run_round(struct key_round *round, struct talk *talk,
     round->used = verifier.credential;
     round->flags = verifier.flags;
     return true;
+}
+
+bool key_proof_sound(const struct fi_event *proof, struct fi_fault *fault)
+{
+    struct fi_proof parsed;
+    return fi_proof_parse(&parsed, fi_span_of(proof->text), fault) || fi_fail(fault, FI_KEY_FAULT);
+}
+
+bool key_answer(const struct fi_request *request, struct fi_event *proof, struct fi_fault *fault)
+{
+    struct talk talk = {0};
+    const bool ok = call(&talk, request, proof, fault) && key_proof_sound(proof, fault);
+
+    sodium_memzero(&talk, sizeof talk);
+    return ok;
 }
 
 bool key_prove(struct key_round *round, struct fi_fault *fault)

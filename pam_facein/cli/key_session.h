@@ -34,7 +34,13 @@ struct attached_keys {
     size_t count;
 };
 
+/* On route local or agent. */
 FI_CHECKED bool key_prove(struct key_round *round, struct fi_fault *fault);
+/* Whether a worker's text is a proof's line and no more, and so fit to print or send on. */
+FI_CHECKED bool key_proof_sound(const struct fi_event *proof, struct fi_fault *fault);
+/* Answers another machine's challenge. */
+FI_CHECKED bool key_answer(const struct fi_request *request, struct fi_event *proof,
+                           struct fi_fault *fault);
 
 /*
  * Makes a credential on the one attached key that holds none of the existing ones, offering to set

@@ -1,9 +1,11 @@
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "common/escape.h"
 #include "common/paths.h"
 #include "pam_facein/cli/command.h"
+#include "pam_facein/cli/remote/commands.h"
 
 static const struct cli_group *const groups[] = {
     &cli_care_commands,   &cli_key_commands,   &cli_services_commands,
@@ -55,7 +57,9 @@ static int dispatch(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-    const int status = dispatch(argc, argv);
+    const struct cli_command *const alias = remote_program(program_invocation_short_name);
+    const int status =
+        alias != NULL ? alias->run(&(struct cli_call){alias, argc, argv}) : dispatch(argc, argv);
 
     if (fflush(stdout) != 0 || ferror(stdout)) {
         perror("facein: cannot write the output");

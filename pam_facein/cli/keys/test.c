@@ -1,6 +1,7 @@
 #include <stdio.h>
 
 #include "common/escape.h"
+#include "common/process.h"
 #include "common/proof.h"
 #include "common/registry.h"
 #include "common/sources.h"
@@ -26,6 +27,8 @@ static int run(const struct cli_call *call)
               fi_sources_load(&credentials, &settings, account.name, &damage, &fault) &&
               (credentials.count > 0 || fi_registry_explain(&credentials, &damage, &fault));
     settings.verification_required = settings.verification_required && !touch;
+    if (fi_session_is_remote())
+        round.route = FI_ROUTE_AGENT;
     ok = ok && key_prove(&round, &fault);
     if (ok)
         printf("Key \"%s\" admits %s on route %s, with %s.\n", fi_shown(round.used->label).text,

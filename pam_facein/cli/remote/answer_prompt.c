@@ -1,0 +1,121 @@
+/*
+ * facein-askpass: ssh hands it every prompt. It answers FaceIn's challenge, and takes the rest to
+ * the user as ssh itself would have.
+ */
+#include <sodium.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/escape.h"
+#include "pam_facein/cli/remote/commands.h"
+#include "pam_facein/cli/remote/connection_watch.h"
+#include "pam_facein/cli/remote/consent.h"
+#include "pam_facein/cli/remote/display.h"
+#include "pam_facein/cli/terminal.h"
+
+#define PROMPT_SIZE 8192
+#define REPLY_SIZE 1024
+
+/* ssh starts a prompt with "(user@host) " exactly when the server wrote the rest. */
+static bool is_servers(const char *prompt)
+{
+    return prompt[0] == '(';
+}
+
+/* Marks a server's later lines, so that none passes for one of FaceIn's. */
+static void clean(char out[static PROMPT_SIZE], struct fi_span text, bool from_server)
+{
+    out[0] = '\0';
+    for (bool more = true; more;) {
+        char escaped[PROMPT_SIZE / 4];
+        struct fi_span line;
+
+        more = fi_span_split(&text, '\n', &line);
+        if (line.length > 0 && line.text[line.length - 1] == '\r')
+            line.length--;
+        if (!fi_printable(line) || !fi_span_copy(line, escaped, sizeof escaped))
+            fi_escape(escaped, sizeof escaped, line, "");
+        fi_append(out, PROMPT_SIZE, "%s%s", escaped, !more ? "" : from_server ? "\n> " : "\n");
+    }
+}
+
+static bool prefers_users_askpass(void)
+{
+    const char *const require = session_value(SESSION_USER_REQUIRE);
+
+    if (session_value(SESSION_USER_ASKPASS) == NULL)
+        return false;
+    if (require == NULL)
+        return !terminal_present();
+    return strcmp(require, "never") != 0;
+}
+
+static int relay(const char *prompt)
+{
+    const char *const kind = session_value("SSH_ASKPASS_PROMPT");
+    const bool echo = !is_servers(prompt) &&
+                      (strstr(prompt, "(yes/no") != NULL || strstr(prompt, "Please type") != NULL);
+    char shown[PROMPT_SIZE];
+    char reply[REPLY_SIZE];
+    struct fi_fault fault;
+
+    clean(shown, fi_span_of(prompt), is_servers(prompt));
+    if (prefers_users_askpass()) {
+        const char *const program = session_value(SESSION_USER_ASKPASS);
+        execlp(program, program, shown, (char *)NULL);
+        return cli_status(
+            fi_fail_errno(&fault, FI_SYSTEM_ERROR, "cannot run %s", fi_shown(program).text),
+            &fault);
+    }
+    if (kind != NULL && strcmp(kind, "none") == 0) {
+        display_tell(shown);
+        return CLI_OK;
+    }
+    if (kind != NULL && strcmp(kind, "confirm") == 0)
+        return terminal_confirm(shown, false) ? CLI_OK : CLI_FAILED;
+    const bool ok = terminal_read(shown, echo, reply, sizeof reply, &fault);
+    if (ok)
+        dprintf(STDOUT_FILENO, "%s\n", reply);
+    sodium_memzero(reply, sizeof reply);
+    return ok ? CLI_OK : CLI_FAILED;
+}
+
+/* Older servers put the messages of earlier modules in front of the prompt. */
+static void show_earlier_lines(const char *prompt, const char *challenge)
+{
+    const char *const end = memrchr(prompt, '\n', (size_t)(challenge - prompt));
+    char shown[PROMPT_SIZE];
+
+    if (end == NULL)
+        return;
+    clean(shown, (struct fi_span){prompt, (size_t)(end - prompt)}, true);
+    display_tell(shown);
+}
+
+static int answer(const char *prompt, struct fi_span challenge)
+{
+    struct connection_watch watch;
+    struct fi_event proof;
+    struct fi_fault fault;
+
+    connection_watch_start(&watch);
+    const struct remote_request remote = {FI_ROUTE_SSH, watch.ssh, challenge, connection_watch_lost,
+                                          &watch};
+    show_earlier_lines(prompt, challenge.text);
+    /* Upon a failure ssh sends an empty answer, which skips to the server's next method. */
+    return consent_prove(&remote, &proof, &fault) && puts(proof.text) >= 0 ? CLI_OK : CLI_FAILED;
+}
+
+static int run(const struct cli_call *call)
+{
+    if (call->argc != 2 || session_value(SESSION_DIRECTORY) == NULL) {
+        cli_warn("this program is started by 'facein ssh', not by hand");
+        return CLI_MISUSED;
+    }
+    const char *const prompt = call->argv[1];
+    const struct fi_span challenge = remote_find_challenge(fi_span_of(prompt));
+    return is_servers(prompt) && challenge.length > 0 ? answer(prompt, challenge) : relay(prompt);
+}
+
+const struct cli_command cli_askpass = {"askpass", "", "", run};

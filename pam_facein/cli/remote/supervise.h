@@ -1,0 +1,16 @@
+#ifndef FACEIN_CLI_REMOTE_SUPERVISE_H
+#define FACEIN_CLI_REMOTE_SUPERVISE_H
+
+#include <signal.h>
+
+#include "pam_facein/cli/remote/ssh_options.h"
+
+#define SSH_FAILED 255 /* ssh's own status for an error */
+
+/* Holds back the signals that would end us before the session's directory is removed. */
+void supervise_hold_signals(sigset_t *before);
+/* Runs ssh, serving the agent's connections meanwhile, and returns its exit status. */
+int supervise(const struct arguments *ssh, const sigset_t *before, int listener,
+              const char *users_agent);
+
+#endif

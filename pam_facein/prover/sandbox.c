@@ -59,6 +59,7 @@ static bool filter_system_calls(void)
         ALLOW(clock_gettime),
         ALLOW(clock_nanosleep),
         ALLOW(rt_sigreturn),
+        ALLOW(sigaltstack), /* harmless, and AddressSanitizer asks before every exit */
         ALLOW(restart_syscall),
         ALLOW(exit_group),
 #ifdef SYS_poll

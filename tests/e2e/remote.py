@@ -1,0 +1,147 @@
+"""A laptop and its servers, all on loopback in one root.
+
+carol sits at the laptop and alone sees the key. She logs in to each server as alice, whose
+registry holds carol's keygen line.
+"""
+
+import itertools
+import os
+import socket
+import struct
+from pathlib import Path
+
+import bench
+
+HOME = Path("/home/carol")
+_ports = itertools.count(2201)
+
+
+def keygen(path, kind="ed25519", *options, passphrase="", **process):
+    bench.run(["ssh-keygen", "-q", "-t", kind, "-N", passphrase, "-f", path, *options], **process)
+    return Path(f"{path}.pub").read_text().strip()
+
+
+def append(path, text, owner=None):
+    old = Path(path).read_text() if Path(path).exists() else ""
+    bench.write(path, old + text, owner=owner)
+
+
+class Server:
+    """A real sshd with a host key of its own. Its PAM service is `service`."""
+
+    def __init__(self, name, *settings, service="sshd", arguments="", kind="ed25519", known=True):
+        self.name, self.port = name, next(_ports)
+        self.directory = Path("/etc/ssh", name)
+        self.directory.mkdir(parents=True)
+        self.host_key = self.directory / "host_key"
+        self.public_key = keygen(self.host_key, kind)
+        self.own_keys = f"host_keys={self.host_key}.pub"
+        bench.pam_stack(service, f"auth required pam_facein.so {self.own_keys} {arguments}")
+        self.settings = [*settings, f"Port {self.port}", "ListenAddress 127.0.0.1",
+                         f"HostKey {self.host_key}", "UsePAM yes", "PidFile none",
+                         "KbdInteractiveAuthentication yes", "PasswordAuthentication no",
+                         "Subsystem sftp internal-sftp", "PrintMotd no", "PrintLastLog no"]
+        # sshd takes its PAM service's name from its own.
+        self.program = self.directory / service
+        self.program.symlink_to("/usr/sbin/sshd")
+        append(HOME / ".ssh/config", f"Host {name}\n HostName 127.0.0.1\n Port {self.port}\n"
+               f" User alice\n HostKeyAlias {name}\n", "carol")
+        if known:
+            append(HOME / ".ssh/known_hosts", f"{name} {self.public_key}\n", "carol")
+
+    def start(self):
+        config = bench.write(self.directory / "config", "\n".join(self.settings) + "\n")
+        self.process = bench.spawn([self.program, "-D", "-f", config], tty=False, hide_keys=True)
+        bench.wait_until(lambda: bench.syslog(f"port {self.port}."), "sshd to listen")
+        return self
+
+    def guard_sudo(self, arguments=""):
+        for service in ("sudo", "su"):
+            bench.pam_stack(service, f"auth required pam_facein.so {self.own_keys} {arguments}")
+        return self
+
+    def drop_connections(self):
+        def descendants(pid):
+            for entry in Path("/proc").glob("[0-9]*/stat"):
+                try:
+                    if int(entry.read_text().rpartition(")")[2].split()[1]) == pid:
+                        child = int(entry.parent.name)
+                        yield from descendants(child)
+                        yield child
+                except OSError:
+                    pass
+
+        for pid in list(descendants(self.process.pid)):
+            try:
+                if Path(f"/proc/{pid}/comm").read_text().startswith("sshd"):
+                    os.kill(pid, 9)
+            except OSError:
+                pass
+
+
+class Askpass:
+    """carol's SSH_ASKPASS program: it gives `pin` to PIN prompts, and keeps what it was shown."""
+
+    def __init__(self, pin=bench.PIN, agree=True, other=""):
+        self.log = bench.write(f"/tmp/asked-{next(_ports)}", "", owner="carol")
+        program = bench.write(f"{self.log}.sh", f"""#!/bin/sh
+printf '%s\\0' "$1" >> {self.log}
+{"" if agree else "exit 1"}
+[ "$SSH_ASKPASS_PROMPT" = confirm ] && exit 0
+case "$1" in FaceIn:*) echo '{pin}' ;; *) echo '{other}' ;; esac
+""", mode=0o755)
+        self.env = {"SSH_ASKPASS": str(program)}
+
+    @property
+    def prompts(self):
+        return self.log.read_text().split("\0")[:-1]
+
+
+class Test(bench.Test):
+    def setUp(self):
+        bench.add_user("carol")
+        try:
+            bench.run("id sshd")
+        except AssertionError:
+            bench.add_user("sshd")
+        Path("/run/sshd").mkdir(exist_ok=True)
+        bench.run("mkdir -m 700 .ssh", user="carol")
+        bench.write("/etc/sudoers.d/no-ticket", "Defaults timestamp_timeout=0\n", mode=0o440)
+        self.askpass = Askpass()
+
+    def enrol(self, suite="es256", label="laptop", **switches):
+        key = bench.plug(owner="carol", **switches)
+        made = bench.run(["facein", "keygen", "--type", suite, "--label", label], user="carol",
+                         env=bench.askpass())
+        bench.run("facein add alice", input=made.stdout)
+        key.clear_events()
+        return key
+
+    def ssh(self, *arguments, env=None, **options):
+        return bench.run(["facein", "ssh", *arguments], user="carol",
+                         env={**self.askpass.env, **(env or {})}, **options)
+
+    def start_ssh(self, *arguments, **options):
+        return bench.spawn(["facein", "ssh", *arguments], user="carol", **options)
+
+
+def results(service):
+    """The (result, reason, route) of each of a service's audit lines."""
+    lines = bench.syslog(f"pam_facein({service}:auth): result=")
+    fields = [dict(word.split("=", 1) for word in line.split() if "=" in word) for line in lines]
+    return [(each["result"], each["reason"], each["route"]) for each in fields]
+
+
+def string(data):
+    data = data.encode() if isinstance(data, str) else data
+    return struct.pack(">I", len(data)) + data
+
+
+def agent_call(connection, message):
+    connection.sendall(string(message))
+    length, = struct.unpack(">I", connection.recv(4, socket.MSG_WAITALL))
+    return connection.recv(length, socket.MSG_WAITALL)
+
+
+def prove_message(challenge):
+    return b"\x1b" + string("prove@facein") + string(challenge)

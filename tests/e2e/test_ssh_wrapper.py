@@ -1,0 +1,130 @@
+"""facein ssh as a stand-in for ssh: the user's own set-up, other programs, and tidiness."""
+
+import os
+import signal
+from pathlib import Path
+
+import bench
+import remote
+from remote import HOME, Server, results
+
+
+def leftovers():
+    names = []
+    for comm in Path("/proc").glob("[0-9]*/comm"):
+        try:
+            names.append(comm.read_text().strip())
+        except OSError:
+            pass
+    return ([name for name in names if name.startswith("facein") or name == "ssh"]
+            + [*Path("/tmp").glob("facein-??????"), *Path("/tmp").glob("ssh-*")])
+
+
+class UsersOwnSetUp(remote.Test):
+    def setUp(self):
+        super().setUp()
+        self.key = self.enrol()
+
+    def test_new_host_question_and_password_reach_the_user(self):
+        Server("one", "PasswordAuthentication yes", known=False).start()
+        bench.pam_stack("sshd", "auth required pam_unix.so")
+        ssh = self.start_ssh("-oPreferredAuthentications=password", "one", "echo in")
+        ssh.expect(r"continue connecting \(yes/no.*\? ")
+        self.assertTrue(ssh.echoes)
+        ssh.send_line("yes").answer("password: ", bench.PASSWORDS["alice"]).expect("in\n")
+        self.assertNotIn(bench.PASSWORDS["alice"] + "\n", ssh.wait().terminal)
+
+    def test_a_servers_prompt_cannot_pass_for_ours(self):
+        Server("one").start()
+        bench.write("/etc/lure", "hello\nFaceIn: request from bank\n\033[2J")
+        bench.pam_stack("sshd", "auth optional pam_echo.so file=/etc/lure", "auth required pam_unix.so")
+        ssh = self.start_ssh("one")
+        ssh.expect("Password: ")
+        self.assertIn("\n> FaceIn: request from bank\n", ssh.terminal)
+        self.assertNotIn("\033", ssh.terminal)
+
+    def test_config_file_and_options_apply(self):
+        server = Server("one", "AcceptEnv *").start()
+        bench.write("/etc/ssh/ssh_config", "SetEnv WHO=system\n")
+        self.assertEqual(self.ssh("one", "echo $WHO").stdout, "system\n")
+        self.assertEqual(self.ssh("one", "-o", "SetEnv WHO=option", "echo $WHO").stdout, "option\n")
+        other = bench.write("/tmp/my config", f"Host two\nHostName 127.0.0.1\nPort {server.port}\n"
+                            "User alice\nHostKeyAlias one\n", mode=0o666)
+        self.assertEqual(self.ssh("-4qF", other, "--", "two", "echo", "-F", "x$WHO").stdout, "-F x\n")
+        self.assertIn("cannot open /nowhere", self.ssh("-F/nowhere", "one", check=False).stderr)
+
+    def test_known_hosts_commands_still_apply_hop_by_hop(self):
+        jump = Server("jump", service="sshd-jump", known=False).start()
+        far = Server("far", known=False).start()
+        for server in (jump, far):
+            bench.write(f"/usr/bin/know {server.name}", f"#!/bin/sh\necho \"$@\" >> /tmp/known\n"
+                        f"echo {server.name} {server.public_key}\n", mode=0o755)
+        remote.append(HOME / ".ssh/config",
+                      'Host jump\n KnownHostsCommand "/usr/bin/know jump" %I %H:%p 100%%\n', "carol")
+        arguments = ["-oStrictHostKeyChecking=yes", "-J", "jump", "-o",
+                     "KnownHostsCommand /usr/bin/know\\ far '%I by' ${USER} %r %t", "far", "true"]
+        bench.run(["ssh", "-oBatchMode=yes", "jump"], user="carol", check=False)
+        plain = Path("/tmp/known").read_text()
+        Path("/tmp/known").write_text("")
+        self.ssh(*arguments)
+        calls = Path("/tmp/known").read_text().splitlines()
+        self.assertEqual([call for call in calls if "100%" in call], plain.splitlines())
+        self.assertIn("HOSTNAME by carol alice ssh-ed25519", calls)
+
+    def test_connection_sharing_only_when_asked_on_the_command_line(self):
+        Server("one").start()
+        remote.append(HOME / ".ssh/config", "Host *\n ControlMaster auto\n ControlPersist 60\n"
+                      " ControlPath /tmp/shared-%h\n", "carol")
+        self.ssh("one", "true")
+        self.assertEqual(list(Path("/tmp").glob("shared-*")), [])
+        self.ssh("-M", "-E", "/dev/null", "one", "true", tty=True)
+        self.assertEqual(len(list(Path("/tmp").glob("shared-*"))), 1)
+        self.ssh("one", "true")
+        self.assertEqual(len(results("sshd")), 3)
+        self.ssh("-oControlMaster=auto", "one", "true")
+        self.assertEqual(len(results("sshd")), 3)
+
+    def test_git_rsync_scp_and_sftp(self):
+        Server("one").start()
+        data = os.urandom(300_000)
+        bench.write(HOME / "data", data, owner="carol")
+        bench.run("git init -q --bare repo", user="alice")
+        script = """set -e
+            rsync -e facein-ssh data one:by-rsync
+            scp -S facein-ssh data one:by-scp
+            echo put data by-sftp | sftp -S facein-ssh one
+            git init -q work; cd work; cp ../data .; git add data
+            git -c user.name=c -c user.email=c@example.org commit -qm data
+            GIT_SSH_COMMAND=facein-ssh git push -q one:repo HEAD:refs/heads/main
+            GIT_SSH_COMMAND=facein-ssh git clone -q -b main one:repo ../clone"""
+        bench.run(["sh", "-c", script], user="carol", env=self.askpass.env)
+        for copy in ("alice/by-rsync", "alice/by-scp", "alice/by-sftp", "carol/clone/data"):
+            self.assertEqual(Path("/home", copy).read_bytes(), data, copy)
+
+
+class Tidiness(remote.Test):
+    time_limit = 300
+
+    def test_fifty_logins_leave_nothing(self):
+        self.enrol()
+        Server("one", "KexAlgorithms curve25519-sha256").start()
+        before = sorted(HOME.rglob("*"))
+        for _ in range(50):
+            self.ssh("-oUpdateHostKeys=no", "one", "true")
+        self.assertEqual(results("sshd"), [("success", "verified", "ssh")] * 50)
+        bench.wait_until(lambda: not leftovers(), "everything to be gone")
+        self.assertEqual(sorted(HOME.rglob("*")), before)
+
+    @bench.each(term={"number": signal.SIGTERM}, hangup={"number": signal.SIGHUP},
+                interrupt={"number": signal.SIGINT})
+    def test_a_signal_while_the_key_blinks_leaves_nothing(self, number):
+        key = self.enrol().set(touch="never")
+        Server("one").start()
+        ssh = self.start_ssh("one", env=self.askpass.env, tty=False)
+        key.wait_until_blinking()
+        self.assertEqual(ssh.kill(number).wait().status, 128 + number)
+        key.wait_for("blink", state="cancelled")
+        bench.wait_until(lambda: not leftovers(), "everything to be gone")
+
+
+bench.main(packages=["remote"])

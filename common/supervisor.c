@@ -154,9 +154,11 @@ static _Noreturn void supervise(const struct fi_launch *launch, int links[LINKS]
           error != 0 ? (struct report){FAILED, error} : (struct report){ENDED, status});
 }
 
+/* Not pipes: under a screen locker, any process of the user could write to one through /proc. */
 static bool open_links(int links[LINKS][ENDS])
 {
-    return pipe2(links[OUTPUT], O_CLOEXEC) == 0 && pipe2(links[ERRORS], O_CLOEXEC) == 0 &&
+    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, links[OUTPUT]) == 0 &&
+           socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, links[ERRORS]) == 0 &&
            socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, links[CHANNEL]) == 0 &&
            fcntl(links[OUTPUT][HOST], F_SETFL, O_NONBLOCK) == 0 &&
            fcntl(links[ERRORS][HOST], F_SETFL, O_NONBLOCK) == 0;

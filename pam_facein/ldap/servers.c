@@ -4,8 +4,8 @@
  */
 #include "pam_facein/ldap/lookup.h"
 
-#include <fcntl.h>
 #include <signal.h>
+#include <sys/socket.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -60,10 +60,11 @@ static enum verdict judge(int status, const struct fi_file *told, struct fi_faul
 static enum verdict ask(const struct lookup *lookup, const char *uri, int milliseconds,
                         struct fi_file *told, struct fi_fault *fault)
 {
-    int ends[2], status;
+    int ends[2], status = 0;
 
-    if (pipe2(ends, O_CLOEXEC) != 0) {
-        fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot make a pipe");
+    /* Not a pipe, which any process of the same user could open through /proc and write to. */
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+        fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot make a socket");
         return REFUSED;
     }
     const pid_t pid = fork();

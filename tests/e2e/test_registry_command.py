@@ -187,6 +187,11 @@ class Running(Case):
         self.assert_admitted()
         bench.wait_until(lambda: not processes_of_the_account(), "the straggler to be killed")
 
+    def test_its_output_cannot_be_opened_by_the_lockers_user(self):
+        command(f"(cat {LINES} >/proc/$$/fd/1); touch {SEEN}")
+        self.assert_outcome("PAM_PERM_DENIED", "unenrolled", caller="alice")
+        self.assertTrue(SEEN.exists())
+
     def test_it_dies_with_its_caller(self):
         command(f"touch {SEEN}; sleep 999")
         stack("registry_timeout=600")
@@ -195,6 +200,17 @@ class Running(Case):
         self.assertTrue(processes_of_the_account())
         attempt.kill()
         bench.wait_until(lambda: not processes_of_the_account(), "the command to be killed")
+
+
+@bench.release_only
+class Installation(bench.Test):
+    def test_systemd_makes_the_account_and_its_cache(self):
+        bench.run("systemd-sysusers facein.conf")
+        bench.run("systemd-tmpfiles --create facein.conf")
+        cache = Path("/var/cache/facein")
+        self.assertEqual((cache.owner(), cache.group()), (ACCOUNT, ACCOUNT))
+        self.assertEqual(cache.stat().st_mode & 0o7777, 0o755)
+        self.assertEqual(pwd.getpwnam(ACCOUNT).pw_shell, "/usr/sbin/nologin")
 
 
 @bench.release_only
@@ -215,4 +231,4 @@ class Sudo(Case):
         self.assertIn("write unenrolled=ignore; see facein-u2f(7)", sudo.output)
 
 
-bench.main()
+bench.main(packages=["sysusers"])

@@ -56,7 +56,8 @@ class Advisories(LocalTest):
             said.append(facein("enroll", "bob"))
         for _ in replacing([USERS.parent / ".lock", USERS.parent / ".new"], link):
             said.append(facein("revoke", "alice", "--all"))
-        self.assertEqual((secret.read_text(), secret.stat().st_mode & 0o777), ("top-secret\n", 0o640))
+        self.assertEqual(secret.read_text(), "top-secret\n")
+        self.assertEqual(secret.stat().st_mode & 0o777, 0o640)
         self.assertNotIn("top-secret", str([process.output for process in said] + bench.syslog()))
 
     def test_cve_2024_22365_fifos(self):
@@ -186,8 +187,8 @@ class Advisories(LocalTest):
         caller.expect("admitted\n")
         self.assertFalse(tail in memory_of(caller.pid))
         self.assertEqual(provers(), [])
-        search = bench.run(["grep", "-rlF", "-D", "skip", tail.decode(), "/etc/facein", STATE, "/tmp",
-                            "/home"], check=False)
+        places = ["/etc/facein", STATE, "/tmp", "/home"]
+        search = bench.run(["grep", "-rlF", "-D", "skip", tail.decode(), *places], check=False)
         self.assertEqual((search.stdout, search.stderr), ("", ""))
         self.assertNotIn(tail.decode(), str(bench.syslog()))
 

@@ -46,7 +46,8 @@ class WithStandIn(LocalTest):
         for flags in (0, UP, UV, UP | UV, UP | UV | AT, UP | UV | ED):
             stand_in.install(f"call.prove(flags={flags})")
             admits = flags & needed == needed and not flags & (AT | ED)
-            self.assertEqual(login(settings).code, "PAM_SUCCESS" if admits else "PAM_AUTH_ERR", flags)
+            expected = "PAM_SUCCESS" if admits else "PAM_AUTH_ERR"
+            self.assertEqual(login(settings).code, expected, flags)
 
     def test_cve_2026_6245_replies_of_any_shape(self):
         valid = "event(PROOF, proof(call.challenge))"

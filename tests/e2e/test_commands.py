@@ -63,7 +63,8 @@ class Enroll(CommandTest):
                          ["alice", "my key", "eddsa", "2999-01-01", "active"])
         self.assertEqual(REGISTRY.stat().st_mode & 0o777, 0o644)
         self.assertEqual(len(key.events("blink", state="touched")), 2)
-        self.assertTrue(bench.syslog(f'event=enroll user=alice key="my key" id={entry["id"]} by=alice'))
+        logged = f'event=enroll user=alice key="my key" id={entry["id"]} by=alice'
+        self.assertTrue(bench.syslog(logged))
 
     def test_it_offers_to_set_a_pin(self):
         key = bench.plug(pin=None)

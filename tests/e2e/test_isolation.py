@@ -77,7 +77,8 @@ class Prover(LocalTest):
         self.assertEqual(Path(f"/proc/{broker}/environ").read_bytes(), b"")
         self.assertEqual(Path(f"/proc/{broker}/cmdline").read_text(), f"{PROVER}\0")
         self.assertEqual(int(status_of(broker)["SigBlk"][0], 16), 0)
-        self.assertEqual(descriptors_of(broker), ["/dev/hidraw0", *["/dev/null"] * 3, *["socket"] * 2])
+        self.assertEqual(descriptors_of(broker),
+                         ["/dev/hidraw0", *["/dev/null"] * 3, *["socket"] * 2])
 
     @bench.each(
         setuid={"options": {"caller": "alice", "setuid": True}, "uid": "65534"},
@@ -139,7 +140,7 @@ class Prover(LocalTest):
     def test_a_stuck_prover_is_given_up_and_killed(self):
         key = enroll()
         use("verify=touch timeout=1")
-        stand_in.install("import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN); signal.pause()")
+        stand_in.install("import signal; signal.pause()")
         self.assert_denied(sudo(), "late")
         self.assert_at_rest(key)
 

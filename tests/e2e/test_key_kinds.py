@@ -118,7 +118,8 @@ class OneKey(LocalTest):
 
 class SeveralKeys(LocalTest):
     def test_every_enrolled_key_blinks_and_the_first_touch_wins(self):
-        keys = [enroll("blue"), enroll("red", suite="eddsa"), enroll("old", pin=None, u2f_only=True)]
+        keys = [enroll("blue"), enroll("red", suite="eddsa"),
+                enroll("old", pin=None, u2f_only=True)]
         stranger = bench.plug()
         for key in keys:
             key.set(touch="manual")

@@ -1,5 +1,5 @@
 # labels: sanitize
-"""The module through real libpam: return codes, settings, the configuration file, the audit line."""
+"""The module through real libpam: return codes, settings, configuration and the audit line."""
 
 import shutil
 

@@ -46,7 +46,7 @@ def login(settings="", user="alice", answers=(PIN,), service="login", **options)
 
 
 def sudo(*arguments, user="alice", **options):
-    """Starts real sudo, by default on a terminal and to run `id -un`, whose stdout is kept apart."""
+    """Starts real sudo, by default for `id -un` on a terminal, with stdout kept apart."""
     return spawn(["sudo", "-k", *(arguments or ("id", "-un"))], user=user, split=True, **options)
 
 

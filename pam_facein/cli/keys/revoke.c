@@ -1,10 +1,13 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/clock.h"
 #include "common/escape.h"
 #include "common/registry.h"
 #include "common/revoked.h"
 #include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/services/people.h"
+#include "pam_facein/cli/terminal.h"
 
 #define ID_PREFIX_MIN 8
 
@@ -38,6 +41,52 @@ static bool choose(struct fi_credentials *chosen, const struct fi_credentials *a
     return true;
 }
 
+static size_t count_in_force(const struct fi_credentials *credentials)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < credentials->count; i++) {
+        if (!credentials->items[i].revoked &&
+            !fi_credential_expired(&credentials->items[i], fi_date_today()))
+            count++;
+    }
+    return count;
+}
+
+/* Lists the services to which the person has no way in but a key. */
+static void list_dependents(char *names, size_t size, const struct person *person)
+{
+    for (const struct service *service = known_services; service->name != NULL; service++) {
+        struct service_state state;
+        struct fi_fault ignored;
+
+        if (!person_uses(person, service) || !service_state_read(&state, service, &ignored))
+            continue;
+        const bool by_file = service->kind == SERVICE_SSHD && person->has_ssh_keys;
+        if (state.only || (state.enabled && !person->has_password && !by_file))
+            fi_append(names, size, "%s%s", names[0] != '\0' ? ", " : "", service->name);
+    }
+}
+
+/* A stolen key must be revocable from a script, so with no terminal this only warns. */
+static bool mind_last_key(const char *user, const struct fi_settings *settings,
+                          const struct fi_credentials *chosen, bool yes, struct fi_fault *fault)
+{
+    char names[256] = "";
+    struct person person;
+
+    if (person_load(&person, user, settings, fault) && person.keys > 0 &&
+        person.keys <= count_in_force(chosen))
+        list_dependents(names, sizeof names, &person);
+    if (names[0] == '\0')
+        return true;
+    cli_warn("warning: this is the last key of %s, and only a key admits them to: %s; enrol "
+             "another, or run 'facein disable', before this session ends",
+             fi_shown(user).text, names);
+    return yes || !terminal_present() || terminal_confirm("Revoke it all the same?", false) ||
+           fi_failf(fault, FI_CANCELLED, "nothing was revoked");
+}
+
 /* The id is listed first, so that a crash in between leaves the key revoked. */
 static bool revoke_one(const char *registry, const char *user,
                        const struct fi_credential *credential, struct fi_fault *fault)
@@ -56,7 +105,8 @@ static bool revoke_one(const char *registry, const char *user,
 static int run(const struct cli_call *call)
 {
     bool all = false;
-    const struct cli_option options[] = {{"all", NULL, &all}, {0}};
+    bool yes = false;
+    const struct cli_option options[] = {{"all", NULL, &all}, {"yes", NULL, &yes}, {0}};
     const struct cli_operands operands = cli_parse(call, options, 1, 2);
     const char *const user = operands.items[0];
     struct fi_settings settings;
@@ -68,7 +118,8 @@ static int run(const struct cli_call *call)
         cli_misuse(call, "name either one key or --all");
     bool ok = account_require_root("revoke", &fault) && account_settings(&settings, "", &fault) &&
               account_credentials(&enrolled, &settings, user, NULL, &fault) &&
-              choose(&chosen, &enrolled, user, operands.items[1], &fault);
+              choose(&chosen, &enrolled, user, operands.items[1], &fault) &&
+              mind_last_key(user, &settings, &chosen, yes, &fault);
     for (size_t i = 0; ok && i < chosen.count; i++)
         ok = revoke_one(settings.registry, user, &chosen.items[i], &fault);
     fi_credentials_free(&enrolled);
@@ -76,5 +127,5 @@ static int run(const struct cli_call *call)
     return cli_status(ok, &fault);
 }
 
-const struct cli_command cli_revoke = {"revoke", "USER LABEL|ID|--all",
+const struct cli_command cli_revoke = {"revoke", "USER LABEL|ID|--all [--yes]",
                                        "Remove a user's key, for good", run};

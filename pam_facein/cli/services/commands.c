@@ -1,6 +1,104 @@
-#include "pam_facein/cli/command.h"
+#include "pam_facein/cli/services/commands.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "pam_facein/cli/services/enable.h"
+
+static void read_services(const struct cli_call *call, struct cli_operands operands,
+                          const struct service **list, size_t *count)
+{
+    struct fi_fault fault;
+
+    for (size_t i = 0; i < operands.count; i++) {
+        if (!service_list_add(list, count, operands.items[i], &fault))
+            cli_misuse(call, "%s", fault.message);
+    }
+}
+
+static _Noreturn void ask_for_services(const struct cli_call *call)
+{
+    char names[256] = "";
+
+    for (const struct service *service = known_services; service->name != NULL; service++) {
+        if (service_installed(service))
+            fi_append(names, sizeof names, " %s", service->name);
+    }
+    cli_misuse(call, "name a service; this machine has:%s", names);
+}
+
+static int run_enable(const struct cli_call *call)
+{
+    struct enable_request request = {0};
+    const struct cli_option options[] = {
+        {"only", NULL, &request.mode.only},
+        {"touch", NULL, &request.mode.touch},
+        {"empty-enter", NULL, &request.mode.empty_enter},
+        {"replace-u2f", NULL, &request.mode.replace_u2f},
+        {"keep-sudo-cache", NULL, &request.keep_sudo_cache},
+        {"way-back", &request.way_back, NULL},
+        {"user", &request.user, NULL},
+        {"force", NULL, &request.force},
+        {"yes", NULL, &request.yes},
+        {"unattended", NULL, &request.unattended},
+        {"dry-run", NULL, &request.dry_run},
+        {0},
+    };
+    struct fi_fault fault;
+    bool changed;
+
+    read_services(call, cli_parse(call, options, 0, SIZE_MAX), request.services, &request.count);
+    if (request.count == 0)
+        ask_for_services(call);
+    if (request.unattended && request.mode.only)
+        cli_misuse(call, "--only needs the live test, which --unattended leaves out; use --yes");
+    if (request.way_back != NULL && fi_span_trim(fi_span_of(request.way_back)).length == 0)
+        cli_misuse(call, "--way-back is empty; say how you would get back in");
+    const bool ok = services_enable(&request, &changed, &fault);
+    if (ok && request.unattended)
+        puts(changed ? "changed" : "unchanged");
+    else if (ok && !changed)
+        puts("Already enabled that way; everything is unchanged.");
+    else if (ok && request.dry_run)
+        puts("This was a dry run: nothing was tested or written.");
+    return cli_status(ok, &fault);
+}
+
+static int run_disable(const struct cli_call *call)
+{
+    struct disable_request request = {0};
+    bool all = false;
+    const struct cli_option options[] = {{"all", NULL, &all},
+                                         {"force", NULL, &request.force},
+                                         {"yes", NULL, &request.yes},
+                                         {"dry-run", NULL, &request.dry_run},
+                                         {0}};
+    struct fi_fault fault;
+    bool changed;
+
+    read_services(call, cli_parse(call, options, 0, SIZE_MAX), request.services, &request.count);
+    if (all == (request.count > 0))
+        cli_misuse(call, "name either services or --all");
+    for (; all && known_services[request.count].name != NULL; request.count++)
+        request.services[request.count] = &known_services[request.count];
+    const bool ok = services_disable(&request, &changed, &fault);
+    if (ok && !changed)
+        puts("Nothing to disable; everything is unchanged.");
+    else if (ok && request.dry_run)
+        puts("This was a dry run: nothing was written.");
+    return cli_status(ok, &fault);
+}
+
+static const struct cli_command enable = {
+    "enable",
+    "SERVICE... [--only] [--touch] [--empty-enter] [--replace-u2f] [--keep-sudo-cache] "
+    "[--way-back TEXT] [--user USER] [--force] [--yes] [--unattended] [--dry-run]",
+    "Have sudo, login, sshd or a locker take the key", run_enable};
+static const struct cli_command disable = {"disable",
+                                           "SERVICE...|--all [--force] [--yes] [--dry-run]",
+                                           "Put a service's files back as they were", run_disable};
 
 const struct cli_group cli_services_commands = {
     "Turning it on and off",
-    (const struct cli_command *const[]){NULL},
+    (const struct cli_command *const[]){&enable, &disable, &cli_forget_password, NULL},
 };

@@ -29,6 +29,8 @@ void people_free(struct people *people);
 /* One account, whether or not the name service lists it. */
 FI_CHECKED bool person_load(struct person *person, const char *name,
                             const struct fi_settings *settings, struct fi_fault *fault);
+bool person_has_password(const char *name);
+size_t person_keys(const char *name, const struct fi_settings *settings);
 /* Whether the service ever asks this person to authenticate. */
 bool person_uses(const struct person *person, const struct service *service);
 

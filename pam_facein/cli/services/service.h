@@ -32,6 +32,9 @@ extern const struct service known_services[];
 /* By its own name or that of one of its stacks. Fails with the nearest name. */
 FI_CHECKED bool service_named(const struct service **service, const char *name,
                               struct fi_fault *fault);
+/* Adds a service to a list with room for SERVICES_MAX, unless it is there. */
+FI_CHECKED bool service_list_add(const struct service **list, size_t *count, const char *name,
+                                 struct fi_fault *fault);
 bool service_installed(const struct service *service);
 /* Whether it answers prompts with text typed beforehand. */
 bool service_is_blind(const struct service *service);
@@ -63,5 +66,9 @@ struct service_state {
 /* Needs no privilege, but only root learns what sshd's own settings add. */
 FI_CHECKED bool service_state_read(struct service_state *state, const struct service *service,
                                    struct fi_fault *fault);
+
+/* The settings that a pam_facein.so line with these arguments has for the service. */
+FI_CHECKED bool service_settings(struct fi_settings *settings, const struct service *service,
+                                 const char *arguments, struct fi_fault *fault);
 
 #endif

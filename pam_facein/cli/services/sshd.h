@@ -28,6 +28,8 @@ struct sshd_settings {
 bool sshd_installed(void);
 /* Runs 'sshd -T', which needs root. Fails with sshd's own complaint. */
 FI_CHECKED bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault);
+/* Whether every list in AuthenticationMethods has keyboard-interactive in it. */
+bool sshd_demands_facein(const struct sshd_settings *settings);
 /* Has a running server read its configuration again. False if none is running. */
 bool sshd_reload(const struct sshd_settings *settings);
 

@@ -33,8 +33,9 @@ struct stack_rule {
     unsigned int depth;  /* of substacks */
     size_t file;         /* an index into stack.files */
     size_t line;
-    size_t entry; /* the line of the service's own file that brought it in */
-    bool reached; /* some attempt for this service can run it */
+    size_t entry;             /* the line of the service's own file that brought it in */
+    unsigned int entry_types; /* the other types of rule that the same line brings in, as bits */
+    bool reached;             /* some attempt for this service can run it */
 };
 
 /* Start from {0}. */
@@ -51,14 +52,29 @@ struct stack {
  * Fails with the file and line of whatever cannot be analysed. Free the stack either way.
  */
 FI_CHECKED bool stack_load(struct stack *stack, const char *service, struct fi_fault *fault);
+/* The same, as it would be without FaceIn's lines (with a stand-in for an absent file), or after
+ * some changes. */
+struct edits;
+FI_CHECKED bool stack_load_original(struct stack *stack, const char *service,
+                                    struct fi_fault *fault);
+FI_CHECKED bool stack_load_planned(struct stack *stack, const char *service,
+                                   const struct edits *planned, struct fi_fault *fault);
 void stack_free(struct stack *stack);
 
 /* The first rule of a kind that the service can reach, or NULL. */
 const struct stack_rule *stack_find(const struct stack *stack, enum rule_kind kind);
 /* Whether it admits only with both a password and pam_u2f. */
 bool stack_needs_password_and_u2f(const struct stack *stack);
+bool stack_reads(const struct stack *stack, const char *path);
+/* Puts the rule's file and line before the message. Returns false. */
+bool stack_blame(const struct stack *stack, const struct stack_rule *rule, struct fi_fault *fault);
 /* The file that a name stands for. False if there is none. */
 bool stack_locate(struct fi_path *path, const char *name);
+
+/* The one line that a file in /etc/pam.d would need in order to mean what its absence means. */
+struct fi_path stack_stand_in(const char *name);
+/* Follows links, as libpam does: Fedora's system-auth is one. */
+FI_CHECKED bool stack_read_file(struct fi_file *file, const char *path, struct fi_fault *fault);
 
 /* Calls visit with the name of each file in the two directories, once and in order. */
 FI_CHECKED bool stack_each_name(bool (*visit)(void *context, const char *name,

@@ -1,0 +1,59 @@
+#include "pam_facein/cli/services/apply.h"
+
+#include <string.h>
+
+#include "pam_facein/cli/command.h"
+#include "pam_facein/cli/services/drop_in.h"
+#include "pam_facein/cli/services/enable.h"
+
+static bool is_in(const struct edit *edit, const char *directory)
+{
+    return strcmp(edit->directory, directory) == 0;
+}
+
+bool apply_enabling(const struct edits *edits, bool sshd_only, struct fi_fault *fault)
+{
+    bool ok = true;
+    bool reloaded = false;
+    size_t made = 0;
+
+    while (ok && made < edits->count) {
+        const struct edit *const edit = &edits->items[made];
+
+        ok = (!is_in(edit, SUDOERS_DROP_IN_DIRECTORY) || sudoers_check(edit, fault)) &&
+             edit_make(edit, fault);
+        if (!ok)
+            break;
+        made++;
+        if (is_in(edit, SSHD_DROP_IN_DIRECTORY)) {
+            ok = reloaded = sshd_check(sshd_only, fault);
+            if (ok)
+                sshd_announce_reload();
+        }
+    }
+    if (!ok && !edits_take_back(edits, made))
+        cli_warn("some files were changed and could not be changed back; every stack still works, "
+                 "and 'facein disable' or another 'facein enable' will finish the job");
+    if (!ok && reloaded)
+        sshd_announce_reload();
+    return ok;
+}
+
+bool apply_disabling(const struct edits *edits, struct fi_fault *fault)
+{
+    const bool has_drop_in =
+        edits_find(edits, SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME) != NULL;
+
+    for (size_t i = 0; i < edits->count; i++) {
+        const struct edit *const edit = &edits->items[i];
+
+        /* An earlier run may have died between removing the drop-in and reloading. */
+        if (!has_drop_in && strcmp(edit->name, "sshd") == 0 && sshd_installed())
+            sshd_announce_reload();
+        if (!edit_make(edit, fault))
+            return false;
+        if (is_in(edit, SSHD_DROP_IN_DIRECTORY) && sshd_installed())
+            sshd_announce_reload();
+    }
+    return true;
+}

@@ -1,0 +1,195 @@
+#include "pam_facein/cli/services/drop_in.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "pam_facein/cli/command.h"
+#include "pam_facein/cli/services/enable.h"
+#include "pam_facein/cli/services/marks.h"
+#include "pam_facein/cli/services/program.h"
+
+/* These lines are a stored format: later releases must still know them for ours. */
+#define HEADING MARK_NOTE "v1, written by 'facein enable' and removed by 'facein disable'"
+#define NO_CACHE "Defaults timestamp_timeout=0"
+#define USE_PAM "UsePAM yes"
+#define INTERACTIVE "KbdInteractiveAuthentication yes"
+#define INTERACTIVE_ONLY "AuthenticationMethods keyboard-interactive"
+#define PASSWORDS_OFF MARK_NOTE "password login was off, so the PAM stack takes no password"
+
+#define SSHD_DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
+
+static bool is_ours(struct fi_span line)
+{
+    static const char *const settings[] = {NO_CACHE, USE_PAM, INTERACTIVE, INTERACTIVE_ONLY};
+
+    line = fi_span_trim(line);
+    for (size_t i = 0; i < FI_COUNT(settings); i++) {
+        if (fi_span_is(line, settings[i]))
+            return true;
+    }
+    return fi_span_skip(&line, MARK_NOTE);
+}
+
+/* Our lines, then those of the present file that are not ours. */
+static bool plan_file(struct edits *edits, const char *directory, const char *name, mode_t mode,
+                      const char *ours, struct fi_fault *fault)
+{
+    struct buffer text = {0};
+    struct edit edit;
+    struct fi_span line;
+
+    if (ours[0] == '\0' && access(fi_path_in(directory, name).text, F_OK) != 0)
+        return true;
+    if (!edit_begin(&edit, directory, name, mode, fault))
+        return false;
+    struct fi_span rest = fi_file_span(&edit.before);
+    buffer_add(&text, fi_span_of(ours));
+    while (span_take_line(&rest, &line)) {
+        if (!is_ours(line))
+            buffer_add(&text, line);
+    }
+    if (!buffer_finish(&text, &edit.after, fault)) {
+        edit_free(&edit);
+        return false;
+    }
+    if (edit.after.length == 0)
+        fi_file_free(&edit.after);
+    return edits_add(edits, &edit, fault);
+}
+
+bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault)
+{
+    return plan_file(edits, SUDOERS_DROP_IN_DIRECTORY, SUDOERS_DROP_IN_NAME, 0440,
+                     wanted ? HEADING "\n" NO_CACHE "\n" : "", fault);
+}
+
+bool sudoers_check(const struct edit *edit, struct fi_fault *fault)
+{
+    char path[] = "/run/facein-sudoers-XXXXXX";
+    const int fd = mkstemp(path);
+
+    if (fd < 0)
+        return fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot make a file in /run");
+    const bool ok =
+        (fi_write_all(fd, fi_file_span(&edit->after)) ||
+         fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write %s", path)) &&
+        program_run((const char *const[]){"visudo", "-c", "-f", path, NULL}, NULL, fault);
+    close(fd);
+    unlink(path);
+    return ok;
+}
+
+bool sudoers_sets(const char *setting)
+{
+    struct fi_file output = {0};
+    struct fi_fault ignored;
+    const bool listed = program_run((const char *const[]){"sudo", "-n", "-l", "-U", "root", NULL},
+                                    &output, &ignored);
+    struct fi_span rest = fi_file_span(&output);
+    struct fi_span word;
+    struct fi_span name;
+    bool found = false;
+
+    while (listed && !found && fi_span_word(&rest, &word)) {
+        fi_span_split(&word, ',', &name);
+        found = fi_span_is(name, setting);
+    }
+    fi_file_free(&output);
+    return found;
+}
+
+static bool drop_in_holds(const char *wanted)
+{
+    struct fi_file file = {0};
+    struct fi_fault ignored;
+    const bool read = stack_read_file(&file, SSHD_DROP_IN, &ignored);
+    struct fi_span rest = fi_file_span(&file);
+    struct fi_span line;
+    bool found = false;
+
+    while (read && !found && span_take_line(&rest, &line))
+        found = fi_span_is(fi_span_trim(line), wanted);
+    fi_file_free(&file);
+    return found;
+}
+
+/* The drop-in holds a setting only if the server's own value was another. */
+static bool was_interactive(const struct sshd_settings *settings)
+{
+    return settings->keyboard_interactive && !drop_in_holds(INTERACTIVE);
+}
+
+static bool used_pam(const struct sshd_settings *settings)
+{
+    return settings->use_pam && !drop_in_holds(USE_PAM);
+}
+
+bool sshd_took_passwords(const struct sshd_settings *settings)
+{
+    return settings->password || (was_interactive(settings) && used_pam(settings));
+}
+
+bool sshd_had_passwords_off(void)
+{
+    return drop_in_holds(PASSWORDS_OFF);
+}
+
+bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault *fault)
+{
+    if (only)
+        return true;
+    if (strcmp(settings->methods, "any") != 0 &&
+        strstr(settings->methods, "keyboard-interactive") == NULL)
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "sshd's AuthenticationMethods leaves out keyboard-interactive, which "
+                        "FaceIn uses; add it there, or use --only");
+    if (settings->password_varies && !(was_interactive(settings) && used_pam(settings)))
+        return fi_failf(
+            fault, FI_BAD_INPUT,
+            "a Match block gives sshd's PasswordAuthentication another value for some logins, and "
+            "one PAM stack cannot keep that apart; use --only, or yourself set "
+            "KbdInteractiveAuthentication yes, and no wherever passwords must stay off");
+    return true;
+}
+
+bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool only,
+               struct fi_fault *fault)
+{
+    char ours[512] = "";
+
+    if (settings != NULL)
+        fi_append(ours, sizeof ours, HEADING "\n%s%s%s%s",
+                  sshd_took_passwords(settings) ? "" : PASSWORDS_OFF "\n",
+                  used_pam(settings) ? "" : USE_PAM "\n",
+                  was_interactive(settings) ? "" : INTERACTIVE "\n",
+                  only ? INTERACTIVE_ONLY "\n" : "");
+    return plan_file(edits, SSHD_DROP_IN_DIRECTORY, SSHD_DROP_IN_NAME, 0644, ours, fault);
+}
+
+bool sshd_check(bool only, struct fi_fault *fault)
+{
+    struct sshd_settings now;
+
+    if (!sshd_settings_read(&now, fault))
+        return false;
+    return (now.use_pam && now.keyboard_interactive &&
+            (!only || strcmp(now.methods, "keyboard-interactive") == 0)) ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "sshd does not heed %s; make \"Include %s/*.conf\" the first line of %s",
+                    SSHD_DROP_IN, SSHD_DROP_IN_DIRECTORY, SSHD_CONFIGURATION);
+}
+
+void sshd_announce_reload(void)
+{
+    struct sshd_settings now;
+    struct fi_fault fault;
+
+    if (!sshd_settings_read(&now, &fault))
+        cli_warn("%s; mend that, then reload sshd", fault.message);
+    else if (sshd_reload(&now))
+        puts("Reloaded sshd; open sessions are not affected.");
+    else
+        puts("Found no running sshd to reload; it will read the change when it next starts.");
+}

@@ -1,0 +1,29 @@
+/* The files that sudo and sshd need besides their PAM stacks. */
+#ifndef FACEIN_CLI_SERVICES_DROP_IN_H
+#define FACEIN_CLI_SERVICES_DROP_IN_H
+
+#include "pam_facein/cli/services/edits.h"
+#include "pam_facein/cli/services/sshd.h"
+
+/* Not wanted: our lines go, and the file too unless somebody has added to it. */
+FI_CHECKED bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault);
+/* Has visudo read a planned file, before it can break sudo. */
+FI_CHECKED bool sudoers_check(const struct edit *edit, struct fi_fault *fault);
+/* Whether sudo shows a setting such as "rootpw" among those for root. */
+bool sudoers_sets(const char *setting);
+
+/* Whether the server takes passwords by its own settings, leaving ours aside. */
+bool sshd_took_passwords(const struct sshd_settings *settings);
+/* Whether the drop-in records that it did not. Needs no working sshd. */
+bool sshd_had_passwords_off(void);
+/* Refuses settings under which FaceIn would not be asked, or passwords would newly be. */
+FI_CHECKED bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault *fault);
+/* With no settings, plans its removal as for sudoers. */
+FI_CHECKED bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool only,
+                          struct fi_fault *fault);
+/* After writing: sshd accepts its configuration, and the drop-in has taken effect. */
+FI_CHECKED bool sshd_check(bool only, struct fi_fault *fault);
+/* Reloads a running server if its configuration is sound, and says what happened. */
+void sshd_announce_reload(void);
+
+#endif

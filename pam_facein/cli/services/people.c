@@ -1,0 +1,181 @@
+#include "pam_facein/cli/services/people.h"
+
+#include <grp.h>
+#include <pwd.h>
+#include <shadow.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/sources.h"
+#include "pam_facein/cli/services/program.h"
+
+#define FIRST_PERSON 1000
+#define NOBODY 65534
+#define SUDO_QUERIES_MAX 100 /* each costs a process; past this, groups alone tell */
+
+static bool has_login_shell(const struct passwd *entry)
+{
+    static const char *const refusals[] = {"nologin", "false", "true", "sync", "shutdown", "halt"};
+    const char *const slash = strrchr(entry->pw_shell, '/');
+
+    for (size_t i = 0; slash != NULL && i < FI_COUNT(refusals); i++) {
+        if (strcmp(slash + 1, refusals[i]) == 0)
+            return false;
+    }
+    return true;
+}
+
+bool person_has_password(const char *name)
+{
+    const struct passwd *const entry = getpwnam(name);
+
+    if (entry == NULL)
+        return false;
+    const struct spwd *const shadow = strcmp(entry->pw_passwd, "x") == 0 ? getspnam(name) : NULL;
+    const char *const hash = shadow != NULL ? shadow->sp_pwdp : entry->pw_passwd;
+    return hash[0] != '*' && hash[0] != '!' && strcmp(hash, "x") != 0;
+}
+
+static bool in_administrators_group(const struct account *account)
+{
+    static const char *const names[] = {"sudo", "wheel", "admin"};
+
+    for (size_t i = 0; i < FI_COUNT(names); i++) {
+        const struct group *const group = getgrnam(names[i]);
+
+        if (group != NULL && group->gr_gid == account->gid)
+            return true;
+        for (size_t m = 0; group != NULL && group->gr_mem[m] != NULL; m++) {
+            if (strcmp(group->gr_mem[m], account->name) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static bool named_in_sudoers(const char *name)
+{
+    struct fi_file output = {0};
+    struct fi_fault ignored;
+    const bool named = geteuid() == 0 &&
+                       program_run((const char *const[]){"sudo", "-n", "-l", "-U", name, NULL},
+                                   &output, &ignored) &&
+                       strstr(output.text, " may run the following") != NULL;
+
+    fi_file_free(&output);
+    return named;
+}
+
+static bool has_ssh_keys(const struct account *account)
+{
+    struct stat status;
+    return stat(fi_path_in(account->home, ".ssh/authorized_keys").text, &status) == 0 &&
+           status.st_size > 0;
+}
+
+/* A registry that cannot be read admits nobody, so it counts as no keys. */
+size_t person_keys(const char *name, const struct fi_settings *settings)
+{
+    const uint32_t today = fi_date_today();
+    struct fi_credentials list = {0};
+    struct fi_damage damage = {0};
+    struct fi_fault ignored;
+    const bool loaded = fi_sources_load(&list, settings, name, &damage, &ignored);
+    size_t count = 0;
+
+    for (size_t i = 0; loaded && i < list.count; i++) {
+        const struct fi_credential *const key = &list.items[i];
+
+        if (!key->revoked && !fi_credential_expired(key, today) &&
+            fi_credentials_find(&list, &key->id) == key)
+            count++;
+    }
+    fi_credentials_free(&list);
+    return count;
+}
+
+static void describe(struct person *person, const struct fi_settings *settings, bool ask_sudo)
+{
+    const struct account *const account = &person->account;
+
+    person->has_password = geteuid() == 0 && person_has_password(account->name);
+    person->has_ssh_keys = has_ssh_keys(account);
+    person->keys = person_keys(account->name, settings);
+    person->administrator = account->uid == 0 ? person->has_password || person->keys > 0
+                                              : in_administrators_group(account) ||
+                                                    (ask_sudo && named_in_sudoers(account->name));
+}
+
+bool person_load(struct person *person, const char *name, const struct fi_settings *settings,
+                 struct fi_fault *fault)
+{
+    *person = (struct person){0};
+    if (!account_find(&person->account, name, fault))
+        return false;
+    describe(person, settings, true);
+    return true;
+}
+
+static bool list_accounts(struct people *people, struct fi_fault *fault)
+{
+    bool ok = true;
+
+    setpwent();
+    for (const struct passwd *entry = getpwent(); ok && entry != NULL; entry = getpwent()) {
+        if (entry->pw_uid != 0 && !has_login_shell(entry))
+            continue;
+        struct person *const grown = reallocarray(people->items, people->count + 1, sizeof *grown);
+        if (grown == NULL) {
+            ok = fi_fail(fault, FI_NO_MEMORY);
+            continue;
+        }
+        struct account account = {.uid = entry->pw_uid, .gid = entry->pw_gid};
+        fi_append(account.name, sizeof account.name, "%s", entry->pw_name);
+        fi_append(account.home, sizeof account.home, "%s", entry->pw_dir);
+        people->items = grown;
+        people->items[people->count++] = (struct person){.account = account};
+    }
+    endpwent();
+    return ok;
+}
+
+bool people_load(struct people *people, const struct fi_settings *settings, struct fi_fault *fault)
+{
+    size_t kept = 0;
+
+    if (!list_accounts(people, fault))
+        return false;
+    for (size_t i = 0; i < people->count; i++) {
+        struct person *const person = &people->items[i];
+        const uid_t uid = person->account.uid;
+
+        describe(person, settings, i < SUDO_QUERIES_MAX);
+        if (uid == 0 || (uid >= FIRST_PERSON && uid != NOBODY) || person->has_password ||
+            person->has_ssh_keys || person->keys > 0)
+            people->items[kept++] = *person;
+    }
+    people->count = kept;
+    return true;
+}
+
+void people_free(struct people *people)
+{
+    free(people->items);
+    *people = (struct people){0};
+}
+
+bool person_uses(const struct person *person, const struct service *service)
+{
+    switch (service->kind) {
+    case SERVICE_SUDO:
+    case SERVICE_ELEVATES:
+        return person->administrator && person->account.uid != 0;
+    case SERVICE_GREETER:
+    case SERVICE_LOCKER:
+        return person->account.uid != 0;
+    default:
+        return true;
+    }
+}

@@ -1,0 +1,214 @@
+#include "pam_facein/cli/services/sshd.h"
+
+#include <glob.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/process.h"
+#include "pam_facein/cli/services/program.h"
+#include "pam_facein/cli/services/stack.h"
+
+#define PRIVILEGE_DIRECTORY "/run/sshd"
+#define INCLUDES_MAX 256
+
+bool sshd_installed(void)
+{
+    struct fi_path path;
+    return program_locate(&path, "sshd");
+}
+
+/* A keyword ends at a blank or at "=". */
+static bool split_setting(struct fi_span line, struct fi_span *keyword, struct fi_span *value)
+{
+    struct fi_span word;
+
+    if (!fi_span_word(&line, &word))
+        return false;
+    const char *const end = line.text + line.length;
+    fi_span_split(&word, '=', keyword);
+    *value = fi_span_trim((struct fi_span){word.text, (size_t)(end - word.text)});
+    fi_span_skip(value, "=");
+    fi_span_split(value, '#', &word);
+    *value = fi_span_trim(word);
+    return true;
+}
+
+static void take_setting(struct sshd_settings *settings, struct fi_span keyword,
+                         struct fi_span value)
+{
+    const struct {
+        const char *keyword;
+        bool *flag;
+        char *text;
+        size_t size;
+    } known[] = {
+        {"UsePAM", &settings->use_pam, NULL, 0},
+        {"KbdInteractiveAuthentication", &settings->keyboard_interactive, NULL, 0},
+        {"ChallengeResponseAuthentication", &settings->keyboard_interactive, NULL, 0},
+        {"PasswordAuthentication", &settings->password, NULL, 0},
+        {"PubkeyAuthentication", &settings->public_key, NULL, 0},
+        {"AllowAgentForwarding", &settings->agent_forwarding, NULL, 0},
+        {"PermitRootLogin", NULL, settings->permit_root_login, sizeof settings->permit_root_login},
+        {"AuthenticationMethods", NULL, settings->methods, sizeof settings->methods},
+        {"PidFile", NULL, settings->pid_file, sizeof settings->pid_file},
+    };
+
+    for (size_t i = 0; i < FI_COUNT(known); i++) {
+        if (!fi_span_is(keyword, known[i].keyword))
+            continue;
+        if (known[i].flag != NULL) {
+            *known[i].flag = !fi_span_is(value, "no") && !fi_span_is(value, "\"no\"");
+        } else {
+            known[i].text[0] = '\0';
+            fi_append(known[i].text, known[i].size, "%.*s", (int)value.length, value.text);
+        }
+    }
+}
+
+static void note_exception(struct sshd_settings *settings, struct fi_span keyword,
+                           struct fi_span value)
+{
+    struct sshd_settings matched = *settings;
+
+    take_setting(&matched, keyword, value);
+    if (matched.password != settings->password)
+        settings->password_varies = true;
+    if (matched.keyboard_interactive != settings->keyboard_interactive)
+        settings->keyboard_interactive_varies = true;
+    if (strcmp(matched.methods, settings->methods) != 0)
+        settings->methods_vary = true;
+}
+
+/* 'sshd -T' shows Match blocks only for one given connection, so the files are read for them. */
+struct pending_files {
+    struct {
+        char *path;
+        bool in_match;
+    } items[INCLUDES_MAX];
+    size_t count;
+};
+
+static void queue_files(struct pending_files *pending, struct fi_span patterns, bool in_match)
+{
+    struct fi_span word;
+
+    while (fi_span_word(&patterns, &word)) {
+        char pattern[FI_PATH_SIZE] = "";
+        glob_t found = {0};
+
+        if (fi_span_skip(&word, "\"") && word.length > 0)
+            word.length--;
+        fi_append(pattern, sizeof pattern, "%s%.*s", word.text[0] == '/' ? "" : "/etc/ssh/",
+                  (int)word.length, word.text);
+        const size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+        for (size_t i = 0; i < count && pending->count < INCLUDES_MAX; i++) {
+            pending->items[pending->count].path = strdup(found.gl_pathv[i]);
+            pending->items[pending->count++].in_match = in_match;
+        }
+        globfree(&found);
+    }
+}
+
+static void scan_file(struct sshd_settings *settings, struct pending_files *pending,
+                      struct fi_span text, bool in_match)
+{
+    struct fi_lines lines = fi_lines_over(text);
+    struct fi_span line;
+    struct fi_span keyword;
+    struct fi_span value;
+
+    while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value)) {
+        if (fi_span_is(keyword, "Match"))
+            in_match = true;
+        else if (fi_span_is(keyword, "Include"))
+            queue_files(pending, value, in_match);
+        else if (in_match)
+            note_exception(settings, keyword, value);
+    }
+}
+
+static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fault)
+{
+    struct pending_files pending = {0};
+    bool ok = true;
+
+    queue_files(&pending, fi_span_of(SSHD_CONFIGURATION), false);
+    for (size_t i = 0; i < pending.count; i++) {
+        struct fi_file file = {0};
+        char *const path = pending.items[i].path;
+
+        ok = ok &&
+             (path != NULL ? stack_read_file(&file, path, fault) : fi_fail(fault, FI_NO_MEMORY));
+        scan_file(settings, &pending, fi_file_span(&file), pending.items[i].in_match);
+        fi_file_free(&file);
+        free(path);
+    }
+    return ok &&
+           (pending.count < INCLUDES_MAX ||
+            fi_failf(fault, FI_BAD_INPUT, "sshd reads %d files or more; merge some", INCLUDES_MAX));
+}
+
+/* Debian's service makes the directory when it starts; until then even a test fails. */
+static bool run_test(struct fi_file *output, struct fi_fault *fault)
+{
+    static const char *const command[] = {"sshd", "-T", NULL};
+
+    if (program_run(command, output, fault))
+        return true;
+    if (strstr(fi_file_span(output).text, "directory: " PRIVILEGE_DIRECTORY) == NULL ||
+        mkdir(PRIVILEGE_DIRECTORY, 0755) != 0)
+        return false;
+    fi_file_free(output);
+    return program_run(command, output, fault);
+}
+
+bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault)
+{
+    struct fi_file output = {0};
+    const bool ok = run_test(&output, fault);
+    struct fi_lines lines = fi_lines_over(fi_file_span(&output));
+    struct fi_span line;
+    struct fi_span keyword;
+    struct fi_span value;
+
+    *settings = (struct sshd_settings){.methods = "any"};
+    while (ok && fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value))
+        take_setting(settings, keyword, value);
+    fi_file_free(&output);
+    return ok && find_exceptions(settings, fault);
+}
+
+bool sshd_demands_facein(const struct sshd_settings *settings)
+{
+    static const char method[] = "keyboard-interactive";
+    struct fi_span rest = fi_span_of(settings->methods);
+    struct fi_span list;
+
+    while (fi_span_word(&rest, &list)) {
+        if (memmem(list.text, list.length, method, strlen(method)) == NULL)
+            return false;
+    }
+    return true;
+}
+
+bool sshd_reload(const struct sshd_settings *settings)
+{
+    struct fi_file file = {0};
+    struct fi_process process;
+    struct fi_fault ignored;
+    char title[64];
+    uint64_t pid = 0;
+
+    const bool named = stack_read_file(&file, settings->pid_file, &ignored) &&
+                       fi_span_number(fi_span_trim(fi_file_span(&file)), INT_MAX, &pid) && pid > 0;
+    fi_file_free(&file);
+    if (!named || !fi_process_read(&process, (pid_t)pid) || strcmp(process.name, "sshd") != 0)
+        return false;
+    /* A stale number may by now be that of somebody's session, "sshd: USER", which HUP would end.
+     */
+    struct fi_span rest = fi_process_file((pid_t)pid, "cmdline", title, sizeof title);
+    fi_span_skip(&rest, "sshd: ");
+    return fi_span_skip(&rest, "/") && kill((pid_t)pid, SIGHUP) == 0;
+}

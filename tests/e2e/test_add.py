@@ -1,30 +1,10 @@
 """facein add: FaceIn lines and OpenSSH sk public keys."""
 
 # labels: sanitize
-import json
 import os
-from pathlib import Path
 
 import bench
-
-REGISTRY = Path("/etc/facein/users")
-
-
-def enrolled_line(label="laptop"):
-    """A line for the attached key that no user has."""
-    bench.run(["facein", "enroll", "root", "--label", label], env=bench.askpass())
-    line = (REGISTRY / "root").read_text()
-    (REGISTRY / "root").unlink()
-    return line
-
-
-def public_key(kind="ecdsa-sk", name="id"):
-    bench.run(f"ssh-keygen -t {kind} -N '' -C me@laptop -f /root/{name}", env=bench.askpass())
-    return Path(f"/root/{name}.pub").read_text()
-
-
-def listed(user):
-    return json.loads(bench.run(["facein", "list", user, "--json"]).stdout)
+from importing import REGISTRY, facein_line, listed, ssh_key
 
 
 class Add(bench.Test):
@@ -32,7 +12,7 @@ class Add(bench.Test):
         self.key = bench.plug()
 
     def test_a_line_from_stdin_admits_and_is_added_once(self):
-        line = enrolled_line()
+        line = facein_line()
         added = bench.run("facein add alice", input=line)
         self.assertRegex(added.stdout, 'Added key "laptop" for alice .*local, agent, ssh, paste')
         self.assertEqual(len(bench.syslog("event=add change=add user=alice key=laptop")), 1)
@@ -43,8 +23,8 @@ class Add(bench.Test):
         self.assertEqual(sorted(os.listdir(REGISTRY)), [".lock", "alice"])
 
     def test_each_line_is_added_or_skipped_with_its_reason(self):
-        line, sk = enrolled_line(), public_key()
-        lines = [line, sk, public_key("ed25519", "plain"), line[:-20] + "\n", sk[:90] + "\n",
+        line, sk = facein_line(), ssh_key("me@laptop")
+        lines = [line, sk, ssh_key("plain", "ed25519"), line[:-20] + "\n", sk[:90] + "\n",
                  "hello\n", line.replace("facein1", "facein2")]
         added = bench.run(["facein", "add", "alice", bench.write("/root/keys", "".join(lines))])
         self.assertRegex(added.stdout, '"me@laptop" for alice .*routes: ssh-agent\\.')
@@ -54,7 +34,7 @@ class Add(bench.Test):
         self.assertEqual([key["label"] for key in listed("alice")], ["laptop", "me@laptop"])
 
     def test_refusals_change_nothing(self):
-        line = enrolled_line()
+        line = facein_line()
         bench.run("facein add bob", input=line)
         bench.run("facein revoke bob laptop")
         for user, caller, text, cause in (
@@ -71,7 +51,7 @@ class Add(bench.Test):
         self.assertEqual(os.listdir(REGISTRY), [".lock"])
 
     def test_a_users_links_and_pipes_are_not_followed(self):
-        secret = bench.write("/root/secret", enrolled_line(), mode=0o600)
+        secret = bench.write("/root/secret", facein_line(), mode=0o600)
         bench.run("ln -s /root/secret link", user="alice")
         bench.run("ln -s /root directory", user="alice")
         bench.run("mkfifo pipe", user="alice")

@@ -45,17 +45,15 @@ struct route_names routes_served(const struct fi_credential *credential)
 bool changes_begin(struct changes *changes, const char *command, bool dry_run,
                    struct fi_fault *fault)
 {
-    struct fi_settings settings;
-
     *changes = (struct changes){.command = command, .dry_run = dry_run, .directory.fd = -1};
     if ((!dry_run && !account_require_root(command, fault)) ||
-        !account_settings(&settings, "", fault))
+        !account_settings(&changes->settings, "", fault))
         return false;
-    fi_append(changes->registry, sizeof changes->registry, "%s", settings.registry);
     changes->listed = calloc(CHANGES_LISTED_MAX, sizeof *changes->listed);
     return (changes->listed != NULL || fi_fail(fault, FI_NO_MEMORY)) &&
            fi_revoked_load(&changes->revoked, fault) &&
-           fi_directory_open(&changes->directory, changes->registry, FI_ABSENT_IS_EMPTY, fault);
+           fi_directory_open(&changes->directory, changes->settings.registry, FI_ABSENT_IS_EMPTY,
+                             fault);
 }
 
 bool changes_lock(struct changes *changes, struct fi_fault *fault)
@@ -64,8 +62,9 @@ bool changes_lock(struct changes *changes, struct fi_fault *fault)
         return true;
     changes->locked = true;
     fi_directory_close(&changes->directory);
-    return fi_batch_begin(&changes->batch, changes->registry, LOCK_WAIT_MS, fault) &&
-           fi_directory_open(&changes->directory, changes->registry, FI_ABSENT_FAILS, fault);
+    return fi_batch_begin(&changes->batch, changes->settings.registry, LOCK_WAIT_MS, fault) &&
+           fi_directory_open(&changes->directory, changes->settings.registry, FI_ABSENT_FAILS,
+                             fault);
 }
 
 bool changes_stage(struct changes *changes, const char *user, struct fi_span text,

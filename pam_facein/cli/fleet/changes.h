@@ -5,6 +5,7 @@
 #include "common/atomic_file.h"
 #include "common/credential.h"
 #include "common/revoked.h"
+#include "common/settings.h"
 
 /* Beyond this many, changes are only counted; a dry run lists them all. */
 #define CHANGES_LISTED_MAX 1000
@@ -19,7 +20,7 @@ enum change_kind {
 struct changes {
     const char *command;
     bool dry_run;
-    char registry[FI_PATH_SIZE];
+    struct fi_settings settings;
     struct fi_revoked revoked;
     size_t counts[CHANGE_KINDS];
 

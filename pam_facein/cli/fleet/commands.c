@@ -45,5 +45,5 @@ const struct cli_command cli_import = {
 
 const struct cli_group cli_fleet_commands = {
     "Moving in, and many machines",
-    (const struct cli_command *const[]){&cli_add, &cli_import, NULL},
+    (const struct cli_command *const[]){&cli_add, &cli_import, &cli_export, &cli_sync, NULL},
 };

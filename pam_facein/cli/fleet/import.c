@@ -97,7 +97,8 @@ static bool read_lines(struct intake *intake, struct fi_fault *fault)
         const struct place place = {intake->source.lines.number, 0};
         struct fi_credential credential;
 
-        if (import_read_line(&credential, line, request->origin, request->adding, fault)) {
+        if (import_read_line(&credential, line, intake->user, request->origin, request->adding,
+                             fault)) {
             if (!intake_offer(intake, place, intake->user, &credential, fault))
                 return false;
         } else if (fault->reason == FI_BAD_INPUT) {

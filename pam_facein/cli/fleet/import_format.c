@@ -1,11 +1,12 @@
 #include "pam_facein/cli/fleet/import_format.h"
 
+#include <string.h>
+
+#include "pam_facein/cli/fleet/export_format.h"
+
 /* The first that recognises a line has it. */
 static const struct import_format *const formats[] = {
-    &import_facein,
-    &import_ssh_private,
-    &import_ssh_public,
-    &import_passkey,
+    &import_facein, &import_ssh_private, &import_ssh_public, &import_passkey, &import_u2f,
 };
 
 const struct import_format *import_format_of(struct fi_span line)
@@ -17,8 +18,24 @@ const struct import_format *import_format_of(struct fi_span line)
     return NULL;
 }
 
-bool import_read_line(struct fi_credential *credential, struct fi_span line, const char *origin,
-                      bool complete_only, struct fi_fault *fault)
+/* An export of all users, given for one of them, must not hand that one everybody's keys. */
+static bool exported_for(struct fi_span line, const char *user, struct fi_fault *fault)
+{
+    struct fi_span word;
+
+    do {
+        line = fi_span_trim(line);
+        if (fi_span_skip(&line, EXPORT_USER_COMMENT))
+            return (line.length == strlen(user) && memcmp(line.text, user, line.length) == 0) ||
+                   fi_failf(fault, FI_BAD_INPUT,
+                            "it was exported for %s; if it is meant for %s, delete its comment",
+                            fi_shown_span(line).text, fi_shown(user).text);
+    } while (fi_span_word(&line, &word));
+    return true;
+}
+
+bool import_read_line(struct fi_credential *credential, struct fi_span line, const char *user,
+                      const char *origin, bool complete_only, struct fi_fault *fault)
 {
     const struct import_format *const format = import_format_of(line);
 
@@ -31,7 +48,7 @@ bool import_read_line(struct fi_credential *credential, struct fi_span line, con
         return fi_failf(fault, FI_BAD_INPUT,
                         "this belongs to %s; give that to 'facein import' as a file of its own",
                         format->name);
-    return format->read_line(credential, line, origin, fault) &&
+    return format->read_line(credential, line, origin, fault) && exported_for(line, user, fault) &&
            (routes_served(credential).text[0] != '\0' ||
             fi_failf(fault, FI_BAD_INPUT,
                      "with no handle= it can serve no route; copy the whole line again"));

@@ -25,8 +25,9 @@ extern const struct import_format import_u2f;
 
 /* NULL if no format recognises the line. */
 const struct import_format *import_format_of(struct fi_span line);
-/* Reads a line of any format that has read_line, or of the complete ones only. */
+/* Reads a user's line, of any format that has read_line or of the complete ones only. */
 FI_CHECKED bool import_read_line(struct fi_credential *credential, struct fi_span line,
-                                 const char *origin, bool complete_only, struct fi_fault *fault);
+                                 const char *user, const char *origin, bool complete_only,
+                                 struct fi_fault *fault);
 
 #endif

@@ -6,6 +6,7 @@
 #include "common/ssh_key.h"
 #include "common/ssh_key_line.h"
 #include "pam_facein/cli/fleet/import_format.h"
+#include "pam_facein/cli/fleet/u2f_context.h"
 
 #define HEADER "-----BEGIN OPENSSH PRIVATE KEY-----"
 #define TRAILER "-----END OPENSSH PRIVATE KEY-----"
@@ -32,7 +33,7 @@ static bool read_private_part(struct fi_credential *credential, struct fi_bytes 
 
     if (fi_read_u32(&reader) != check || !fi_sk_read(&reader, credential, fault))
         return damaged(fault);
-    credential->always_verify = (fi_read_u8(&reader) & FLAG_VERIFY_REQUIRED) != 0;
+    credential->always_verify |= (fi_read_u8(&reader) & FLAG_VERIFY_REQUIRED) != 0;
     const struct fi_bytes handle = fi_read_field(&reader, FI_PREFIX_32);
     fi_read_field(&reader, FI_PREFIX_32); /* reserved */
     const struct fi_bytes comment = fi_read_field(&reader, FI_PREFIX_32);
@@ -99,11 +100,16 @@ static bool read_key(struct fi_credential *credential, struct source *source,
 static bool read_file(struct intake *intake, struct fi_fault *fault)
 {
     struct source *const source = &intake->source;
+    struct u2f_context u2f;
     struct fi_span line;
 
+    /* With sshformat, pam_u2f reads such a file and may demand more than the file does. */
+    if (!u2f_context_find(&u2f, intake, fault))
+        return false;
     while (source_next(source, &line)) {
         const struct place place = {source->lines.number, 0};
-        struct fi_credential credential = {0};
+        struct fi_credential credential = {.always_verify =
+                                               u2f.read_here && u2f.setup.always_verify};
         struct fi_fault cause;
 
         if (recognises(line) && !fi_span_is(line, HEADER))

@@ -5,6 +5,7 @@
 #include "common/escape.h"
 #include "common/paths.h"
 #include "common/usage.h"
+#include "pam_facein/cli/fleet/registry_walk.h"
 #include "pam_facein/cli/json.h"
 #include "pam_facein/cli/keys/commands.h"
 
@@ -15,7 +16,6 @@ struct listing {
     struct fi_settings settings;
     struct fi_directory state;
     size_t rows;
-    size_t problems;
 };
 
 struct moment {
@@ -92,27 +92,16 @@ static void print_credential(struct listing *listing, const char *user,
     listing->rows++;
 }
 
-/* One user's bad file must not hide the others from an audit. */
-static bool list_user(void *context, const char *user, struct fi_fault *fault)
+static void list_user(void *listing, const char *user, const struct fi_credentials *credentials)
 {
-    struct listing *const listing = context;
-    struct fi_credentials credentials = {0};
-    struct fi_damage damage;
-
-    if (!account_credentials(&credentials, &listing->settings, user, &damage, fault)) {
-        cli_warn("%s", fault->message);
-        listing->problems++;
-    }
-    listing->problems += damage.count;
-    for (size_t i = 0; i < credentials.count; i++)
-        print_credential(listing, user, &credentials.items[i]);
-    fi_credentials_free(&credentials);
-    return true;
+    for (size_t i = 0; i < credentials->count; i++)
+        print_credential(listing, user, &credentials->items[i]);
 }
 
 static int run(const struct cli_call *call)
 {
     struct listing listing = {0};
+    struct registry_walk walk = {.visit = list_user, .context = &listing};
     const struct cli_option options[] = {{"json", NULL, &listing.json}, {0}};
     const char *const user = cli_parse(call, options, 0, 1).items[0];
     struct account account;
@@ -124,18 +113,16 @@ static int run(const struct cli_call *call)
         cli_warn("%s", fault.message);
     if (listing.json)
         putchar('[');
-    const bool ok = user != NULL
-                        ? list_user(&listing, user, &fault)
-                        : account_each_enrolled(&listing.settings, list_user, &listing, &fault);
+    const bool ok = registry_walk(&walk, &listing.settings, user, &fault);
     if (listing.json)
         puts(listing.rows > 0 ? "\n]" : "]");
     fi_directory_close(&listing.state);
     /* A deleted account's file can be listed; a name with neither is a typo. */
     if (!ok || (listing.rows == 0 && user != NULL && !account_find(&account, user, &fault)))
         return cli_status(false, &fault);
-    if (listing.rows == 0 && listing.problems == 0 && !listing.json)
+    if (listing.rows == 0 && walk.problems == 0 && !listing.json)
         puts("No key is enrolled. Run 'sudo facein enroll' to add one.");
-    return listing.problems == 0 ? CLI_OK : CLI_FAILED;
+    return walk.problems == 0 ? CLI_OK : CLI_FAILED;
 }
 
 const struct cli_command cli_list = {"list", "[USER] [--json]",

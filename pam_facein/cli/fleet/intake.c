@@ -109,7 +109,16 @@ static bool corrects_rp_id(const struct intake *intake, const struct fi_credenti
            (appid != NULL && strcmp(appid, credential->rp_id) == 0);
 }
 
-/* Keeps the offers that change nothing, and those that pass a proof. */
+static void note_present(struct intake *intake, const struct fi_credential *stored)
+{
+    intake->result->present++;
+    if (intake->users <= SMALL_IMPORT_USERS)
+        printf("Key \"%s\" is already registered for %s (id %s); routes: %s.\n",
+               fi_shown(stored->label).text, fi_shown(intake->current).text,
+               fi_key_id_text(&stored->id).text, routes_served(stored).text);
+}
+
+/* Keeps only proved offers: the file is read with no lock here, and may change before the merge. */
 static bool drop_unproved(struct intake *intake, struct fi_fault *fault)
 {
     struct fi_credentials *const offered = &intake->offered;
@@ -122,9 +131,12 @@ static bool drop_unproved(struct intake *intake, struct fi_fault *fault)
         const bool corrects = corrects_rp_id(intake, &planned);
         struct fi_fault cause;
 
+        if (user_file_plan(&file, &planned, corrects) == MERGE_NOTHING) {
+            note_present(intake, &planned);
+            continue;
+        }
         /* The proof is of the offer, handle and RP ID included, and not of the stored line. */
-        if (user_file_plan(&file, &planned, corrects) == MERGE_NOTHING ||
-            prove(intake, &offered->items[i], &cause)) {
+        if (prove(intake, &offered->items[i], &cause)) {
             offered->items[kept] = offered->items[i];
             intake->places[kept++] = intake->places[i];
             continue;
@@ -136,15 +148,6 @@ static bool drop_unproved(struct intake *intake, struct fi_fault *fault)
     offered->count = kept;
     user_file_free(&file);
     return ok;
-}
-
-static void note_present(struct intake *intake, const struct fi_credential *stored)
-{
-    intake->result->present++;
-    if (intake->users <= SMALL_IMPORT_USERS)
-        printf("Key \"%s\" is already registered for %s (id %s); routes: %s.\n",
-               fi_shown(stored->label).text, fi_shown(intake->current).text,
-               fi_key_id_text(&stored->id).text, routes_served(stored).text);
 }
 
 static bool merge(struct intake *intake, struct user_file *file, size_t index,

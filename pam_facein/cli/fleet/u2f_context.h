@@ -11,7 +11,7 @@ struct u2f_context {
     bool read_here; /* by some line of this machine's */
 };
 
-/* Gives the strictest reading among the lines that read this source, or else among all lines. */
+/* Combines the pam_u2f lines that read this source, or if none does, all of them. */
 FI_CHECKED bool u2f_context_find(struct u2f_context *context, const struct intake *intake,
                                  struct fi_fault *fault);
 /* Settles the RP IDs, and says where they came from. */

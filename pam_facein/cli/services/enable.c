@@ -144,6 +144,9 @@ static void describe(const struct enable_request *request, const struct step *st
                    "  terminal can use sudo without one."
                  : "  sudo will ask every time (timestamp_timeout=0), since any process on the\n"
                    "  same terminal could reuse its ticket; --keep-sudo-cache leaves that on.");
+    if (plan->service->kind == SERVICE_SSHD && !plan->mode.only && !plan->no_password)
+        puts("  If you later turn PasswordAuthentication off, run this command again: until\n"
+             "  then, keyboard-interactive login would still take the password.");
     if (plan->u2f_stays)
         puts("  Its stack also runs pam_u2f, which --replace-u2f would take out.");
     if (plan->service->advice != NULL)

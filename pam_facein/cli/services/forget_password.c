@@ -65,13 +65,18 @@ static bool check_services(const struct person *person, bool force, struct fi_fa
 {
     char falling_back[LIST_SIZE] = "";
     bool any = false;
+    bool loses_sudo = false;
 
     for (const struct service *service = known_services; service->name != NULL; service++) {
         struct service_state state;
 
-        if (!service_state_read(&state, service, fault))
+        if (!person_uses(person, service))
+            continue;
+        if (!service_state_read(&state, service, fault) && !force)
             return false;
-        if (!state.enabled || !person_uses(person, service))
+        if (service->kind == SERVICE_SUDO)
+            loses_sudo = state.installed && !state.enabled;
+        if (!state.enabled)
             continue;
         any = true;
         if (state.takes_password)
@@ -80,6 +85,11 @@ static bool check_services(const struct person *person, bool force, struct fi_fa
     if (!any)
         return fi_failf(fault, FI_REFUSED,
                         "no service takes the key of %s yet; run 'facein enable' first",
+                        fi_shown(person->account.name).text);
+    if (loses_sudo && !force)
+        return fi_failf(fault, FI_REFUSED,
+                        "%s would lose sudo, and with it the means to undo this; run 'facein "
+                        "enable sudo --only' first, or add --force",
                         fi_shown(person->account.name).text);
     return falling_back[0] == '\0' || force ||
            fi_failf(fault, FI_REFUSED,
@@ -92,12 +102,13 @@ static bool note_password_stack(void *context, const char *name, struct fi_fault
 {
     struct fi_span rest = fi_span_of(name);
     struct stack stack = {0};
-    /* Fragments, and the programs that take "other" only because they never authenticate. */
+    /* These are included by services, and are none themselves. */
     const bool fragment = fi_span_skip(&rest, "common-") || fi_span_skip(&rest, "facein-") ||
                           strstr(name, "-auth") != NULL;
     const bool loaded = fragment || stack_load(&stack, name, fault);
     const struct stack_rule *const rule = stack_find(&stack, RULE_PASSWORD);
 
+    /* A file that falls back on "other" is that of a program which never authenticates. */
     if (!loaded || (rule != NULL && stack_find(&stack, RULE_FACEIN) == NULL &&
                     !stack_reads(&stack, STACK_DIRECTORY "/other")))
         printf("  %s%s\n", fi_shown(name).text, loaded ? "" : " (perhaps: cannot be analysed)");

@@ -1,0 +1,144 @@
+"""Real sudo, su, login, vlock and pkexec on a terminal, set up by facein enable alone."""
+
+from pathlib import Path
+
+import bench
+from bench.local import PIN_PROMPT, audits, enroll, sudo
+from bench.services import (
+    PASSWORD, SUDOERS_DROP_IN, ServicesTest, enable, set_wait, snapshot, succeed,
+)
+
+PASSWORD_PROMPT = r"(?i)password[^\n:]*: "
+
+
+def type_secret(process, prompt, text):
+    """Some programs flush their input just after the prompt, so this waits for them to sleep."""
+    process.expect(prompt)
+    stat = Path(f"/proc/{process.pid}/stat")
+    bench.wait_until(lambda: not process.echoes and ") S " in stat.read_text(), "it to listen")
+    return process.send_line(text)
+
+
+class Console(ServicesTest):
+    def assert_key_then_password(self, key, service, attempt):
+        """`attempt(prompt, answer)` must get in with the PIN, and once unplugged the password."""
+        key.clear_events()
+        attempt(PIN_PROMPT, bench.PIN)
+        self.assertEqual((audits()[-1]["service"], audits()[-1]["reason"]), (service, "verified"))
+        self.assertEqual(len(key.events("blink", state="touched")), 1)
+        key.unplug()
+        attempt(PASSWORD_PROMPT, PASSWORD)
+        self.assertEqual(audits()[-1]["reason"], "no-key")
+        key.plug()
+
+    def assert_prints(self, process, prompt, answer, user):
+        type_secret(process, prompt, answer).expect(rf"uid=\d+\({user}\)")
+        self.assertEqual(process.wait().status, 0, process)
+
+    def test_sudo_and_sudo_i(self):
+        key = enroll()
+        enable("sudo")
+        for service, options in (("sudo", ""), ("sudo-i", "-i")):
+            self.assert_key_then_password(key, service, lambda *answer: self.assert_prints(
+                bench.spawn(f"sudo {options} id", user="alice"), *answer, "root"))
+
+    @bench.each(default={"options": (), "touches": 2},
+                cache_kept={"options": ("--keep-sudo-cache",), "touches": 1})
+    def test_sudo_leaves_no_ticket(self, options, touches):
+        key = enroll()
+        enable("sudo", "--touch")
+        enable("sudo", "--touch", *options)
+        self.assertEqual(SUDOERS_DROP_IN.exists(), not options)
+        bench.run("visudo -c")
+        key.clear_events()
+        bench.run(["sh", "-c", "sudo true && sudo true"], user="alice", tty=True)
+        self.assertEqual(len(key.events("blink", state="touched")), touches)
+
+    def test_sudo_is_left_alone_if_visudo_objects(self):
+        bench.write(SUDOERS_DROP_IN, "this is no rule\n", mode=0o440)
+        self.assert_refused("enable sudo --unattended", "visudo failed")
+
+    def test_sudo_only_from_a_users_own_sudo(self):
+        key, before = enroll(), snapshot()
+        bench.run("sudo facein enable sudo --only --force", user="alice", answers=[
+            (PASSWORD_PROMPT, PASSWORD), (r"\[y/N\]", "y"), (PIN_PROMPT, bench.PIN)])
+        key.unplug()
+        denied = sudo().wait()
+        self.assertEqual((denied.status, denied.stdout), (1, ""))
+        self.assertNotRegex(denied.output, PASSWORD_PROMPT)
+        key.plug()
+        bench.run("sudo facein disable sudo", user="alice",
+                  answers=[(PIN_PROMPT, bench.PIN), (r"\[Y/n\]", "")])
+        self.assertEqual(snapshot(), before)
+
+    def test_su_takes_the_key_of_the_target(self):
+        key = enroll()
+        enable("su")
+        for service, options in (("su", ""), ("su-l", "-l")):
+            self.assert_key_then_password(key, service, lambda *answer: self.assert_prints(
+                bench.spawn(f"su {options} alice -c id", user="bob"), *answer, "alice"))
+        to_root = bench.spawn("su -c id", user="alice")
+        self.assertEqual(type_secret(to_root, PASSWORD_PROMPT, bench.PIN).wait().status, 1)
+        self.assertIn("(alice)", bench.run("su alice -c id").stdout)
+
+    def test_login(self):
+        def log_in(prompt, answer):
+            login = bench.spawn("login").answer("login: ", "alice")
+            type_secret(login, prompt, answer).answer(r"\$ $", "id; exit")
+            login.expect(r"uid=\d+\(alice\)")
+            login.wait()
+
+        key = enroll()
+        enable("login")
+        self.assert_key_then_password(key, "login", log_in)
+
+    def test_account_checks_still_apply(self):
+        enroll()
+        enable("su", "--only", "--force")
+        bench.run("chage -E 1 alice")
+        expired = type_secret(bench.spawn("su alice -c id", user="bob"), PIN_PROMPT, bench.PIN)
+        self.assertEqual((expired.wait().status, audits()[-1]["reason"]), (1, "verified"))
+        self.assertIn("expired", expired.output)
+
+    def test_vlock(self):
+        def unlock(prompt, answer):
+            vlock = bench.spawn("vlock", user="alice").answer(r"\[ENTER\]", "")
+            self.assertEqual(type_secret(vlock, prompt, answer).wait().status, 0, vlock)
+
+        key, before = enroll(), snapshot()
+        enable("vlock")
+        set_wait("vlock", 0)
+        self.assert_key_then_password(key, "vlock", unlock)
+        succeed("disable", "vlock")
+        self.assertEqual(snapshot(), before)
+
+    def test_pkexec(self):
+        def pkexec(prompt, answer):
+            """With a separate agent, as on a desktop: polkit 122 disowns pkexec's built-in one."""
+            shell = bench.spawn(["sh", "-c", "read go; pkexec id; exit $?"], user="alice")
+            agent = bench.spawn(f"pkttyagent --process {shell.pid}", user="alice")
+            registered = f"Registered Authentication Agent for unix-process:{shell.pid}:"
+            bench.wait_until(lambda: bench.syslog(registered), "the agent")
+            shell.send_line()
+            type_secret(agent, prompt, answer)
+            self.assertIn("uid=0(root)", shell.wait().output)
+
+        for name in ("messagebus", "polkitd"):
+            bench.add_user(name, system=True)
+        bench.run("gpasswd -d bob sudo")
+        # As the packages' own scripts would.
+        bench.run("chmod u+s /usr/bin/pkexec /usr/lib/polkit-1/polkit-agent-helper-1")
+        Path("/run/dbus").mkdir()
+        bus = bench.spawn("dbus-daemon --system --nofork --nopidfile --print-address", tty=False)
+        bus.expect("unix:")
+        bench.spawn("/usr/lib/polkit-1/polkitd --no-debug", tty=False)
+        bench.wait_until(lambda: bench.syslog("Acquired the name"), "polkitd")
+
+        key, before = enroll(), snapshot()
+        enable("polkit")
+        self.assert_key_then_password(key, "polkit-1", pkexec)
+        succeed("disable", "polkit")
+        self.assertEqual(snapshot(), before)
+
+
+bench.main(packages=["console", "polkit"])

@@ -1,0 +1,132 @@
+"""facein enable with Debian's own sshd configuration, and over a forwarded agent."""
+
+import shutil
+from pathlib import Path
+
+import bench
+import remote
+from bench.services import (
+    PAM_D, PASSWORD, SSHD_DROP_IN, ServicesTest, enable, snapshot, succeed, without_delays,
+)
+
+CONFIG = Path("/etc/ssh/sshd_config")
+NO_PASSWORDS = "PasswordAuthentication no\n"
+
+
+class Sshd(remote.Test, ServicesTest):
+    def setUp(self):
+        super().setUp()
+        without_delays()
+        shutil.copy("/usr/share/openssh/sshd_config", CONFIG)
+        remote.append(CONFIG, "ListenAddress 127.0.0.1\n")
+        host_key = remote.keygen("/etc/ssh/ssh_host_ed25519_key")
+        remote.append(remote.HOME / ".ssh/known_hosts", f"127.0.0.1 {host_key}\n", "carol")
+        self.key_file = remote.HOME / "key-file"
+        self.authorize("alice", remote.keygen(self.key_file, user="carol"))
+
+    def authorize(self, user, line):
+        home = Path("/root" if user == "root" else f"/home/{user}")
+        bench.write(home / ".ssh/authorized_keys", f"{line}\n")
+
+    def start(self):
+        bench.spawn("/usr/sbin/sshd -D", tty=False, hide_keys=True)
+        self.starts = 0
+        self.wait_for_start()
+
+    def wait_for_start(self):
+        self.starts += 1
+        bench.wait_until(lambda: len(bench.syslog("Server listening")) == self.starts, "sshd")
+        pid_file = Path("/run/sshd.pid")
+        bench.wait_until(lambda: pid_file.exists() and pid_file.read_text(), "its pid")
+
+    def stock_ssh(self, method):
+        """Gives the password at each password prompt, and skips FaceIn's."""
+        script = f'#!/bin/sh\ncase "$1" in *assword:*) echo {PASSWORD} ;; *) echo ;; esac\n'
+        typist = bench.write("/tmp/typist", script, 0o755)
+        env = {"SSH_ASKPASS": typist, "SSH_ASKPASS_REQUIRE": "force"}
+        options = [f"-oPreferredAuthentications={method}", "-oNumberOfPasswordPrompts=1"]
+        return bench.run(["ssh", *options, "-i", self.key_file, "alice@127.0.0.1", "id -un"],
+                         user="carol", env=env, check=False)
+
+    def ways_in(self):
+        attempts = {
+            "facein": self.ssh("-oPreferredAuthentications=keyboard-interactive",
+                               "-oNumberOfPasswordPrompts=1", "alice@127.0.0.1", "id -un",
+                               check=False),
+            "file": self.stock_ssh("publickey"),
+            "password": self.stock_ssh("password"),
+            "interactive password": self.stock_ssh("keyboard-interactive"),
+        }
+        return {way for way, attempt in attempts.items() if attempt.stdout == "alice\n"}
+
+    @bench.each(
+        passwords_on={"setting": "", "had": {"file", "password"},
+                      "gains": {"facein", "interactive password"}},
+        passwords_off={"setting": NO_PASSWORDS, "had": {"file"}, "gains": {"facein"}},
+    )
+    def test_fallback_only_and_back_on_a_running_server(self, setting, had, gains):
+        remote.append(CONFIG, setting)
+        self.start()
+        self.assert_refused("enable sshd --yes", "facein enroll")
+        self.enrol()
+        before = snapshot()
+        for arguments, expected in (
+            (("enable", "sshd"), had | gains),
+            (("enable", "sshd", "--only", "--force"), {"facein"}),
+            (("disable", "sshd"), had),
+        ):
+            self.assertIn("Reloaded sshd", succeed(*arguments, "--yes").stdout)
+            self.wait_for_start()
+            self.assertIn("unchanged", succeed(*arguments, "--yes").stdout)
+            self.assertEqual(self.ways_in(), expected, arguments)
+        self.assertEqual(snapshot(), before)
+
+    def test_passwords_turned_off_later_are_taken_up_by_enabling_again(self):
+        self.enrol()
+        enable("sshd")
+        remote.append(CONFIG, NO_PASSWORDS)
+        self.assertIn("changed", succeed("enable", "sshd", "--unattended").stdout.split())
+        self.start()
+        self.assertEqual(self.ways_in(), {"facein", "file"})
+
+    def test_refuses_settings_that_it_cannot_honour(self):
+        self.enrol()
+        stock = CONFIG.read_text()
+        bench.write("/etc/ssh/exceptions", "Match User bob\n  PasswordAuthentication=no\n")
+        for text, saying in (
+            (stock + "Nonsense yes\n", "sshd failed"),
+            (stock + "Include exceptions\n", "a Match block"),
+            (stock + "AuthenticationMethods publickey\n", "leaves out keyboard-interactive"),
+            (stock.replace("Include ", "#Include "), "does not heed"),
+            (stock.replace("Include ", "#Include ") + NO_PASSWORDS, "does not heed"),
+        ):
+            CONFIG.write_text(text)
+            self.assert_refused("enable sshd --yes", saying)
+        self.assertFalse(SSHD_DROP_IN.exists())
+
+    def test_only_counts_those_who_have_key_files(self):
+        remote.append(CONFIG, f"{NO_PASSWORDS}Match User bob\n AuthenticationMethods publickey\n")
+        self.enrol()
+        self.authorize("root", Path(f"{self.key_file}.pub").read_text())
+        self.assert_refused("enable sshd --only --yes", "lose sshd: root;", "PermitRootLogin yes",
+                            "would override --only", "--way-back", hide_keys=True)
+
+    def test_live_test_reaches_the_key_through_the_forwarded_agent(self):
+        self.enrol().unplug()
+        key = self.enrol(label="spare")
+        bench.run("gpasswd -d bob sudo")
+        enable("sshd")
+        self.start()
+        command = "sudo -p Secret: facein enable sudo --only --yes --way-back console"
+        session = self.start_ssh("-t", "alice@127.0.0.1", f"{command} && sudo id -un")
+        session.answer("PIN[^\n]*: ", bench.PIN).answer("Secret:", PASSWORD)
+        session.answer("PIN[^\n]*: ", bench.PIN).expect("Enabled sudo")
+        session.answer("PIN[^\n]*: ", bench.PIN).expect("root")
+        self.assertEqual(session.wait().status, 0, session)
+        self.assertEqual(remote.results("sudo"), [("success", "verified", "agent")] * 2)
+        self.assertEqual(len(key.events("blink", state="touched")), 3)
+        self.assertTrue(bench.syslog("way_back=console"))
+        self.assertNotRegex((PAM_D / "sudo").read_text(), "pam_unix")
+
+
+bench.main(packages=["remote"])

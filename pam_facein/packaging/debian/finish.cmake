@@ -19,5 +19,5 @@ file(WRITE ${doc}/changelog
 file(GLOB pages ${share}/man/man*/*)
 execute_process(COMMAND gzip -9n ${pages} ${doc}/changelog COMMAND_ERROR_IS_FATAL ANY)
 # Whatever the builder's umask.
-execute_process(COMMAND chmod -R u=rwX,go=rX ${CPACK_TEMPORARY_DIRECTORY}/usr
+execute_process(COMMAND chmod -R u=rwX,go=rX ${CPACK_TEMPORARY_DIRECTORY}
     COMMAND_ERROR_IS_FATAL ANY)

@@ -1,0 +1,93 @@
+"""A build from a fresh git clone, installed as the README says, and then upgraded from."""
+
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import bench
+import debian_package
+
+PIN = (r"PIN[^\n]*: ", bench.PIN)
+SECONDS = 800
+
+
+def bundle_of_head():
+    """The committed tree. A root sees the checkout, but perhaps not its repository."""
+    with tempfile.TemporaryDirectory() as directory:
+        bundle = Path(directory, "bundle")
+        subprocess.run(["git", "-C", bench.CHECKOUT, "bundle", "create", "-q", bundle, "HEAD"],
+                       check=True)
+        return bundle.read_bytes()
+
+
+def as_alice(command, **options):
+    return bench.run(command, user="alice", timeout=SECONDS, **options)
+
+
+def files_under(top):
+    return {f"/{path.relative_to(top)}" for path in Path(top).rglob("*") if not path.is_dir()}
+
+
+class Clone(bench.Test):
+    time_limit = SECONDS
+
+    def setUp(self):
+        as_alice(["git", "clone", "--bare", bench.write("/srv/bundle", BUNDLE), "origin.git"])
+        as_alice("git clone file:///home/alice/origin.git facein")
+
+    def enrol_and_run_sudo(self, facein):
+        bench.run([facein, "enroll", "alice"], env=bench.askpass())
+        bench.run([facein, "enable", "--yes", "sudo", "vlock"], env=bench.askpass())
+        self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
+
+    def test_fedora_layout(self):
+        modules = next(Path("/usr/lib").glob("*/security/pam_permit.so")).parent
+        Path("/usr/lib64").mkdir(exist_ok=True)
+        shutil.move(modules, "/usr/lib64/security")
+        as_alice("cmake -S facein -B build")
+        self.assertIn("FACEIN_PAM_DIR:PATH=/usr/lib64/security\n",
+                      Path("/home/alice/build/CMakeCache.txt").read_text())
+
+    def test_install_then_package_then_upgrade_under_a_locked_screen(self):
+        bench.plug(owner="alice")
+        # Unoptimised, which compiles sooner and differs from the build that replaces it below.
+        as_alice("cmake -S facein -B build -DCMAKE_BUILD_TYPE=Debug")
+        as_alice("cmake --build build --parallel 2")
+        self.assertIn("-DCMAKE_INSTALL_PREFIX=/usr",
+                      as_alice("cpack", cwd="/home/alice/build", check=False).output)
+
+        as_alice("cmake --install build", env={"DESTDIR": "/home/alice/stage"})
+        staged = files_under("/home/alice/stage")
+        module = next(name for name in staged if name.endswith("/pam_facein.so"))
+        self.assertTrue(Path(module).with_name("pam_unix.so").exists())
+        self.assertEqual([name for name in staged if Path(name).exists()], [])
+        bench.run("cmake --install /home/alice/build")
+        self.enrol_and_run_sudo("/usr/local/bin/facein")
+        for name in staged:
+            Path(name).unlink()
+
+        as_alice("facein/pam_facein/packaging/make-deb build")
+        debian_package.dpkg("--install", next(Path("/home/alice/build").glob("*.deb")))
+        shutil.rmtree("/home/alice")
+        self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
+        self.upgrade_under_a_locked_screen()
+
+    def upgrade_under_a_locked_screen(self):
+        prover, registry = Path("/usr/libexec/facein/facein-prover"), Path("/etc/facein/users/alice")
+        old_prover, enrolled = prover.read_bytes(), registry.read_bytes()
+        locker = bench.spawn("vlock", user="alice")
+        locker.expect("(?i)press.*enter")
+        maps = Path(f"/proc/{locker.pid}/maps")
+        bench.wait_until(lambda: "pam_facein.so" in maps.read_text(), "vlock to load the module")
+
+        debian_package.install()
+        self.assertNotEqual(prover.read_bytes(), old_prover)
+        self.assertEqual(registry.read_bytes(), enrolled)
+        self.assertIn("pam_facein.so (deleted)", maps.read_text())
+        self.assertEqual(locker.send_line().answer(*PIN).wait().status, 0)
+        self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
+
+
+BUNDLE = bundle_of_head()
+debian_package.main(packages=["upgrade"])

@@ -29,6 +29,21 @@ def files_under(top):
     return {f"/{path.relative_to(top)}" for path in Path(top).rglob("*") if not path.is_dir()}
 
 
+def lock_a_screen():
+    """Returns i3lock once it has the keyboard, and the environment that names its display."""
+    Path("/tmp/.X11-unix").mkdir()
+    Path("/tmp/.X11-unix").chmod(0o1777)
+    server = bench.spawn("Xvfb -displayfd 1 -screen 0 320x200x24 -extension GLX -noreset",
+                         user="alice", timeout=120)
+    display = {"DISPLAY": ":" + server.expect(r"(?m)^(\d+)\n")[1]}
+    # It closes the descriptor of a sleep lock when the screen is locked.
+    script = "mkfifo /tmp/lock; (cat /tmp/lock; echo locked) & exec i3lock --nofork 9>/tmp/lock"
+    locker = bench.spawn(["sh", "-c", script], user="alice", timeout=120,
+                         env={**display, "XSS_SLEEP_LOCK_FD": "9"})
+    locker.expect("locked")
+    return locker, display
+
+
 class Clone(bench.Test):
     time_limit = SECONDS
 
@@ -38,7 +53,7 @@ class Clone(bench.Test):
 
     def enrol_and_run_sudo(self, facein):
         bench.run([facein, "enroll", "alice"], env=bench.askpass())
-        bench.run([facein, "enable", "--yes", "sudo", "vlock"], env=bench.askpass())
+        bench.run([facein, "enable", "--yes", "sudo", "i3lock"], env=bench.askpass())
         self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
 
     def test_fedora_layout(self):
@@ -76,16 +91,18 @@ class Clone(bench.Test):
     def upgrade_under_a_locked_screen(self):
         prover, registry = Path("/usr/libexec/facein/facein-prover"), Path("/etc/facein/users/alice")
         old_prover, enrolled = prover.read_bytes(), registry.read_bytes()
-        locker = bench.spawn("vlock", user="alice")
-        locker.expect("(?i)press.*enter")
+        locker, display = lock_a_screen()
         maps = Path(f"/proc/{locker.pid}/maps")
-        bench.wait_until(lambda: "pam_facein.so" in maps.read_text(), "vlock to load the module")
+        self.assertIn("pam_facein.so\n", maps.read_text())
 
         debian_package.install()
         self.assertNotEqual(prover.read_bytes(), old_prover)
         self.assertEqual(registry.read_bytes(), enrolled)
         self.assertIn("pam_facein.so (deleted)", maps.read_text())
-        self.assertEqual(locker.send_line().answer(*PIN).wait().status, 0)
+        bench.clear_syslog()
+        as_alice(["xdotool", "key", *bench.PIN, "Return"], env=display)
+        self.assertEqual(locker.wait().status, 0)
+        self.assertRegex(bench.syslog("result=")[0], "result=success .*service=i3lock")
         self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
 
 

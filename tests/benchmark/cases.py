@@ -1,0 +1,157 @@
+"""The benchmark's cases, each in a throw-away root of its own; see facein(7) for the method."""
+
+import argparse
+import os
+import re
+import statistics
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
+
+import bench
+import remote
+from measure import process, race, ratio, row, show
+from root.image import Image
+
+AUTHFILE = "/etc/u2f_keys"
+ORIGIN = "pam://facein"
+PAM_U2F = f"auth required pam_u2f.so authfile={AUTHFILE} origin={ORIGIN}"
+FACEIN = "auth required pam_facein.so"
+
+
+def enrol(key_count=1, credential_count=1, **switches):
+    """Gives both modules the same credentials. Only the last is on a key, the last one attached."""
+
+    def register(key, count):
+        key.plug()
+        made = [bench.run(f"pamu2fcfg -n -o {ORIGIN}").stdout.strip() for _ in range(count)]
+        key.unplug()
+        return "".join(made)
+
+    keys = [bench.Key(pin=None) for _ in range(key_count)]
+    line = "alice" + register(bench.Key(pin=None), credential_count - 1) + register(keys[-1], 1)
+    bench.write(AUTHFILE, line + "\n")
+    bench.run(f"facein import {AUTHFILE} --origin {ORIGIN} --yes")
+    for key in keys:
+        key.set(pin=bench.PIN, **switches).plug()
+    return keys
+
+
+def login(service, *lines, answer=None, user="alice"):
+    bench.pam_stack(service, *lines)
+    bench.pam_stack("other", "auth required pam_deny.so")
+    return process("pamdrive", *([f"--answer={answer}"] if answer else []), service, user)
+
+
+def touch_only():
+    return {"facein": login("facein", f"{FACEIN} verify=touch"), "pam_u2f": login("u2f", PAM_U2F)}
+
+
+def modelled(key_count, credential_count, goal):
+    def case(rounds):
+        keys = enrol(key_count, credential_count, modelled=True)
+        name = f"modelled; keys {key_count}, credentials {credential_count}"
+        return ratio(name, race(max(1, rounds // 8), keys, **touch_only()), "pam_u2f", goal)
+
+    return case
+
+
+def instant(rounds):
+    keys = enrol()
+    bench.run("chpasswd -c YESCRYPT", input="alice:correct horse\n")
+    unix = login("unix", "auth required pam_unix.so", answer="correct horse")
+    timings = race(rounds, keys, **touch_only(), pam_unix=unix)
+    name = "instant; keys 1, credentials 1"
+    return all([ratio(name, timings, "pam_u2f", 1.5), ratio(name, timings, "pam_unix", 0.35)])
+
+
+def many_users(rounds):
+    keys = enrol()
+    line = Path("/etc/facein/users/alice").read_text()
+    crowd = bench.write("/etc/facein/crowd/alice", line).parent
+    for number in range(99_999):
+        (crowd / f"user{number}").write_text(line)
+    timings = race(rounds, keys, facein=login("crowd", f"{FACEIN} verify=touch registry={crowd}"),
+                   alone=login("alone", f"{FACEIN} verify=touch"))
+    return ratio("100,000 enrolled users", timings, "alone", 1.1)
+
+
+def no_key(rounds):
+    enrol()[0].unplug()
+    permit = "auth required pam_permit.so"
+    timings = race(rounds, [], facein=login("facein", "auth sufficient pam_facein.so", permit),
+                   permit=login("permit", permit))
+    extra = timings["facein"].milliseconds - timings["permit"].milliseconds
+    return row("no key attached", show(timings["facein"]), f"pam_permit {show(timings['permit'])}",
+               extra, 15, "ms")
+
+
+def memory(rounds):
+    enrol()
+
+    def resident(line):
+        bench.pam_stack("sudo", line)
+        command = ["sudo", "-k", "sh", "-c", "cat /proc/$PPID/status"]
+        reports = [bench.run(command, user="alice").stdout for _ in range(min(rounds, 9))]
+        return statistics.median(int(re.search(r"VmRSS:\s*(\d+)", text)[1]) for text in reports)
+
+    base = resident("auth required pam_permit.so")
+    ours, theirs = (resident(line) - base for line in (f"{FACEIN} verify=touch", PAM_U2F))
+    return row("resident memory added to sudo", f"{ours / 1024:.1f} MiB",
+               f"pam_u2f {theirs / 1024:.1f} MiB", ours / theirs, 0.99)
+
+
+def with_pin(name, **switches):
+    def case(rounds):
+        keys = enrol(**switches)
+        timings = race(max(1, rounds // 8) if switches else rounds, keys,
+                       facein=login("facein", f"{FACEIN} pin=ask", answer=bench.PIN),
+                       pam_u2f=login("u2f", f"{PAM_U2F} pinverification=1", answer=bench.PIN))
+        return ratio(f"{name}; with PIN", timings, "pam_u2f")
+
+    return case
+
+
+def over_ssh(rounds):
+    laptop = remote.Test()
+    laptop.setUp()
+    keys = [laptop.enrol()]
+    remote.Server("one", "KexAlgorithms curve25519-sha256").start().guard_sudo()
+    public = remote.keygen(remote.HOME / "plain", user="carol")
+    bench.write("/home/alice/.ssh/authorized_keys", public, owner="alice")
+
+    def carol(*command):
+        return process("setpriv", "--reuid=carol", "--regid=carol", "--clear-groups", *command,
+                       env={**laptop.askpass.env, "HOME": str(remote.HOME)})
+
+    by_file = ["-i", str(remote.HOME / "plain"), "one"]
+    rounds = max(1, rounds // 4)
+    logins = race(rounds, keys, facein=carol("facein", "ssh", "one", "true"),
+                  publickey=carol("ssh", *by_file, "true"))
+    sudos = race(rounds, keys, facein=carol("facein", "ssh", *by_file, "sudo true"),
+                 publickey=carol("ssh", *by_file, "true"))
+    return all([ratio("instant; route ssh, with PIN", logins, "publickey"),
+                ratio("instant; key file, then sudo by agent", sudos, "publickey")])
+
+
+CASES = [
+    modelled(3, 20, 0.10), modelled(1, 5, 0.45), modelled(1, 1, 1.10), instant, many_users, no_key,
+    memory, with_pin("instant"), with_pin("modelled", modelled=True), over_ssh,
+]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rounds", type=int, default=80, help="slow cases run fewer")
+    rounds = parser.parse_args().rounds
+    model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    print(f"{os.cpu_count()} x {model[1] if model else os.uname().machine}; medians of whole "
+          "processes, with CTAP commands in brackets")
+    print(f"{'case':42}{'FaceIn':16}against")
+    with Image(package_sets=["fido", "remote"]) as image:
+        statuses = [image.run(lambda: 0 if case(rounds) else 1) for case in CASES]
+    sys.exit(max(statuses))
+
+
+main()

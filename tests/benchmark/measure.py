@@ -1,0 +1,58 @@
+"""Timing whole processes, interleaved, and printing each comparison."""
+
+import os
+import statistics
+import time
+from collections import namedtuple
+from pathlib import Path
+
+Timing = namedtuple("Timing", "milliseconds commands")
+
+
+def process(*command, status=0, env=None):
+    """A contender that runs one program from start to exit, which must be with `status`."""
+    quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
+
+    def run():
+        pid = os.posix_spawnp(command[0], command, {**os.environ, **(env or {})},
+                              file_actions=quiet, setsid=True)
+        ended = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        if ended != status:
+            raise RuntimeError(f"{' '.join(command)} ended with {ended}, not {status}")
+
+    return run
+
+
+def race(rounds, keys, **contenders):
+    """Each contender's median time and CTAP commands, taking turns, after one untimed round."""
+    samples = {name: [] for name in contenders}
+    for _ in range(rounds + 1):
+        for name, run in contenders.items():
+            for remembered in Path("/var/lib/facein").glob("[0-9a-f]*"):
+                remembered.unlink()
+            for key in keys:
+                key.clear_events()
+            start = time.perf_counter()
+            run()
+            elapsed = (time.perf_counter() - start) * 1000
+            samples[name].append((elapsed, sum(len(key.commands) for key in keys)))
+    return {name: Timing(*map(statistics.median, zip(*taken[1:]))) for name, taken in samples.items()}
+
+
+def show(timing):
+    commands = f" ({timing.commands:g})" if timing.commands else ""
+    return f"{timing.milliseconds:.1f} ms{commands}"
+
+
+def row(case, ours, theirs, figure, goal=None, unit="x"):
+    """Prints one comparison, and returns whether it meets its goal."""
+    met = goal is None or figure <= goal
+    verdict = "" if goal is None else f"{'met' if met else 'MISSED'}: at most {goal:g} {unit}"
+    print(f"{case:42}{ours:16}{theirs:28}{figure:7.2f} {unit:5}{verdict}")
+    return met
+
+
+def ratio(case, timings, against, goal=None):
+    ours, theirs = timings["facein"], timings[against]
+    return row(case, show(ours), f"{against} {show(theirs)}",
+               ours.milliseconds / theirs.milliseconds, goal)

@@ -105,7 +105,8 @@ static void try_to_take(const struct broker *broker, struct key *key)
 {
     key->fd = open(key->device.path, O_RDWR | O_NOCTTY | O_NOFOLLOW | O_CLOEXEC);
     if (key->fd < 0) {
-        broker_release(key, errno == EACCES ? FI_NO_PERMISSION : FI_KEY_UNPLUGGED);
+        broker_release(key,
+                       errno == EACCES || errno == EPERM ? FI_NO_PERMISSION : FI_KEY_UNPLUGGED);
     } else if (flock(key->fd, LOCK_EX | LOCK_NB) != 0) {
         back_off(key);
     } else if (!start_worker(broker, key)) {
@@ -172,6 +173,23 @@ bool broker_await_key(struct broker *broker)
     if (fi_deadline_passed(broker->next_scan))
         scan(broker);
     return true;
+}
+
+/* A key's node appears a moment before the user is given access to it. */
+static bool any_opened(const struct broker *broker)
+{
+    for (size_t i = 0; i < broker->count; i++) {
+        if (broker->keys[i].state != KEY_RELEASED || broker->keys[i].reason != FI_NO_PERMISSION)
+            return true;
+    }
+    return false;
+}
+
+bool broker_await_any(struct broker *broker)
+{
+    while (!any_opened(broker) && broker_await_key(broker))
+        broker_step(broker);
+    return any_opened(broker);
 }
 
 static void note_failure(struct key *key, const struct fi_event *event)
@@ -366,10 +384,8 @@ struct fi_event broker_close(struct broker *broker)
         if (telling == NULL || rank(&broker->keys[i]) > rank(telling))
             telling = &broker->keys[i];
     }
-    if (telling == NULL || telling->reason == FI_FOREIGN_KEY)
-        return fi_event_error(devices_any_forbidden() ? FI_NO_PERMISSION
-                              : telling != NULL       ? FI_FOREIGN_KEY
-                                                      : FI_NO_KEY);
+    if (telling == NULL)
+        return fi_event_error(FI_NO_KEY);
     struct fi_event failure = fi_event_error(telling->reason);
     failure.credential = telling->credential;
     failure.tries = telling->tries;

@@ -57,6 +57,8 @@ void broker_settle(struct broker *broker);
 size_t broker_count(const struct broker *broker, enum key_state state);
 /* While wait= lasts, takes up newly attached keys and returns true. */
 bool broker_await_key(struct broker *broker);
+/* Waits, as long as wait= lasts, for any key that can be opened. */
+bool broker_await_any(struct broker *broker);
 
 /* Has a ready key do the request's work. The command is FI_EVENT_TOUCH, _FINGERPRINT or a PIN. */
 void broker_command(struct broker *broker, struct key *key, const struct fi_event *command);

@@ -50,9 +50,7 @@ struct fi_event operation_create(const struct fi_request *request)
     if (request->suite == NULL)
         return fi_event_error(FI_SUITE_UNSUPPORTED);
     broker_open(&broker, request);
-    while (broker.count == 0 && broker_await_key(&broker))
-        broker_step(&broker);
-    struct key *const key = only_new_key(&broker);
+    struct key *const key = broker_await_any(&broker) ? only_new_key(&broker) : NULL;
     if (key != NULL)
         create_on(&broker, key);
     return broker_close(&broker);

@@ -1,78 +1,114 @@
+/*
+ * Keys are told from other HID devices by the report descriptor that sysfs shows to anyone.
+ * libfido2's own search would open every keyboard and mouse as root, pass in silence over a key
+ * that we may not open, and spend some 150 system calls in libudev for each.
+ */
 #include "pam_facein/prover/devices.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
-#include <fido.h>
+#include <linux/hidraw.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/text.h"
 
-#define HIDRAW_PREFIX "/dev/hidraw"
 #define HIDRAW_CLASS "/sys/class/hidraw"
+#define ITEM_SIZE_MASK 0x03
+#define ITEM_USAGE_PAGE 0x04
+#define ITEM_LONG 0xfe
+#define FIDO_USAGE_PAGE "\xd0\xf1"
 
-static bool describe(struct device *device, const fido_dev_info_t *info)
+bool device_descriptor_is_fido(struct fi_bytes descriptor)
 {
-    const char *const path = fido_dev_info_path(info);
-    const char *const product = fido_dev_info_product_string(info);
+    static const uint8_t sizes[] = {0, 1, 2, 4};
+    struct fi_reader reader = fi_reader_over(descriptor.data, descriptor.length);
 
-    device->name[0] = '\0';
-    fi_append(device->name, sizeof device->name, "%s",
-              product != NULL && product[0] != '\0' ? product : "security key");
-    /* NFC and smart-card readers cannot be handed to a worker as a descriptor. */
-    return path != NULL && strncmp(path, HIDRAW_PREFIX, strlen(HIDRAW_PREFIX)) == 0 &&
-           fi_span_copy(fi_span_of(path), device->path, sizeof device->path) &&
-           stat(path, &device->node) == 0;
+    while (reader.left > 0 && !reader.failed) {
+        const uint8_t item = fi_read_u8(&reader);
+        const struct fi_bytes value = fi_read_view(&reader, sizes[item & ITEM_SIZE_MASK]);
+
+        if (item == ITEM_LONG)
+            return false;
+        if ((item & ~ITEM_SIZE_MASK) == ITEM_USAGE_PAGE && value.length >= 2 &&
+            memcmp(value.data, FIDO_USAGE_PAGE, 2) == 0)
+            return true;
+    }
+    return false;
+}
+
+static size_t read_attribute(const char *node, const char *name, void *out, size_t size)
+{
+    char path[128] = "";
+
+    fi_append(path, sizeof path, HIDRAW_CLASS "/%s/device/%s", node, name);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    const ssize_t length = read(fd, out, size);
+    close(fd);
+    return length > 0 ? (size_t)length : 0;
+}
+
+/* For containers, whose sysfs may show the class and not the devices. */
+static void ask_node(struct hidraw_report_descriptor *descriptor, const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd < 0)
+        return;
+    if (ioctl(fd, HIDIOCGRDESCSIZE, &descriptor->size) != 0 ||
+        descriptor->size > sizeof descriptor->value || ioctl(fd, HIDIOCGRDESC, descriptor) != 0)
+        descriptor->size = 0;
+    close(fd);
+}
+
+static void read_name(struct device *device, const char *node)
+{
+    char text[1024];
+    struct fi_lines lines =
+        fi_lines_over((struct fi_span){text, read_attribute(node, "uevent", text, sizeof text)});
+    struct fi_span line;
+
+    while (device->name[0] == '\0' && fi_lines_next(&lines, &line)) {
+        if (fi_span_skip(&line, "HID_NAME="))
+            fi_append(device->name, sizeof device->name, "%.*s", (int)line.length, line.text);
+    }
+    if (device->name[0] == '\0')
+        fi_append(device->name, sizeof device->name, "security key");
+}
+
+static bool describe(struct device *device, const char *node)
+{
+    struct hidraw_report_descriptor descriptor;
+
+    *device = (struct device){.path = ""};
+    if (!fi_append(device->path, sizeof device->path, "/dev/%s", node) ||
+        lstat(device->path, &device->node) != 0 || !S_ISCHR(device->node.st_mode))
+        return false;
+    descriptor.size = (uint32_t)read_attribute(node, "report_descriptor", descriptor.value,
+                                               sizeof descriptor.value);
+    if (descriptor.size == 0)
+        ask_node(&descriptor, device->path);
+    if (!device_descriptor_is_fido((struct fi_bytes){descriptor.value, descriptor.size}))
+        return false;
+    read_name(device, node);
+    return true;
 }
 
 size_t devices_list(struct device found[static DEVICES_MAX])
 {
-    fido_dev_info_t *list = fido_dev_info_new(DEVICES_MAX);
-    size_t listed = 0;
-    size_t count = 0;
-
-    if (list != NULL && fido_dev_info_manifest(list, DEVICES_MAX, &listed) == FIDO_OK) {
-        for (size_t i = 0; i < listed; i++)
-            count += describe(&found[count], fido_dev_info_ptr(list, i)) ? 1 : 0;
-    }
-    fido_dev_info_free(&list, DEVICES_MAX);
-    return count;
-}
-
-/* libfido2 passes over nodes that it cannot open, but sysfs shows their descriptors to anyone. */
-static bool is_forbidden_key(const char *name)
-{
-    static const uint8_t fido_usage_page[] = {0x06, 0xd0, 0xf1};
-    uint8_t start[sizeof fido_usage_page];
-    char node[64] = "";
-    char descriptor[128] = "";
-
-    if (!fi_append(node, sizeof node, "/dev/%s", name) ||
-        faccessat(AT_FDCWD, node, R_OK | W_OK, AT_EACCESS) == 0 || errno == ENOENT)
-        return false;
-    fi_append(descriptor, sizeof descriptor, HIDRAW_CLASS "/%s/device/report_descriptor", name);
-    const int fd = open(descriptor, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    const bool is_key = read(fd, start, sizeof start) == (ssize_t)sizeof start &&
-                        memcmp(start, fido_usage_page, sizeof start) == 0;
-    close(fd);
-    return is_key;
-}
-
-bool devices_any_forbidden(void)
-{
     DIR *const class = opendir(HIDRAW_CLASS);
     const struct dirent *entry;
-    bool found = false;
+    size_t count = 0;
 
     if (class == NULL)
-        return false;
-    while (!found && (entry = readdir(class)) != NULL)
-        found = entry->d_name[0] != '.' && is_forbidden_key(entry->d_name);
+        return 0;
+    while (count < DEVICES_MAX && (entry = readdir(class)) != NULL)
+        count += describe(&found[count], entry->d_name) ? 1 : 0;
     closedir(class);
-    return found;
+    return count;
 }
 
 bool device_same(const struct device *a, const struct device *b)

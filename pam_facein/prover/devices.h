@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
+#include "common/wire.h"
+
 #define DEVICES_MAX 16
 
 struct device {
@@ -14,10 +16,10 @@ struct device {
     struct stat node;
 };
 
-/* The USB keys that we may open. */
+/* The attached keys, whether or not we may open them. */
 size_t devices_list(struct device found[static DEVICES_MAX]);
-/* Whether a key is attached that we may not open. */
-bool devices_any_forbidden(void);
+/* Whether a HID report descriptor names FIDO's usage page. */
+bool device_descriptor_is_fido(struct fi_bytes descriptor);
 /* False for a key plugged in afresh under the same name. */
 bool device_same(const struct device *a, const struct device *b);
 /* Writes "NAME (pid N)" for the process that is using the device, or nothing if unknown. */

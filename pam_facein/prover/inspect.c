@@ -22,12 +22,12 @@ struct fi_event operation_inspect(const struct fi_request *request)
     struct broker broker;
 
     broker_open(&broker, request);
-    while (broker.count == 0 && broker_await_key(&broker))
-        broker_step(&broker);
+    if (!broker_await_any(&broker))
+        return broker_close(&broker);
     broker_settle(&broker);
     for (size_t i = 0; i < broker.count; i++)
         report(&broker.keys[i]);
-    broker.finished = broker.count > 0;
+    broker.finished = true;
     broker.result = fi_event_of(FI_EVENT_DONE);
     return broker_close(&broker);
 }

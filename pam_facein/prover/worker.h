@@ -16,6 +16,12 @@ struct link {
     bool broken;
     enum fi_reason trouble;
     bool cue_when_blinking;
+
+    /* The key's reply to getInfo: libfido2 keeps little of it, and asking again takes 40 ms. */
+    uint8_t info_frames[2048];
+    struct fi_writer info;
+    bool recording;
+    struct fi_reader replay;
 };
 
 struct worker {

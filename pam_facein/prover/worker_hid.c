@@ -6,8 +6,10 @@
 #include <unistd.h>
 
 #define FRAME_INIT 0x86
+#define FRAME_CBOR 0x90
 #define FRAME_ERROR 0xbf
 #define FRAME_KEEPALIVE 0xbb
+#define CTAP_GET_INFO 0x04
 #define INIT_REPLY_SIZE 17
 #define ERROR_CHANNEL_BUSY 0x06
 #define KEEPALIVE_NEEDS_TOUCH 0x02
@@ -84,12 +86,19 @@ static int read_frame(struct link *link, uint8_t *frame, size_t size)
 
 static int link_read(void *handle, unsigned char *frame, size_t size, int milliseconds)
 {
+    struct link *const link = handle;
     int length;
 
     (void)milliseconds;
+    if (link->replay.next != NULL) {
+        fi_read_into(&link->replay, frame, size);
+        return link->replay.failed ? -1 : (int)size;
+    }
     do
-        length = read_frame(handle, frame, size);
-    while (length > 0 && grants_another_channel(handle, frame, (size_t)length));
+        length = read_frame(link, frame, size);
+    while (length > 0 && grants_another_channel(link, frame, (size_t)length));
+    if (link->recording && length > 0)
+        fi_write_raw(&link->info, frame, (size_t)length);
     return length;
 }
 
@@ -100,9 +109,18 @@ static int link_write(void *handle, const unsigned char *report, size_t size)
 
     fi_read_u8(&reader); /* the report's number */
     link->channel_id = fi_read_u32(&reader);
-    if (fi_read_u8(&reader) == FRAME_INIT && fi_read_u16(&reader) == sizeof link->nonce)
+    const uint8_t command = fi_read_u8(&reader);
+    const uint16_t length = fi_read_u16(&reader);
+    const bool asks_info =
+        command == FRAME_CBOR && length == 1 && fi_read_u8(&reader) == CTAP_GET_INFO;
+    if (command == FRAME_INIT && length == sizeof link->nonce)
         fi_read_into(&reader, link->nonce, sizeof link->nonce);
-    if (write(link->device, report, size) != (ssize_t)size)
+
+    link->recording = asks_info && link->info.length == 0;
+    link->replay = fi_reader_over(NULL, 0);
+    if (asks_info && !link->recording && !link->info.failed)
+        link->replay = fi_reader_over(link->info.data, link->info.length);
+    else if (write(link->device, report, size) != (ssize_t)size)
         return broken(link, FI_KEY_UNPLUGGED);
     return (int)size;
 }
@@ -112,5 +130,6 @@ struct link *link_attach(fido_dev_t *device, int fd, int broker)
     static const fido_dev_io_t io = {link_open, link_close, link_read, link_write};
 
     the_link = (struct link){.device = fd, .broker = broker};
+    the_link.info = fi_writer_over(the_link.info_frames, sizeof the_link.info_frames);
     return fido_dev_set_io_functions(device, &io) == FIDO_OK ? &the_link : NULL;
 }

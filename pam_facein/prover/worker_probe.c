@@ -44,7 +44,7 @@ static const struct fi_credential *credential_at(const struct probe *probe, size
     return &probe->worker->request->credentials->items[index];
 }
 
-/* libfido2 does not keep what it learnt at opening, so this costs one more command. */
+/* The link answers this from what the key said when it was opened. */
 static void learn_limits(struct probe *probe)
 {
     fido_cbor_info_t *info = fido_cbor_info_new();
@@ -195,7 +195,7 @@ bool worker_probe(struct worker *worker, enum fi_reason *reason)
     *reason = FI_SYSTEM_ERROR;
     if (!fi_random(probe.message.bytes, sizeof probe.message.bytes))
         return false;
-    if (list->count > 2 && fido_dev_is_fido2(worker->device))
+    if (list->count > 1 && fido_dev_is_fido2(worker->device))
         learn_limits(&probe);
     for (size_t i = 0; i < list->count && searching(worker); i++) {
         if (probe.asked[i] || (!list->items[i].resident && list->items[i].handle_length == 0))

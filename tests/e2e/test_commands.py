@@ -44,8 +44,8 @@ class Basics(CommandTest):
         bench.plug(owner="alice", pin=None)
         self.assertEqual(bench.run("facein", user="alice").stdout.splitlines()[1:], [
             'Keys of alice: "blue"',
-            'Attached: security key (/dev/hidraw0): enrolled as "blue", PIN set (tries left: 8)',
-            "Attached: security key (/dev/hidraw1): not enrolled, no PIN",
+            'Attached: FaceIn software key (/dev/hidraw0): enrolled as "blue", PIN set (tries left: 8)',
+            "Attached: FaceIn software key (/dev/hidraw1): not enrolled, no PIN",
             "PAM files that use FaceIn: sudo",
         ])
         REGISTRY.write_text(re.sub(r"added=\S+", "expires=2020-01-01", REGISTRY.read_text()))

@@ -56,13 +56,13 @@ static void load_credentials(struct attempt *attempt, struct standing *standing)
                            : fi_fail(&standing->fault, FI_UNKNOWN_USER);
 }
 
-static bool explain_standing(const struct attempt *attempt, const struct standing *standing,
+static void explain_standing(const struct attempt *attempt, const struct standing *standing,
                              struct fi_fault *fault)
 {
     if (standing->loaded)
-        return fi_registry_explain(&attempt->credentials, &standing->damage, fault);
-    *fault = standing->fault;
-    return false;
+        fi_registry_explain(&attempt->credentials, &standing->damage, fault);
+    else
+        *fault = standing->fault;
 }
 
 static bool challenge_and_verify(struct attempt *attempt, const struct route *route,
@@ -148,6 +148,9 @@ static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
             *fault = failure;
             telling = attempt->route;
         }
+        /* A public route that was skipped must not silence what a key then says. */
+        if (ends && !route_numbered(attempt->route)->public)
+            attempt->public_message = NULL;
         if (ends)
             break;
     }
@@ -184,5 +187,7 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     if (try_routes(attempt, fault))
         return true;
     /* Only now, so that a stranger cannot tell by the prompts who is enrolled. */
-    return !any_in_force(&attempt->credentials) && explain_standing(attempt, &standing, fault);
+    if (!any_in_force(&attempt->credentials))
+        explain_standing(attempt, &standing, fault);
+    return false;
 }

@@ -23,8 +23,9 @@ static bool exchange_paste(struct exchange *exchange, struct fi_fault *fault)
         return false;
     if (fi_proof_parse(&proof, fi_span_of(exchange->answer), fault))
         return true;
-    /* A bad paste or an old release says nothing about the user, so it can be named. */
-    attempt->public_message = fi_reason_info(fault->reason)->sentence;
+    /* A bad paste says nothing about the user, unless sshd has spoiled an unknown user's. */
+    if (!attempt->caller.is_sshd)
+        attempt->public_message = fi_reason_info(fault->reason)->sentence;
     return false;
 }
 

@@ -64,11 +64,13 @@ bool exchange_by_prompt(struct exchange *exchange, const char *prompt, struct fi
     /* With echo on, sshd's password method fails here instead of handing us a password. */
     if (!conversation_ask(attempt, PAM_PROMPT_ECHO_ON, prompt, typed, sizeof typed, fault))
         return false;
-    if (!fi_span_copy(fi_span_trim(fi_span_of(typed)), exchange->answer, sizeof exchange->answer) ||
-        exchange->answer[0] == '\0')
+    const struct fi_span answer = fi_span_trim(fi_span_of(typed));
+    /* sshd turns an unknown user's answer into junk of the same length, so only that may show. */
+    if (attempt->caller.is_sshd ? typed[0] == '\0' : answer.length == 0)
         return fi_fail(fault, FI_SKIPPED);
     attempt->public_message = "the proof was not accepted; the server's log says why";
-    return true;
+    return fi_span_copy(answer, exchange->answer, sizeof exchange->answer) ||
+           fi_fail(fault, FI_MALFORMED);
 }
 
 const char *route_agent_socket(void)

@@ -51,6 +51,11 @@ class Paste(remote.Test):
             attempt = bench.authenticate(service, hide_keys=True)
             self.assertEqual((attempt.code, attempt.messages), ("PAM_AUTHINFO_UNAVAIL", []))
 
+    def test_skipping_it_does_not_silence_the_next_route(self):
+        self.enrol()
+        bench.pam_stack("demo", "auth required pam_facein.so routes=paste,local pin=ask")
+        self.assertIn("wrong PIN", bench.authenticate("demo", answers=["", "999999"]).text)
+
     def test_prove_refuses_what_is_no_challenge(self):
         self.enrol()
         for text in ("", "hello\n", "FACEIN-C:AQ\n"):

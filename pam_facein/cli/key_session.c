@@ -106,13 +106,18 @@ static bool call(struct talk *talk, const struct fi_request *request, struct fi_
            fi_failf(fault, FI_SKIPPED, "no PIN was given, so nothing was done");
 }
 
-static bool find_agent(struct fi_request *request, struct fi_fault *fault)
+static bool prepare_agent(struct fi_request *request, struct fi_host_keys *host_keys,
+                          const struct fi_settings *settings, struct fi_fault *fault)
 {
     account_adopt_agent();
     const char *const path = getenv("SSH_AUTH_SOCK");
-    return (path != NULL &&
-            fi_span_copy(fi_span_of(path), request->socket, sizeof request->socket)) ||
-           fi_fail(fault, FI_NO_AGENT);
+    if (path == NULL || !fi_span_copy(fi_span_of(path), request->socket, sizeof request->socket))
+        return fi_fail(fault, FI_NO_AGENT);
+    if (fi_host_keys_load(host_keys, settings->host_keys, fault))
+        return true;
+    /* As in the module: a desktop has an agent of its own and perhaps no sshd. */
+    fault->reason = FI_NO_AGENT;
+    return false;
 }
 
 static bool run_round(struct key_round *round, struct talk *talk,
@@ -140,8 +145,7 @@ static bool run_round(struct key_round *round, struct talk *talk,
     };
     struct fi_event result;
 
-    if (forwarded && (!find_agent(&request, fault) ||
-                      !fi_host_keys_load(&host_keys, round->settings->host_keys, fault)))
+    if (forwarded && !prepare_agent(&request, &host_keys, round->settings, fault))
         return false;
     if (!fi_challenge_describe(&verifier.challenge, round->user, round->service, "", fault) ||
         !fi_verifier_begin(&verifier, fault))

@@ -8,6 +8,29 @@
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"
 
+/* Of the service's routes, the two that need no other program to carry the challenge. */
+static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
+{
+    const bool remote = fi_session_is_remote();
+    struct fi_routes routes = round->settings->routes;
+
+    if (routes.order[0] == FI_ROUTE_NONE)
+        routes.order[0] = remote ? FI_ROUTE_AGENT : FI_ROUTE_LOCAL;
+    fi_failf(fault, FI_NO_ROUTE,
+             "this command can try route agent or, unless the session is remote, local, and the "
+             "service's routes= leaves neither; name another with --service");
+    for (const enum fi_route *route = routes.order; *route != FI_ROUTE_NONE; route++) {
+        if (*route != FI_ROUTE_AGENT && (*route != FI_ROUTE_LOCAL || remote))
+            continue;
+        round->route = *route;
+        if (key_prove(round, fault))
+            return true;
+        if (fault->reason != FI_NO_AGENT && fault->reason != FI_NO_KEY)
+            break;
+    }
+    return false;
+}
+
 static int run(const struct cli_call *call)
 {
     const char *service = "sudo";
@@ -27,9 +50,7 @@ static int run(const struct cli_call *call)
               fi_sources_load(&credentials, &settings, account.name, &damage, &fault) &&
               (credentials.count > 0 || fi_registry_explain(&credentials, &damage, &fault));
     settings.verification_required = settings.verification_required && !touch;
-    if (fi_session_is_remote())
-        round.route = FI_ROUTE_AGENT;
-    ok = ok && key_prove(&round, &fault);
+    ok = ok && prove_on_a_route(&round, &fault);
     if (ok)
         printf("Key \"%s\" admits %s on route %s, with %s.\n", fi_shown(round.used->label).text,
                fi_shown(account.name).text, fi_route_name(round.route),

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,7 +20,8 @@ static _Noreturn void become(const struct askpass *askpass, const char *prompt, 
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
 
     /* Our own standard input may be carrying git's or rsync's data. */
-    if (dup2(output, STDOUT_FILENO) >= 0 && dup2(nothing, STDIN_FILENO) >= 0 &&
+    if (prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 && dup2(output, STDOUT_FILENO) >= 0 &&
+        dup2(nothing, STDIN_FILENO) >= 0 &&
         (askpass->confirm ? setenv("SSH_ASKPASS_PROMPT", "confirm", 1)
                           : unsetenv("SSH_ASKPASS_PROMPT")) == 0)
         execlp(askpass->program, askpass->program, prompt, (char *)NULL);

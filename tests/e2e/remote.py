@@ -125,6 +125,31 @@ class Test(bench.Test):
         return bench.spawn(["facein", "ssh", *arguments], user="carol", **options)
 
 
+class SudoTest(Test):
+    def connect(self, arguments="", suite="es256", **switches):
+        """A server whose login asks nothing, so that every prompt is sudo's."""
+        self.key = self.enrol(suite).set(**switches) if switches else self.enrol(suite)
+        self.server = Server("one").start().guard_sudo(arguments)
+        bench.pam_stack("sshd", "auth required pam_permit.so")
+
+    def shell(self, **options):
+        ssh = self.start_ssh("-t", "one", "PS1='server> ' exec sh", **options)
+        ssh.expect("server> ")
+        return ssh
+
+
+def processes():
+    """The (name, state, pid) of every process."""
+    found = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        try:
+            name, _, rest = stat.read_text().partition("(")[2].rpartition(") ")
+        except OSError:
+            continue
+        found.append((name, rest[:1], int(stat.parent.name)))
+    return found
+
+
 def results(service):
     """The (result, reason, route) of each of a service's audit lines."""
     lines = bench.syslog(f"pam_facein({service}:auth): result=")

@@ -120,13 +120,19 @@ class Login(remote.Test):
         ssh.answer("passphrase for key", "open sesame").answer("PIN of .*: ", bench.PIN)
         self.assertEqual(ssh.wait().status, 0)
 
-    def test_wrong_pin_costs_at_most_two_tries(self):
+    def test_wrong_pin_from_an_askpass_is_sent_once(self):
         key = self.enrol()
         Server("one").start()
         self.askpass = remote.Askpass(pin="999999")
-        failed = self.ssh("one", "true", check=False)
+        failed = self.ssh("-oNumberOfPasswordPrompts=2", "one", "true", check=False)
         self.assertIn("wrong PIN; 7 tries left", failed.stderr)
-        self.assertEqual((failed.status, key.get("pin_retries")), (255, 6))
+        self.assertEqual((failed.status, key.get("pin_retries")), (255, 7))
+
+    def test_one_typed_slip_is_forgiven(self):
+        self.enrol()
+        Server("one").start()
+        ssh = self.start_ssh("one", "true").answer("PIN of .*: ", "999999")
+        self.assertEqual(ssh.answer("PIN of .*7 tries left.*: ", bench.PIN).wait().status, 0)
 
     @bench.each(direct={"path": ["far"]}, jump={"path": ["-J", "jump", "far"]})
     def test_dropped_connection_stops_the_blinking(self, path):
@@ -153,15 +159,16 @@ class Strangers(remote.Test):
         self.assertEqual(ssh.wait().status, 0)
         self.assertEqual(key.commands, [])
 
-    def test_every_user_gets_one_form_of_challenge_and_refusal(self):
+    @bench.each(ssh={"route": "ssh"}, paste={"route": "paste"})
+    def test_every_user_gets_one_form_of_challenge_and_refusal(self, route):
         self.enrol()
         bench.add_user("blice")
-        Server("one").start()
+        Server("one", arguments=f"routes={route}").start()
         seen = set()
         for user in ("alice", "blice", "zlice"):
             ssh = bench.spawn(f"ssh -l {user} one", user="carol")
-            for _ in range(3):
-                ssh.answer(r"FACEIN-C:\S+\]: ", "FACEIN-P:AAAA")
+            for answer in ("FACEIN-P:AAAA", " ", ""):
+                ssh.answer(r"FACEIN-C:\S+(\]|\n.*skip): ", answer)
             text = ssh.wait().terminal.replace(user, "USER")
             seen.add(re.sub(r"(?<=FACEIN-C:.{5})[\w-]+", lambda found: str(len(found[0])), text))
         self.assertEqual(len(seen), 1, seen)

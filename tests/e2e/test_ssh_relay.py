@@ -54,7 +54,7 @@ class Case(remote.Test):
         self.addCleanup(connection.close)
         return connection
 
-    def sudo_through(self, agent):
+    def sudo_through(self, agent, change=bytes):
         """sudo on the first server, with each request of its passed on to `agent`."""
         listener = socket.socket(socket.AF_UNIX)
         listener.bind("/tmp/passed-on")
@@ -65,7 +65,7 @@ class Case(remote.Test):
             with listener, listener.accept()[0] as caller:
                 while header := caller.recv(4, socket.MSG_WAITALL):
                     message = caller.recv(int.from_bytes(header, "big"), socket.MSG_WAITALL)
-                    caller.sendall(string(agent_call(agent, message)))
+                    caller.sendall(string(agent_call(agent, change(message))))
 
         threading.Thread(target=pass_on, daemon=True).start()
         return bench.run("sudo true", user="alice", check=False, hide_keys=True,
@@ -144,6 +144,15 @@ class Versions(Case):
     def test_client_names_the_side_to_upgrade(self, version, side):
         self.ask_at_login(altered(self.login_challenge()[1], 0, version))
         self.assertIn(f"upgrade FaceIn on the {side}", self.last.stderr)
+
+    @bench.each(newer={"version": 2, "side": "client"}, older={"version": 0, "side": "server"})
+    def test_sudo_names_the_side_to_upgrade(self, version, side):
+        def change(message):
+            found = re.search(MARKED.encode(), message)
+            return prove_message(altered(found[0].decode(), 0, version)) if found else message
+
+        self.assertIn(f"upgrade FaceIn on the {side}",
+                      self.sudo_through(self.forwarded_agent(self.second), change).stderr)
 
     def test_server_logs_the_side_to_upgrade(self):
         self.login_challenge()[0].send_line("FACEIN-P:AgAA").wait()

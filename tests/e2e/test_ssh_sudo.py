@@ -5,32 +5,12 @@ from pathlib import Path
 
 import bench
 import remote
-from remote import HOME, Server, results
+from remote import HOME, results
 
 ADMITTED = ("success", "verified", "agent")
-PINENTRY = """#!/bin/sh
-echo OK ready
-while read -r line; do
-    echo "$line" >> /tmp/pinentry.log
-    case "$line" in GETPIN|CONFIRM) echo '%s' ;; *) echo OK ;; esac
-done
-"""
 
 
-class Case(remote.Test):
-    def connect(self, arguments="", suite="es256", **switches):
-        """A server whose login asks nothing, so that every prompt is sudo's."""
-        self.key = self.enrol(suite).set(**switches) if switches else self.enrol(suite)
-        self.server = Server("one").start().guard_sudo(arguments)
-        bench.pam_stack("sshd", "auth required pam_permit.so")
-
-    def shell(self, **options):
-        ssh = self.start_ssh("-t", "one", "PS1='server> ' exec sh", **options)
-        ssh.expect("server> ")
-        return ssh
-
-
-class Sudo(Case):
+class Sudo(remote.SudoTest):
     @bench.each(es256={"suite": "es256"}, eddsa={"suite": "eddsa"})
     def test_sudo_asks_the_laptop(self, suite):
         self.connect(suite=suite)
@@ -47,6 +27,19 @@ class Sudo(Case):
         self.assertEqual(self.ssh("one", "su -c 'id -u'").stdout, "0\n")
         bench.write("/etc/security/facein.conf", self.server.own_keys)
         self.assertIn("on route agent", self.ssh("one", "sudo facein test").stdout)
+
+    def test_facein_test_keeps_to_the_configured_routes(self):
+        self.connect()
+        bench.write("/etc/security/facein.conf", f"{self.server.own_keys}\n[sudo]\nroutes=local\n"
+                    "[su]\nroutes=local,agent\n")
+        self.assertIn("routes= leaves neither", self.ssh("one", "facein test", check=False).stderr)
+        self.assertIn("on route agent", self.ssh("one", "facein test --service su").stdout)
+        bench.write("/etc/security/facein.conf", "routes=agent\n")
+        at_console = bench.run("facein test alice", env=bench.askpass(), check=False)
+        self.assertIn("no forwarded agent", at_console.stderr)
+        bench.write("/etc/security/facein.conf", "routes=agent,local\n")
+        self.assertIn("on route local", bench.run("facein test alice", env={
+            **bench.askpass(), "SSH_AUTH_SOCK": HOME / "agent"}).stdout)
 
     def test_command_is_escaped_and_marked_when_shortened(self):
         self.connect()
@@ -93,23 +86,6 @@ class Sudo(Case):
         self.assertEqual(len(self.askpass.prompts), 1)
         self.assertIn(("failure", "key-busy", "agent"), results("sudo"))
 
-    @bench.each(pin={"reply": "D %31" + bench.PIN[1:] + "\nOK", "status": 0},
-                cancel={"reply": "ERR 83886179 Operation cancelled", "status": 1})
-    def test_pinentry_on_a_desktop(self, reply, status):
-        self.connect()
-        bench.write("/usr/bin/pinentry", PINENTRY % reply, mode=0o755)
-        done = self.ssh("one", "sudo echo 100%", check=False,
-                        env={"SSH_ASKPASS": None, "DISPLAY": ":9"})
-        self.assertEqual(done.status, status)
-        self.assertRegex(Path("/tmp/pinentry.log").read_text(),
-                         'SETDESC FaceIn: request from one .*%0APIN of .* "echo 100%25"')
-
-    def test_pinentry_with_no_window_gives_way_to_the_terminal(self):
-        self.connect()
-        bench.write("/usr/bin/pinentry", PINENTRY % "ERR 83918950 no tty", mode=0o755)
-        ssh = self.shell(env={"DISPLAY": ":9"}).send_line("sudo id -u")
-        ssh.answer("PIN of .*: ", bench.PIN).expect("\n0\n")
-
     @bench.each(dropped={"drop": True}, timed_out={"drop": False})
     def test_blinking_stops_when_the_server_stops_waiting(self, drop):
         self.connect("" if drop else "timeout=3", touch="never")
@@ -136,7 +112,7 @@ class Sudo(Case):
         self.assertEqual(Path("/tmp/done").owner(), "root")
 
 
-class UsersOwnAgent(Case):
+class UsersOwnAgent(remote.SudoTest):
     def setUp(self):
         super().setUp()
         self.connect()
@@ -156,6 +132,14 @@ class UsersOwnAgent(Case):
                 path={"option": "-oForwardAgent=/home/carol/agent"})
     def test_is_passed_through_when_asked(self, option):
         self.assertRegex(self.listing(option), r"carols-own \(ED25519\)\n0\n")
+
+    def test_flag_outranks_option_as_in_ssh(self):
+        self.assertRegex(self.listing("-A", "-oForwardAgent=no"), r"carols-own \(ED25519\)\n0\n")
+
+    def test_stays_forwarded_in_the_background(self):
+        self.ssh("-fA", "one", "ssh-add -l > /tmp/part; mv /tmp/part /tmp/listed", env=self.env)
+        bench.wait_until(Path("/tmp/listed").exists)
+        self.assertIn("carols-own", Path("/tmp/listed").read_text())
 
     def test_dash_a_forwards_nothing(self):
         self.assertEqual(self.listing("-a"), "")

@@ -10,13 +10,7 @@ from remote import HOME, Server, results
 
 
 def leftovers():
-    names = []
-    for comm in Path("/proc").glob("[0-9]*/comm"):
-        try:
-            names.append(comm.read_text().strip())
-        except OSError:
-            pass
-    return ([name for name in names if name.startswith("facein") or name == "ssh"]
+    return ([name for name, _, _ in remote.processes() if name.startswith("facein") or name == "ssh"]
             + [*Path("/tmp").glob("facein-??????"), *Path("/tmp").glob("ssh-*")])
 
 
@@ -42,6 +36,50 @@ class UsersOwnSetUp(remote.Test):
         ssh.expect("Password: ")
         self.assertIn("\n> FaceIn: request from bank\n", ssh.terminal)
         self.assertNotIn("\033", ssh.terminal)
+
+    @bench.each(plain={"env": {}, "asked": 0},
+                prefer={"env": {"SSH_ASKPASS_REQUIRE": "prefer"}, "asked": 0},
+                desktop={"env": {"DISPLAY": ":9"}, "asked": 1},
+                force={"env": {"SSH_ASKPASS_REQUIRE": "force"}, "asked": 1})
+    def test_servers_prompt_goes_to_the_askpass_only_where_ssh_would_send_it(self, env, asked):
+        Server("one").start()
+        bench.pam_stack("sshd", "auth required pam_unix.so nodelay")
+        for program in ("ssh", "facein-ssh"):
+            askpass = remote.Askpass()
+            bench.run([program, "-oNumberOfPasswordPrompts=1", "one"], user="carol", check=False,
+                      env={**askpass.env, **env})
+            self.assertEqual(askpass.prompts, ["(alice@one) Password: "] * asked, program)
+
+    def test_desktops_default_askpass_gets_the_prompts_with_no_terminal(self):
+        Server("one").start()
+        bench.pam_stack("sshd", "auth required pam_unix.so")
+        Path("/usr/bin/ssh-askpass").symlink_to(
+            remote.Askpass(other=bench.PASSWORDS["alice"]).env["SSH_ASKPASS"])
+        self.ssh("one", "true", env={"SSH_ASKPASS": None, "DISPLAY": ":9"})
+
+    def test_long_option_among_sshs_is_an_error_and_no_command(self):
+        Server("one").start()
+        refused = self.ssh("one", "--key", "laptop", check=False)
+        self.assertIn("usage: ssh", refused.stderr)
+        self.assertEqual(self.key.commands, [])
+
+    def test_nested_as_proxy_command_with_no_agent_for_the_jump_host(self):
+        Server("jump", service="sshd-jump").start()
+        Server("far").start().guard_sudo()
+        done = self.ssh("-oProxyCommand=facein-ssh -W %h:%p jump", "far",
+                        "sudo true && grep -ah '^ssh.-F' /proc/[0-9]*/cmdline | tr '\\0' ' '")
+        self.assertEqual([prompt.split()[3] for prompt in self.askpass.prompts],
+                         ["jump", "far", "far"])
+        self.assertEqual({(" -W " in line, "-oForwardAgent" in line)
+                          for line in done.stdout.splitlines() if "ProxyCommand" not in line},
+                         {(True, False)})
+        bench.wait_until(lambda: not leftovers(), "everything to be gone")
+
+    def test_match_blocks_apply(self):
+        Server("one", "AcceptEnv *").start()
+        remote.append(HOME / ".ssh/config", "Match final user alice exec true\n SetEnv WHO=match\n"
+                      "Host other\n Port 9\n", "carol")
+        self.assertEqual(self.ssh("one", "echo $WHO").stdout, "match\n")
 
     def test_config_file_and_options_apply(self):
         server = Server("one", "AcceptEnv *").start()
@@ -122,7 +160,7 @@ class Tidiness(remote.Test):
         Server("one").start()
         ssh = self.start_ssh("one", env=self.askpass.env, tty=False)
         key.wait_until_blinking()
-        self.assertEqual(ssh.kill(number).wait().status, 128 + number)
+        self.assertEqual(ssh.kill(number).wait().status, -number)
         key.wait_for("blink", state="cancelled")
         bench.wait_until(lambda: not leftovers(), "everything to be gone")
 

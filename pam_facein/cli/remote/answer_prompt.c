@@ -2,9 +2,11 @@
  * facein-askpass: ssh hands it every prompt. It answers FaceIn's challenge, and takes the rest to
  * the user as ssh itself would have.
  */
+#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "common/escape.h"
@@ -40,15 +42,18 @@ static void clean(char out[static PROMPT_SIZE], struct fi_span text, bool from_s
     }
 }
 
-static bool prefers_users_askpass(void)
+/*
+ * ssh's own rule, and no wider: the reply may go to the server, and a script that was set only to
+ * supply the PIN would give it to any prompt.
+ */
+static bool ssh_would_use_askpass(void)
 {
-    const char *const require = session_value(SESSION_USER_REQUIRE);
+    const char *const value = session_value(SESSION_USER_REQUIRE);
+    const struct fi_span require = fi_span_of(value != NULL ? value : "");
 
-    if (session_value(SESSION_USER_ASKPASS) == NULL)
-        return false;
-    if (require == NULL)
-        return !terminal_present();
-    return strcmp(require, "never") != 0;
+    return fi_span_is(require, "force") ||
+           (session_has_desktop() && !fi_span_is(require, "never") &&
+            (fi_span_is(require, "prefer") || !terminal_present()));
 }
 
 static int relay(const char *prompt)
@@ -61,8 +66,9 @@ static int relay(const char *prompt)
     struct fi_fault fault;
 
     clean(shown, fi_span_of(prompt), is_servers(prompt));
-    if (prefers_users_askpass()) {
-        const char *const program = session_value(SESSION_USER_ASKPASS);
+    if (ssh_would_use_askpass()) {
+        const char *const chosen = session_value(SESSION_USER_ASKPASS);
+        const char *const program = chosen != NULL ? chosen : "ssh-askpass";
         execlp(program, program, shown, (char *)NULL);
         return cli_status(
             fi_fail_errno(&fault, FI_SYSTEM_ERROR, "cannot run %s", fi_shown(program).text),
@@ -113,6 +119,9 @@ static int run(const struct cli_call *call)
         cli_warn("this program is started by 'facein ssh', not by hand");
         return CLI_MISUSED;
     }
+    /* No prompt may outlast the ssh that asked. */
+    prctl(PR_SET_PDEATHSIG, SIGTERM);
+    session_join();
     const char *const prompt = call->argv[1];
     const struct fi_span challenge = remote_find_challenge(fi_span_of(prompt));
     return is_servers(prompt) && challenge.length > 0 ? answer(prompt, challenge) : relay(prompt);

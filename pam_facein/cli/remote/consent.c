@@ -37,8 +37,9 @@ static bool put(struct consent *consent, const char *text, struct fi_pin *pin,
         cancelled,        consent};
 
     consent->shown = true;
-    consent->agreed = display_ask(&question, fault) && (pin == NULL || pin->text[0] != '\0' ||
-                                                        fi_failf(fault, FI_REFUSED, "refused"));
+    consent->agreed =
+        display_ask(&question, fault) && (!cancelled(consent) || fi_fail(fault, FI_CANCELLED)) &&
+        (pin == NULL || pin->text[0] != '\0' || fi_failf(fault, FI_REFUSED, "refused"));
     return consent->agreed;
 }
 

@@ -1,22 +1,15 @@
 #include "pam_facein/cli/remote/display.h"
 
 #include <fcntl.h>
-#include <poll.h>
-#include <signal.h>
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
-#include <termios.h>
 #include <unistd.h>
 
 #include "pam_facein/cli/askpass.h"
 #include "pam_facein/cli/remote/session.h"
 
 #define TEXT_SIZE 2048
-#define POLL_MS 50
-#define CTRL_C '\003'
-/* Undoes what a server may have done to hide or garble our text: colours and character sets. */
-#define PLAIN_TEXT "\030\033[0m\033(B\017"
 
 static const char *users_askpass(void)
 {
@@ -25,24 +18,19 @@ static const char *users_askpass(void)
                                                             : session_value(SESSION_USER_ASKPASS);
 }
 
-static bool has_desktop(void)
-{
-    return session_value("DISPLAY") != NULL || session_value("WAYLAND_DISPLAY") != NULL;
-}
-
 bool display_has_window(void)
 {
-    return users_askpass() != NULL || has_desktop();
+    return users_askpass() != NULL || session_has_desktop();
 }
 
-static int open_terminal(void)
+bool display_may_be_scripted(void)
 {
-    return open("/dev/tty", O_RDWR | O_NOCTTY | O_CLOEXEC);
+    return users_askpass() != NULL;
 }
 
 void display_tell(const char *text)
 {
-    const int fd = open_terminal();
+    const int fd = open("/dev/tty", O_WRONLY | O_NOCTTY | O_CLOEXEC);
 
     /* ssh may have the terminal in raw mode. */
     if (fd < 0 || dprintf(fd, "%s\r\n", text) < 0)
@@ -69,87 +57,26 @@ static bool ask_program(const struct question *question, struct fi_fault *fault)
     return ok && (!declined || fi_fail(fault, FI_REFUSED));
 }
 
-/* There is no timeout: the rest of a PIN half typed when it ran out would go to the server. */
-static bool read_reply(int fd, const struct question *question, struct fi_pin *reply)
+static bool never(void *context)
 {
-    struct pollfd watch = {.fd = fd, .events = POLLIN};
-    size_t length = 0;
-    char c;
-
-    while (!question->cancelled(question->context)) {
-        if (poll(&watch, 1, POLL_MS) <= 0)
-            continue;
-        if (read(fd, &c, 1) != 1 || c == CTRL_C)
-            return false;
-        if (c == '\n')
-            return true;
-        if (length + 1 < sizeof reply->text)
-            reply->text[length++] = c;
-    }
+    (void)context;
     return false;
-}
-
-/* Changing the mode discards what was typed, both before the prompt and after the reply. */
-static bool converse(int fd, const struct question *question, struct fi_pin *reply)
-{
-    const char *const type = session_value("TERM");
-    struct termios before;
-
-    if (tcgetattr(fd, &before) != 0)
-        return false;
-    struct termios mode = before;
-    mode.c_iflag = (mode.c_iflag | ICRNL) & ~(tcflag_t)(IGNCR | INLCR);
-    mode.c_oflag |= OPOST | ONLCR;
-    mode.c_lflag = ICANON | (question->pin == NULL ? ECHO | ECHOE : 0);
-    mode.c_cc[VEOL] = CTRL_C;
-    const bool ok =
-        tcsetattr(fd, TCSAFLUSH, &mode) == 0 &&
-        dprintf(fd, "%s%s%s\n%s%s", type != NULL && strcmp(type, "dumb") != 0 ? PLAIN_TEXT : "",
-                question->reader != 0 ? "\n" : "", question->heading, question->text,
-                question->pin == NULL ? " [y/N] " : "") > 0 &&
-        read_reply(fd, question, reply);
-    if (!ok || question->pin != NULL)
-        dprintf(fd, "\n");
-    tcsetattr(fd, TCSAFLUSH, &before);
-    return ok;
-}
-
-/* While it is stopped, ssh can neither take a keystroke nor draw over the question. */
-static bool ask_terminal(const struct question *question, struct fi_fault *fault)
-{
-    const int fd = open_terminal();
-    struct fi_pin word = {""};
-    bool answered = false;
-
-    if (fd < 0 || tcgetpgrp(fd) != getpgrp()) {
-        fi_failf(fault, FI_REFUSED,
-                 "there is nowhere to ask you; run in the foreground of a terminal, or set "
-                 "SSH_ASKPASS");
-    } else if (question->reader != 0 && kill(question->reader, SIGSTOP) != 0) {
-        fi_fail(fault, FI_CANCELLED);
-    } else {
-        answered = converse(fd, question, question->pin != NULL ? question->pin : &word) &&
-                   (question->pin != NULL || fi_span_is(fi_span_of(word.text), "y") ||
-                    fi_span_is(fi_span_of(word.text), "yes"));
-        if (question->reader != 0)
-            kill(question->reader, SIGCONT);
-        fi_failf(fault, FI_REFUSED, "refused");
-    }
-    if (fd >= 0)
-        close(fd);
-    sodium_memzero(&word, sizeof word);
-    return answered;
 }
 
 bool display_ask(const struct question *question, struct fi_fault *fault)
 {
+    struct question in_window = *question;
+
+    /* If the server could close the window, the rest of the PIN would go to its terminal. */
+    if (question->reader != 0 && question->pin != NULL)
+        in_window.cancelled = never;
     if (users_askpass() != NULL)
-        return ask_program(question, fault);
-    if (has_desktop()) {
-        if (pinentry_ask(question, fault))
+        return ask_program(&in_window, fault);
+    if (session_has_desktop()) {
+        if (pinentry_ask(&in_window, fault))
             return true;
         if (fault->reason != FI_CONVERSATION_FAILED)
             return false;
     }
-    return ask_terminal(question, fault);
+    return terminal_question_ask(question, fault);
 }

@@ -18,6 +18,8 @@ struct question {
 
 /* Whether questions go to a window rather than the terminal. */
 bool display_has_window(void);
+/* Whether the answers may come from a script, which would only repeat a wrong PIN. */
+bool display_may_be_scripted(void);
 /* Through the user's askpass, a pinentry or the terminal. A no fails with FI_REFUSED. */
 FI_CHECKED bool display_ask(const struct question *question, struct fi_fault *fault);
 /* A line on the terminal, or on stderr if there is none. */
@@ -25,5 +27,7 @@ void display_tell(const char *text);
 
 /* pinentry.c. Fails with FI_CONVERSATION_FAILED if there is none that can show a window. */
 FI_CHECKED bool pinentry_ask(const struct question *question, struct fi_fault *fault);
+/* terminal_question.c. Fails with FI_CONVERSATION_FAILED unless we are in the foreground. */
+FI_CHECKED bool terminal_question_ask(const struct question *question, struct fi_fault *fault);
 
 #endif

@@ -147,7 +147,7 @@ static bool run_users_command(pid_t ssh, char *const *values, struct fi_fault *f
     }
     if (command == NULL || command[0] == '\0' || fi_span_is(fi_span_of(command), "none"))
         return true;
-    if (known_hosts_expand(&list, command, values, fault)) {
+    if (known_hosts_expand(&list, command, values, fault) && list.items != NULL) {
         execv(list.items[0], list.items);
         fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot run KnownHostsCommand %s",
                       fi_shown(list.items[0]).text);

@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sodium.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -45,7 +46,7 @@ static bool read_line(const struct pinentry *pinentry, char line[static LINE_SIZ
     return fi_fail(pinentry->fault, FI_CONVERSATION_FAILED);
 }
 
-static void take_pin(struct fi_pin *pin, struct fi_span data)
+static void take_data(struct fi_pin *pin, struct fi_span data)
 {
     size_t length = strlen(pin->text);
 
@@ -71,7 +72,8 @@ static enum fi_reason meaning_of(struct fi_span error)
                : FI_CONVERSATION_FAILED;
 }
 
-static bool await_ok(const struct pinentry *pinentry)
+/* Data that comes first is added to reply, unless that is NULL. */
+static bool await_ok(const struct pinentry *pinentry, struct fi_pin *reply)
 {
     char line[LINE_SIZE];
     bool ok = false;
@@ -82,8 +84,8 @@ static bool await_ok(const struct pinentry *pinentry)
             fi_fail(pinentry->fault, meaning_of(rest));
             break;
         }
-        if (fi_span_skip(&rest, "D ") && pinentry->question->pin != NULL)
-            take_pin(pinentry->question->pin, rest);
+        if (fi_span_skip(&rest, "D ") && reply != NULL)
+            take_data(reply, rest);
         else
             ok = fi_span_skip(&rest, "OK");
     }
@@ -91,23 +93,46 @@ static bool await_ok(const struct pinentry *pinentry)
     return ok;
 }
 
-static bool command(const struct pinentry *pinentry, const char *verb, const char *text)
+static bool command(const struct pinentry *pinentry, const char *verb, const char *text,
+                    struct fi_pin *reply)
 {
     char line[LINE_SIZE] = "";
 
     fi_append(line, sizeof line, "%s", verb);
     for (; *text != '\0'; text++)
         fi_append(line, sizeof line, *text == '%' || *text == '\n' ? "%%%02X" : "%c", *text);
-    /* A question too long to show whole is left to the terminal. */
-    if (!fi_append(line, sizeof line, "\n") ||
-        send(pinentry->socket, line, strlen(line), MSG_NOSIGNAL) != (ssize_t)strlen(line))
+    /* A server must not be able to move the question to the terminal by making it long. */
+    if (!fi_append(line, sizeof line, "\n"))
+        return fi_failf(pinentry->fault, FI_BAD_INPUT, "the request is too long to show");
+    if (send(pinentry->socket, line, strlen(line), MSG_NOSIGNAL) != (ssize_t)strlen(line))
         return fi_fail(pinentry->fault, FI_CONVERSATION_FAILED);
-    return await_ok(pinentry);
+    return await_ok(pinentry, reply);
+}
+
+/* With no terminal, pinentry-tty does not fail as the others do: it says that the user refused. */
+static bool can_show_window(const struct pinentry *pinentry)
+{
+    struct fi_pin flavour = {""};
+
+    return !command(pinentry, "GETINFO flavor", "", &flavour) || strcmp(flavour.text, "tty") != 0 ||
+           fi_fail(pinentry->fault, FI_CONVERSATION_FAILED);
+}
+
+static bool converse(const struct pinentry *pinentry)
+{
+    const struct question *const question = pinentry->question;
+    char description[LINE_SIZE] = "";
+
+    fi_append(description, sizeof description, "%s\n%s", question->heading, question->text);
+    return await_ok(pinentry, NULL) && can_show_window(pinentry) &&
+           command(pinentry, "SETTITLE FaceIn", "", NULL) &&
+           command(pinentry, "SETDESC ", description, NULL) &&
+           command(pinentry, "SETPROMPT PIN:", "", NULL) &&
+           command(pinentry, question->pin != NULL ? "GETPIN" : "CONFIRM", "", question->pin);
 }
 
 bool pinentry_ask(const struct question *question, struct fi_fault *fault)
 {
-    char description[LINE_SIZE] = "";
     int ends[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
@@ -115,19 +140,14 @@ bool pinentry_ask(const struct question *question, struct fi_fault *fault)
     const pid_t pid = fork();
     if (pid == 0) {
         /* With no terminal, one that has no window to show fails instead of drawing on ssh's. */
-        if (setsid() >= 0 && dup2(ends[1], STDIN_FILENO) >= 0 &&
-            dup2(ends[1], STDOUT_FILENO) >= 0 &&
+        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && setsid() >= 0 &&
+            dup2(ends[1], STDIN_FILENO) >= 0 && dup2(ends[1], STDOUT_FILENO) >= 0 &&
             dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO) >= 0)
             execlp("pinentry", "pinentry", (char *)NULL);
         _exit(1);
     }
     close(ends[1]);
-    const struct pinentry pinentry = {ends[0], question, fault};
-    fi_append(description, sizeof description, "%s\n%s", question->heading, question->text);
-    const bool ok = await_ok(&pinentry) && command(&pinentry, "SETTITLE FaceIn", "") &&
-                    command(&pinentry, "SETDESC ", description) &&
-                    command(&pinentry, "SETPROMPT PIN:", "") &&
-                    command(&pinentry, question->pin != NULL ? "GETPIN" : "CONFIRM", "");
+    const bool ok = converse(&(struct pinentry){ends[0], question, fault});
     close(ends[0]);
     if (pid > 0) {
         kill(pid, SIGKILL);

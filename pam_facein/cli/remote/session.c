@@ -1,23 +1,34 @@
 #include "pam_facein/cli/remote/session.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/atomic_file.h"
+#include "common/clock.h"
 #include "common/escape.h"
 #include "common/process.h"
 
 #define PLAIN_PATH "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 #define BASE_MAX 64 /* leaves room for the socket's name in sockaddr_un */
+#define HELPERS_GRACE_MS 2000
+#define POLL_MS 10
 
 const char *session_value(const char *name)
 {
     const char *const value = getenv(name);
     return value != NULL && value[0] != '\0' ? value : NULL;
+}
+
+bool session_has_desktop(void)
+{
+    return session_value("DISPLAY") != NULL || session_value("WAYLAND_DISPLAY") != NULL;
 }
 
 /* The path goes into ssh's options, where blanks, quotes and '%' would mean something. */
@@ -37,14 +48,26 @@ bool session_create(struct fi_fault *fault)
            fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot make a directory in /tmp");
 }
 
+void session_join(void)
+{
+    const int directory = open(session_path(".").text, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    if (directory >= 0)
+        flock(directory, LOCK_SH | LOCK_NB);
+}
+
 void session_remove(void)
 {
+    const int64_t deadline = fi_deadline_in(HELPERS_GRACE_MS);
     const char *const path = session_value(SESSION_DIRECTORY);
     DIR *const directory = path != NULL ? opendir(path) : NULL;
     const struct dirent *entry;
 
     if (directory == NULL)
         return;
+    while (flock(dirfd(directory), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
+           !fi_deadline_passed(deadline))
+        poll(NULL, 0, POLL_MS);
     while ((entry = readdir(directory)) != NULL)
         unlinkat(dirfd(directory), entry->d_name, 0);
     closedir(directory);

@@ -33,7 +33,11 @@ struct destination {
 };
 
 FI_CHECKED bool session_create(struct fi_fault *fault);
+/* Has session_remove wait, briefly, until this helper has ended and left the terminal in order. */
+void session_join(void);
 void session_remove(void);
+/* Whether the environment names a display on which a window could open. */
+bool session_has_desktop(void);
 /* An environment variable's value; NULL if it is unset or empty. */
 const char *session_value(const char *name);
 /* Empty outside a session. */

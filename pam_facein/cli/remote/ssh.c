@@ -97,6 +97,21 @@ static const char *agent_to_pass_through(const struct ssh_settings *settings)
                                                                   : settings->forward_agent);
 }
 
+/* Where FaceIn's agent could serve no sudo, forwarding is left as the user has set it. */
+static bool forwards_our_agent(const struct ssh_command *command,
+                               const struct ssh_settings *settings)
+{
+    const bool is_master = command->wants_sharing && settings->control_path[0] != '\0' &&
+                           strcmp(settings->control_master, "false") != 0;
+    const bool outlives_us = strcmp(settings->fork_after_authentication, "yes") == 0 ||
+                             (is_master && strcmp(settings->control_persist, "no") != 0);
+    /* A server can use the agent with no session, and then another ssh may hold the terminal. */
+    const bool has_sessions = is_master || strcmp(settings->session_type, "none") != 0;
+    const bool refused = command->refuses_agent && strcmp(settings->forward_agent, "no") == 0;
+
+    return has_sessions && !outlives_us && !refused;
+}
+
 static void add_forwarding(struct arguments *ssh, const struct ssh_settings *settings)
 {
     const struct fi_path ours = session_path(SESSION_AGENT);
@@ -117,7 +132,7 @@ static void build_command(struct arguments *ssh, const struct ssh_command *comma
     arguments_add(ssh, "ssh");
     arguments_add(ssh, "-F%s", session_path(SESSION_CONFIG).text);
     arguments_add(ssh, "-oKnownHostsCommand=%s", KNOWN_HOSTS_COMMAND);
-    if (!command->refuses_agent)
+    if (forwards_our_agent(command, settings))
         add_forwarding(ssh, settings);
     if (command->wants_sharing && settings->control_path[0] != '\0')
         arguments_add(ssh, "-oControlPath=\"%s\"", settings->control_path);
@@ -154,7 +169,7 @@ static int connect_with(const struct ssh_command *command, const char *label)
     if (listener >= 0)
         close(listener);
     session_remove();
-    return status;
+    return status >= 0 ? status : supervise_die_of(-status);
 }
 
 /* Takes --key from the front, and returns the place of the argument before ssh's own. */

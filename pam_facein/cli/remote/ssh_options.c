@@ -81,9 +81,9 @@ static void note_letter(struct ssh_command *command, char letter, const char *va
         note_option(command, value);
     if (letter == 'M' || letter == 'O' || (letter == 'S' && !is_off(fi_span_of(value))))
         command->wants_sharing = true;
-    if (letter == 'a' || letter == 'A')
-        command->refuses_agent = letter == 'a';
-    if (strchr("GQV", letter) != NULL)
+    if (letter == 'a')
+        command->refuses_agent = true;
+    if (strchr("GQV-", letter) != NULL)
         command->only_asks = true;
 }
 
@@ -137,6 +137,9 @@ static bool read_report(struct ssh_settings *settings, struct fi_span report)
         {"identityagent", settings->identity_agent},
         {"controlmaster", settings->control_master},
         {"controlpath", settings->control_path},
+        {"controlpersist", settings->control_persist},
+        {"sessiontype", settings->session_type},
+        {"forkafterauthentication", settings->fork_after_authentication},
     };
     struct fi_lines lines = fi_lines_over(report);
     struct fi_span line, name;

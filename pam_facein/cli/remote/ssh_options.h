@@ -19,9 +19,9 @@ struct ssh_command {
     char config[FI_PATH_SIZE];
     bool has_config;
     bool has_destination;
-    bool only_asks;     /* -G, -V or -Q: ssh will not connect */
-    bool wants_sharing; /* -M, -S, -O or a Control option */
-    bool refuses_agent; /* -a or ForwardAgent=no */
+    bool only_asks;     /* -G, -V, -Q or a mistake: ssh will not connect */
+    bool wants_sharing; /* -M, -S, -O, ControlMaster or ControlPath */
+    bool refuses_agent; /* -a or ForwardAgent=no, which another option may override */
 };
 
 /* The effective values; empty where unset. */
@@ -31,6 +31,9 @@ struct ssh_settings {
     char identity_agent[SSH_VALUE_SIZE];
     char control_master[SSH_VALUE_SIZE];
     char control_path[SSH_VALUE_SIZE];
+    char control_persist[SSH_VALUE_SIZE];
+    char session_type[SSH_VALUE_SIZE];
+    char fork_after_authentication[SSH_VALUE_SIZE];
 };
 
 void arguments_add(struct arguments *list, const char *format, ...) FI_PRINTF(2, 3);

@@ -21,6 +21,7 @@
 struct supervisor {
     pid_t ssh;
     bool ended;
+    int signal; /* received, and not yet passed on */
     int status;
     int listener;
     int signals;
@@ -36,17 +37,29 @@ static sigset_t held_signals(void)
     sigset_t set;
 
     sigemptyset(&set);
-    for (size_t i = 0; i < FI_COUNT(numbers); i++)
-        sigaddset(&set, numbers[i]);
+    for (size_t i = 0; i < FI_COUNT(numbers); i++) {
+        struct sigaction action;
+        /* Once blocked, a signal would arrive even under nohup. */
+        if (sigaction(numbers[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaddset(&set, numbers[i]);
+    }
     return set;
 }
 
 void supervise_hold_signals(sigset_t *before)
 {
+    signal(SIGCHLD, SIG_DFL);
+    const sigset_t held = held_signals();
+    sigprocmask(SIG_BLOCK, &held, before);
+}
+
+int supervise_die_of(int number)
+{
     const sigset_t held = held_signals();
 
-    signal(SIGCHLD, SIG_DFL);
-    sigprocmask(SIG_BLOCK, &held, before);
+    if (sigismember(&held, number) == 1 && raise(number) == 0)
+        sigprocmask(SIG_UNBLOCK, &held, NULL);
+    return 128 + number;
 }
 
 static _Noreturn void become_ssh(const struct arguments *ssh, const sigset_t *before)
@@ -105,7 +118,7 @@ static void note_server_ended(struct supervisor *supervisor, pid_t pid, int stat
             supervisor->servers[i] = supervisor->servers[--supervisor->server_count];
     }
     /* It may have died with ssh stopped for a question. */
-    if (WIFSIGNALED(status) && !supervisor->ended)
+    if (WIFSIGNALED(status) && !supervisor->ended && supervisor->signal == 0)
         kill(supervisor->ssh, SIGCONT);
 }
 
@@ -121,7 +134,7 @@ static void reap(struct supervisor *supervisor)
             kill(pid, SIGCONT);
         } else if (pid == supervisor->ssh && !WIFSTOPPED(status)) {
             supervisor->ended = true;
-            supervisor->status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+            supervisor->status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
         } else if (!WIFSTOPPED(status)) {
             note_server_ended(supervisor, pid, status);
         }
@@ -132,32 +145,45 @@ static void step(struct supervisor *supervisor, int milliseconds)
 {
     struct pollfd watch[] = {
         {.fd = supervisor->signals, .events = POLLIN},
-        {.fd = supervisor->ended ? -1 : supervisor->listener, .events = POLLIN}};
+        {.fd = supervisor->ended || supervisor->signal != 0 ? -1 : supervisor->listener,
+         .events = POLLIN}};
     struct signalfd_siginfo received;
 
     poll(watch, FI_COUNT(watch), milliseconds);
     if (watch[1].revents != 0)
         accept_connection(supervisor);
     while (read(supervisor->signals, &received, sizeof received) == sizeof received) {
-        if (received.ssi_signo != SIGCHLD && !supervisor->ended) {
-            kill(supervisor->ssh, (int)received.ssi_signo);
-            kill(supervisor->ssh, SIGCONT);
-        }
+        if (received.ssi_signo != SIGCHLD)
+            supervisor->signal = (int)received.ssi_signo;
     }
     reap(supervisor);
 }
 
-/* With ssh gone each server sees its connection close, stops the blinking and leaves. */
+/* One that has a question on the terminal takes it back first. */
 static void end_servers(struct supervisor *supervisor)
 {
     const int64_t deadline = fi_deadline_in(GRACE_MS);
 
+    for (size_t i = 0; i < supervisor->server_count; i++)
+        kill(supervisor->servers[i], SIGTERM);
     while (supervisor->server_count > 0 && !fi_deadline_passed(deadline))
         step(supervisor, fi_deadline_left(deadline, GRACE_MS));
     for (size_t i = 0; i < supervisor->server_count; i++) {
         kill(supervisor->servers[i], SIGKILL);
         waitpid(supervisor->servers[i], NULL, 0);
     }
+    supervisor->server_count = 0;
+}
+
+/* ssh goes last, or a question would put its raw mode back on the terminal after it had left. */
+static void pass_on_signal(struct supervisor *supervisor)
+{
+    end_servers(supervisor);
+    if (!supervisor->ended) {
+        kill(supervisor->ssh, supervisor->signal);
+        kill(supervisor->ssh, SIGCONT);
+    }
+    supervisor->signal = 0;
 }
 
 int supervise(const struct arguments *ssh, const sigset_t *before, int listener,
@@ -178,8 +204,11 @@ int supervise(const struct arguments *ssh, const sigset_t *before, int listener,
         return SSH_FAILED;
     }
     let_go_of_streams();
-    while (!supervisor.ended)
+    while (!supervisor.ended) {
         step(&supervisor, -1);
+        if (supervisor.signal != 0)
+            pass_on_signal(&supervisor);
+    }
     end_servers(&supervisor);
     close(supervisor.signals);
     return supervisor.status;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "pam_facein/cli/remote/display.h"
 #include "pam_facein/cli/remote/session.h"
 
 #define FIRST_PAUSE_MS 5000
@@ -32,7 +33,7 @@ static void note_failure(struct turn *turn, enum fi_reason outcome)
     const uint32_t doublings = turn->history.failures++;
 
     /* One slip of the fingers is forgiven. */
-    if (doublings > 0 || outcome != FI_PIN_WRONG)
+    if (doublings > 0 || outcome != FI_PIN_WRONG || display_may_be_scripted())
         turn->history.paused_until = fi_deadline_in(
             (int64_t)FIRST_PAUSE_MS << (doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX));
 }

@@ -6,22 +6,12 @@ import os
 import bench
 from bench.local import enroll
 from bench.services import (
-    PAM_D, PASSWORD, SUDOERS_DROP_IN, ServicesTest, admits, snapshot, succeed,
+    PAM_D, PASSWORD, SUDOERS_DROP_IN, ServicesTest, admits, killed_at, snapshot, succeed,
 )
 
 STACKS = ("sudo", "sudo-i", "login")
 ENABLE = ["facein", "enable", "sudo", "login", "--unattended"]
 DISABLE = ["facein", "disable", "--all"]
-
-
-def killed_at(command, call, number):
-    """Whether the command got as far as that system call, on entering which it is killed."""
-    injection = f"--inject={call}:signal=KILL:when={number}"
-    tracer = ["strace", "-o/dev/null", f"--trace={call}", injection]
-    status = bench.run(tracer + command, check=False).status
-    if status not in (0, -9, 137):
-        raise AssertionError(f"{command} ended with {status}")
-    return status != 0
 
 
 class Faults(ServicesTest):

@@ -46,7 +46,6 @@ class Lockers(ServicesTest):
     @blind
     def test_empty_enter_means_the_key_and_text_the_password(self, kind):
         key, locker = enroll().grant("alice"), kind()
-        self.assert_refused(f"enable {locker.name} --empty-enter --yes", "add --touch")
         enable(locker.name, "--empty-enter", "--touch")
         self.unlock(locker, "", "verified")
         key.clear_events()
@@ -55,9 +54,7 @@ class Lockers(ServicesTest):
 
     @blind
     def test_key_that_reappears_after_resume(self, kind):
-        key, locker = enroll(), kind()
-        self.assert_refused(f"enable {locker.name} --only --force --yes", "permission")
-        key.grant("alice")
+        key, locker = enroll().grant("alice"), kind()
         enable(locker.name, "--only", "--force")
         set_wait(locker.name, 60)
         key.unplug()
@@ -67,6 +64,11 @@ class Lockers(ServicesTest):
         key.plug("alice")
         locker.wait_until_unlocked()
         self.assertEqual(audits()[-1]["reason"], "verified")
+
+    def test_modes_that_would_not_unlock_fail_the_live_test(self):
+        enroll()
+        self.assert_refused("enable i3lock --empty-enter --yes", "add --touch")
+        self.assert_refused("enable i3lock --only --force --yes", "permission")
 
     def test_xsecurelock_prompts_for_each(self):
         key, locker = enroll().grant("alice"), Xsecurelock()

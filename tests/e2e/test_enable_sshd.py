@@ -1,12 +1,14 @@
 """facein enable with Debian's own sshd configuration, and over a forwarded agent."""
 
+import itertools
 import shutil
 from pathlib import Path
 
 import bench
 import remote
 from bench.services import (
-    PAM_D, PASSWORD, SSHD_DROP_IN, ServicesTest, enable, snapshot, succeed, without_delays,
+    PAM_D, PASSWORD, SSHD_DROP_IN, ServicesTest, admits, enable, killed_at, snapshot, succeed,
+    without_delays,
 )
 
 CONFIG = Path("/etc/ssh/sshd_config")
@@ -88,6 +90,22 @@ class Sshd(remote.Test, ServicesTest):
         self.assertIn("changed", succeed("enable", "sshd", "--unattended").stdout.split())
         self.start()
         self.assertEqual(self.ways_in(), {"facein", "file"})
+
+    @bench.each(enable={"command": "enable sshd --unattended"}, disable={"command": "disable sshd"})
+    def test_no_kill_opens_password_login(self, command):
+        remote.append(CONFIG, NO_PASSWORDS)
+        before = snapshot()
+        for number in itertools.count(1):
+            if command == "disable sshd":
+                succeed("enable", "sshd", "--unattended")
+            killed = killed_at(["facein", *command.split()], "fsync", number)
+            interactive = "kbdinteractiveauthentication yes" in bench.run("sshd -T").stdout
+            self.assertFalse(interactive and admits("sshd", password=PASSWORD), number)
+            succeed("disable", "sshd")
+            self.assertEqual(snapshot(), before)
+            if not killed:
+                break
+        self.assertGreater(number, 3)
 
     def test_refuses_settings_that_it_cannot_honour(self):
         self.enrol()

@@ -47,6 +47,7 @@ def failures():
 
 class Shapes(ServicesTest):
     # login is rewritten so that other services can go on including it, and su is not.
+    @bench.release_only
     @bench.each(**SHAPES)
     def test_key_stands_for_the_password_and_the_rest_still_applies(
         self, common, how="@include", first="#"

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -30,16 +31,14 @@ bool program_locate(struct fi_path *path, const char *name)
 static _Noreturn void become(const char *path, const char *const *arguments, int output)
 {
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    /* execve changes nothing, whatever its prototype says. */
-    const union {
-        const char *const *given;
-        char *const *wanted;
-    } list = {arguments};
+    char *const *list;
 
+    /* execve changes nothing, whatever its prototype says. */
+    memcpy(&list, &arguments, sizeof list);
     /* A rescue shell may have no /dev. */
     if ((nothing < 0 || dup2(nothing, STDIN_FILENO) >= 0) && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(output, STDERR_FILENO) >= 0)
-        execve(path, list.wanted, (char *[]){NULL});
+        execve(path, list, (char *[]){NULL});
     _exit(NOT_STARTED);
 }
 

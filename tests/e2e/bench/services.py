@@ -7,6 +7,7 @@ from root.accounts import PASSWORDS
 from . import PIN
 from .local import enroll, facein
 from .pam import start_authentication
+from .process import run
 from .runner import Test
 
 PAM_D = Path("/etc/pam.d")
@@ -64,6 +65,16 @@ def set_wait(service, seconds):
     if " wait=3 " not in text:
         raise AssertionError(f"{service} does not wait for a key:\n{text}")
     (PAM_D / service).write_text(text.replace("wait=3", f"wait={seconds}"))
+
+
+def killed_at(command, call, number):
+    """Whether the command got as far as that system call, on entering which it is killed."""
+    injection = f"--inject={call}:signal=KILL:when={number}"
+    tracer = ["strace", "-o/dev/null", f"--trace={call}", injection]
+    status = run(tracer + command, check=False).status
+    if status not in (0, -9, 137):
+        raise AssertionError(f"{command} ended with {status}")
+    return status != 0
 
 
 class ServicesTest(Test):

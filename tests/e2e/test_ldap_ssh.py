@@ -38,7 +38,8 @@ class OverSsh(remote.Test):
 
     def test_an_ssh_public_key_serves_sudo_through_the_stock_agent(self):
         bench.plug(owner="carol")
-        carol = {"user": "carol", "env": {**bench.askpass(), "SSH_AUTH_SOCK": remote.HOME / "agent"}}
+        carol = {"user": "carol",
+                 "env": {**bench.askpass(), "SSH_AUTH_SOCK": remote.HOME / "agent"}}
         public = remote.keygen(remote.HOME / "sk", "ed25519-sk", **carol)
         bench.spawn(["ssh-agent", "-D", "-a", remote.HOME / "agent"], tty=False, **carol)
         bench.wait_until((remote.HOME / "agent").exists)
@@ -48,7 +49,8 @@ class OverSsh(remote.Test):
         bench.pam_stack("sshd", "auth required pam_permit.so")
         for rp_id, output in ((None, ""), ("ssh:", "0\n")):
             configure(self.directory, ssh_key_rp=rp_id)
-            self.assertEqual(bench.run("ssh -A one sudo id -u", check=False, **carol).stdout, output)
+            sudo = bench.run("ssh -A one sudo id -u", check=False, **carol)
+            self.assertEqual(sudo.stdout, output)
 
 
 bench.main(packages=["ldap", "remote"])

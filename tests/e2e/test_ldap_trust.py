@@ -20,7 +20,8 @@ class Tls(directory.DirectoryTest):
         certificate("wrong", **wrong)
         impostor = Server(2, identity="wrong")
         impostor.publish("alice", self.line)
-        bench.write("/etc/ldap/ldap.conf", f"TLS_REQCERT never\nTLS_CACERT {CERTIFICATES}/stranger.pem")
+        bench.write("/etc/ldap/ldap.conf",
+                    f"TLS_REQCERT never\nTLS_CACERT {CERTIFICATES}/stranger.pem")
         for uri in (impostor.uri, impostor.plain_uri):
             configure(uri, cache_max_age="1d")
             self.assert_down("TLS failed")
@@ -78,8 +79,9 @@ class Names(directory.DirectoryTest):
         configure(self.server, base=f"ou=typo,{PEOPLE}")
         self.assert_down("No such object")
         configure(self.server)
-        self.server.change(f"dn: ou=far,{PEOPLE}\nobjectClass: referral\nobjectClass: extensibleObject"
-                           f"\nou: far\nref: {self.server.plain_uri}/ou=groups,{directory.SUFFIX}\n")
+        self.server.change(
+            f"dn: ou=far,{PEOPLE}\nobjectClass: referral\nobjectClass: extensibleObject"
+            f"\nou: far\nref: {self.server.plain_uri}/ou=groups,{directory.SUFFIX}\n")
         self.assert_down("referral", user="root")
         self.assert_admitted()
 

@@ -54,11 +54,13 @@ class Values(directory.DirectoryTest):
             return answer.status, answer.stdout
 
         value = ssh_line(self.line, "ssh:")
-        expected = f"facein1 es256 label=laptop verify=always rp=ssh: key={field(self.line, 'key')}\n"
+        key = field(self.line, "key")
+        expected = f"facein1 es256 label=laptop verify=always rp=ssh: key={key}\n"
         configure(self.server, ssh_key_rp="ssh:")
         self.assertEqual(lines_for(value), (0, f"{self.line}\n"))
         self.server.publish("alice")
-        self.assertEqual(lines_for("ssh-ed25519 AAAA", f"verify-required {value}\r\n"), (0, expected))
+        self.assertEqual(lines_for("ssh-ed25519 AAAA", f"verify-required {value}\r\n"),
+                         (0, expected))
         self.assertEqual(lines_for("ssh-ed25519 AAAA", ssh_line(self.line, "ssh:other")), (0, ""))
         self.assertEqual(lines_for(f'from="127.0.0.1" {value}'), (1, ""))
         self.assertNotIn("pam://", lines_for(f"{value}\n{self.line}")[1])
@@ -74,7 +76,8 @@ class Values(directory.DirectoryTest):
         self.assert_down("is left out")
 
     def test_sizes_are_limited(self):
-        self.server.publish("alice", *(self.line.replace("label=", f"label={n}") for n in range(70)))
+        copies = [self.line.replace("label=", f"label={n}") for n in range(70)]
+        self.server.publish("alice", *copies)
         answer = ask()
         self.assertEqual(len(answer.stdout.splitlines()), 64)
         self.assertIn("64 credentials at most", answer.stderr)

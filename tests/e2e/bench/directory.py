@@ -170,13 +170,13 @@ class Server:
                    input=ldif, check=check)
 
     def publish(self, name, *values, attribute="faceinCredential"):
-        """Makes `values` all that the person has, as the administrator where FaceIn's rules apply."""
+        """Makes `values` all that the person has, as carol where FaceIn's rules apply."""
         who = "carol" if attribute == "faceinCredential" else None
         self.change(replacement(name, attribute, *values), who)
 
     def holds(self, name):
-        return run(f"ldapsearch -x -LLL -o ldif-wrap=no -H {self._socket_uri} -b {PEOPLE} uid={name}",
-                   check=False).stdout
+        search = f"ldapsearch -x -LLL -o ldif-wrap=no -H {self._socket_uri} -b {PEOPLE}"
+        return run(f"{search} uid={name}", check=False).stdout
 
 
 def configure(*servers, **settings):

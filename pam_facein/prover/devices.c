@@ -8,6 +8,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <linux/hidraw.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -99,15 +100,16 @@ static bool describe(struct device *device, const char *node)
 
 size_t devices_list(struct device found[static DEVICES_MAX])
 {
-    DIR *const class = opendir(HIDRAW_CLASS);
-    const struct dirent *entry;
+    struct dirent **nodes = NULL;
+    const int listed = scandir(HIDRAW_CLASS, &nodes, NULL, versionsort);
     size_t count = 0;
 
-    if (class == NULL)
-        return 0;
-    while (count < DEVICES_MAX && (entry = readdir(class)) != NULL)
-        count += describe(&found[count], entry->d_name) ? 1 : 0;
-    closedir(class);
+    for (int i = 0; i < listed; i++) {
+        if (count < DEVICES_MAX && describe(&found[count], nodes[i]->d_name))
+            count++;
+        free(nodes[i]);
+    }
+    free(nodes);
     return count;
 }
 

@@ -188,6 +188,17 @@ bool key_prove(struct key_round *round, struct fi_fault *fault)
     return ok;
 }
 
+/* The worker has read a stranger's bytes, so it chooses only the key and the handle. */
+static bool read_made(struct fi_credential *made, const struct fi_event *event,
+                      const struct fi_suite *suite)
+{
+    struct fi_fault ignored;
+
+    return fi_credential_parse(made, fi_span_of(event->text), &ignored) && made->suite == suite &&
+           strcmp(made->rp_id, FI_RP_ID) == 0 && made->handle_length > 0 && !made->always_verify &&
+           made->expires == 0;
+}
+
 static bool make(struct talk *talk, struct fi_request *request, const char *user,
                  struct fi_credential *made, bool *can_verify, struct fi_fault *fault)
 {
@@ -197,10 +208,7 @@ static bool make(struct talk *talk, struct fi_request *request, const char *user
         return false;
     if (call(talk, request, &result, fault)) {
         *can_verify = (result.abilities & (FI_KEY_HAS_PIN | FI_KEY_HAS_FINGERPRINT)) != 0;
-        /* The worker has read a stranger's bytes, so it chooses only the key and the handle. */
-        return (fi_credential_parse(made, fi_span_of(result.text), fault) &&
-                made->suite == request->suite && strcmp(made->rp_id, FI_RP_ID) == 0) ||
-               fi_fail(fault, FI_KEY_FAULT);
+        return read_made(made, &result, request->suite) || fi_fail(fault, FI_KEY_FAULT);
     }
     const struct fi_credential *const held = fi_event_credential(&result, request);
     if (fault->reason == FI_ALREADY_ENROLLED && held == NULL)

@@ -189,5 +189,7 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     /* Only now, so that a stranger cannot tell by the prompts who is enrolled. */
     if (!any_in_force(&attempt->credentials))
         explain_standing(attempt, &standing, fault);
+    else if (fault->reason == FI_FOREIGN_KEY && standing.damage.outage.reason == FI_REGISTRY_DOWN)
+        *fault = standing.damage.outage;
     return false;
 }

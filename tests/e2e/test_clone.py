@@ -7,6 +7,7 @@ from pathlib import Path
 
 import bench
 import debian_package
+from bench.lockers import I3lock
 
 PIN = (r"PIN[^\n]*: ", bench.PIN)
 SECONDS = 800
@@ -27,21 +28,6 @@ def as_alice(command, **options):
 
 def files_under(top):
     return {f"/{path.relative_to(top)}" for path in Path(top).rglob("*") if not path.is_dir()}
-
-
-def lock_a_screen():
-    """Returns i3lock once it has the keyboard, and the environment that names its display."""
-    Path("/tmp/.X11-unix").mkdir()
-    Path("/tmp/.X11-unix").chmod(0o1777)
-    server = bench.spawn("Xvfb -displayfd 1 -screen 0 320x200x24 -extension GLX -noreset",
-                         user="alice", timeout=120)
-    display = {"DISPLAY": ":" + server.expect(r"(?m)^(\d+)\n")[1]}
-    # It closes the descriptor of a sleep lock when the screen is locked.
-    script = "mkfifo /tmp/lock; (cat /tmp/lock; echo locked) & exec i3lock --nofork 9>/tmp/lock"
-    locker = bench.spawn(["sh", "-c", script], user="alice", timeout=120,
-                         env={**display, "XSS_SLEEP_LOCK_FD": "9"})
-    locker.expect("locked")
-    return locker, display
 
 
 class Clone(bench.Test):
@@ -89,10 +75,12 @@ class Clone(bench.Test):
         self.upgrade_under_a_locked_screen()
 
     def upgrade_under_a_locked_screen(self):
-        prover, registry = Path("/usr/libexec/facein/facein-prover"), Path("/etc/facein/users/alice")
+        prover = Path("/usr/libexec/facein/facein-prover")
+        registry = Path("/etc/facein/users/alice")
         old_prover, enrolled = prover.read_bytes(), registry.read_bytes()
-        locker, display = lock_a_screen()
-        maps = Path(f"/proc/{locker.pid}/maps")
+        locker = I3lock()
+        locker.lock()
+        maps = Path(f"/proc/{bench.run('pidof -s i3lock').stdout.strip()}/maps")
         self.assertIn("pam_facein.so\n", maps.read_text())
 
         debian_package.install()
@@ -100,11 +88,11 @@ class Clone(bench.Test):
         self.assertEqual(registry.read_bytes(), enrolled)
         self.assertIn("pam_facein.so (deleted)", maps.read_text())
         bench.clear_syslog()
-        as_alice(["xdotool", "key", *bench.PIN, "Return"], env=display)
-        self.assertEqual(locker.wait().status, 0)
+        locker.enter(bench.PIN)
+        locker.wait_until_unlocked()
         self.assertRegex(bench.syslog("result=")[0], "result=success .*service=i3lock")
         self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
 
 
 BUNDLE = bundle_of_head()
-debian_package.main(packages=["upgrade"])
+debian_package.main(packages=["x11"])

@@ -88,6 +88,7 @@ class Doctor(Machine):
         bench.write("/etc/facein/revoked", "nonsense\n")
         self.assert_finds("registry:/etc/facein/revoked", "no-key:alice")
 
+    @bench.release_only
     def test_configuration(self):
         bench.write(CONF, "[elsewhere]\ntimeuot=3\n")
         self.assertIn("facein.conf:2", self.problems()["configuration"]["message"])
@@ -111,18 +112,22 @@ class Doctor(Machine):
         MODULE.unlink()
         self.assert_finds("missing-module:pam_facein.so")
 
+    @bench.release_only
     def test_passwords_and_pam_u2f(self):
         facein("disable", "--yes", "su", "login")
         facein("enable", "--yes", "login")
         self.assert_finds("password:su", "password:login")
-        edit("/etc/pam.d/su", "@include common-auth", "auth sufficient pam_u2f.so\n@include common-auth")
+        edit("/etc/pam.d/su", "@include common-auth",
+             "auth sufficient pam_u2f.so\n@include common-auth")
         self.assertIn("pam-u2f:su", self.problems())
 
+    @bench.release_only
     def test_administrators(self):
         facein("revoke", "alice", "key")
         bench.run("usermod --groups sudo bob")
         self.assert_finds("one-key:alice", "no-key:bob")
 
+    @bench.release_only
     def test_attached_keys(self):
         self.key.set(pin=None)
         self.assert_finds("no-pin:key-2")
@@ -161,8 +166,10 @@ class Doctor(Machine):
         bench.run("usermod --append --groups docker alice")
         risk = "root-group:docker:alice"
         self.assert_finds(risk)
-        self.assertIn(f'did you mean "{risk}"', facein("doctor", "--accept", risk[:-1], check=False).stderr)
-        self.assertIn("only root", facein("doctor", "--accept", risk, user="alice", check=False).stderr)
+        mistyped = facein("doctor", "--accept", risk[:-1], check=False)
+        self.assertIn(f'did you mean "{risk}"', mistyped.stderr)
+        as_alice = facein("doctor", "--accept", risk, user="alice", check=False)
+        self.assertIn("only root", as_alice.stderr)
         facein("doctor", "--accept", risk)
         self.assertIn(f"accepted [{risk}]", facein("doctor").stdout)
         bench.run("usermod --append --groups docker bob")
@@ -180,6 +187,7 @@ class Doctor(Machine):
         self.assertIn("password:su", accepted.read_text())
 
 
+@bench.release_only
 class Sshd(Machine):
     services = (*Machine.services, "sshd")
 

@@ -41,7 +41,8 @@ class RealKernel(bench.Test):
     def check_the_manuals_udev_rule(self):
         manual = (bench.CHECKOUT / "man/facein-doctor.1").read_text()
         rule = re.search("^SUBSYSTEM.*", manual, re.MULTILINE)[0]
-        self.run_line(f"mkdir -p /etc/udev/rules.d; echo '{rule}' >/etc/udev/rules.d/70-facein.rules")
+        self.run_line("mkdir -p /etc/udev/rules.d")
+        self.run_line(f"echo '{rule}' >/etc/udev/rules.d/70-facein.rules")
         self.run_line("udevadm control --reload && udevadm trigger --settle /dev/hidraw0")
         self.assertIn("660 plugdev", self.run_line("stat -c '%a %G' /dev/hidraw0"))
 

@@ -105,8 +105,18 @@ class Setup(bench.Test):
         self.assertRegex(run.output, "(?s)GNOME Keyring.*eCryptfs.*Use the key for sudo")
         self.assertNotIn("facein", Path("/etc/pam.d/login").read_text())
 
+    def test_locker_is_suggested_only_if_the_user_can_open_the_key(self):
+        key, stack = bench.plug(), bench.write("/etc/pam.d/i3lock", "@include common-auth\n")
+        self.assertIn("alice may not open", setup([NO_BACKUP]).output)
+        self.assertNotIn("facein", stack.read_text())
+        key.grant("alice")
+        setup([NO_BACKUP])
+        unlock = bench.authenticate("i3lock", caller="alice", answers=[bench.PIN])
+        self.assertEqual(unlock.code, "PAM_SUCCESS")
+
     def test_refusals_name_the_remedy(self):
-        self.assertIn("sudo facein setup", bench.run("facein setup", user="alice", check=False).stderr)
+        as_alice = bench.run("facein setup", user="alice", check=False)
+        self.assertIn("sudo facein setup", as_alice.stderr)
         self.assertIn("needs a terminal", bench.run("facein setup", check=False).stderr)
         run = setup(env={"SSH_CONNECTION": "127.0.0.1 1 127.0.0.1 22"})
         self.assertEqual(run.status, 1)

@@ -57,6 +57,11 @@ void finding_remedy(struct finding *finding, const char *format, ...)
     va_end(arguments);
 }
 
+bool finding_is(const struct finding *finding, const char *check)
+{
+    return fi_span_is((struct fi_span){finding->id, strcspn(finding->id, ":")}, check);
+}
+
 static size_t count_open(const struct findings *findings, enum severity severity)
 {
     size_t count = 0;

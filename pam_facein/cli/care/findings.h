@@ -41,6 +41,7 @@ struct topic {
 struct finding *findings_add(struct findings *findings, struct topic topic, const char *format, ...)
     FI_PRINTF(3, 4);
 void finding_remedy(struct finding *finding, const char *format, ...) FI_PRINTF(2, 3);
+bool finding_is(const struct finding *finding, const char *check);
 /* How many make the doctor fail. */
 size_t findings_problems(const struct findings *findings);
 void findings_free(struct findings *findings);

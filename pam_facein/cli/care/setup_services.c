@@ -5,6 +5,7 @@
 #include "common/escape.h"
 #include "common/paths.h"
 #include "common/process.h"
+#include "common/service.h"
 #include "pam_facein/cli/care/setup.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/enable.h"
@@ -22,6 +23,7 @@ struct plan {
     struct choice choices[SERVICES_MAX];
     size_t count;
     char enabled[SERVICES_MAX * 32]; /* names, each after a blank */
+    bool key_out_of_reach;           /* of the user, and so of a locker that runs as them */
     bool encrypted_home;             /* would stay locked after a login by key */
 };
 
@@ -34,17 +36,43 @@ static void warn_of_secrets(struct plan *plan, const struct machine *machine)
         const struct finding *const finding = &findings.items[i];
 
         printf("Warning: %s.\n", finding->message);
-        plan->encrypted_home |=
-            strncmp(finding->id, "encrypted-home:", strlen("encrypted-home:")) == 0;
+        plan->encrypted_home |= finding_is(finding, "encrypted-home");
     }
     if (findings.count > 0)
         puts("That concerns only logging in; sudo and screen lockers are not affected.");
     findings_free(&findings);
 }
 
+static void warn_of_access(struct plan *plan, const struct machine *machine)
+{
+    struct findings findings = {0};
+    bool has_locker = false;
+
+    for (size_t i = 0; known_services[i].name != NULL; i++)
+        has_locker |= known_services[i].kind == SERVICE_LOCKER && machine->states[i].installed;
+    if (has_locker && !fi_session_is_remote())
+        check_attached_keys(&findings, machine);
+    for (size_t i = 0; i < findings.count; i++) {
+        if (finding_is(&findings.items[i], "device-access")) {
+            printf("Warning: %s. See facein-doctor(1).\n", findings.items[i].message);
+            plan->key_out_of_reach = true;
+        }
+    }
+    findings_free(&findings);
+}
+
+/* No key can be tested for the others from here, so enable would refuse them. */
+static bool is_within_reach(const struct service *service)
+{
+    return !fi_session_is_remote() || service->kind == SERVICE_SSHD ||
+           fi_service_named(service->stacks[0])->forwards;
+}
+
 /* Enter alone never changes the way into a server, or leaves a secret locked. */
 static bool is_suggested(const struct plan *plan, const struct service *service)
 {
+    if (service->kind == SERVICE_LOCKER)
+        return !plan->key_out_of_reach;
     if (service->kind == SERVICE_LOGIN)
         return !plan->encrypted_home;
     return service->kind != SERVICE_SSHD && service->kind != SERVICE_GREETER;
@@ -137,12 +165,16 @@ static bool test_stands_for(const struct setup *setup, const struct choice *choi
 
 static void choose(const struct setup *setup, struct plan *plan)
 {
+    if (fi_session_is_remote())
+        puts("The console and screen lockers can be set up only at the machine itself.");
     if (!setup->can_verify)
         puts("A key of yours has no PIN, so a touch alone will admit whoever holds it.");
     for (size_t i = 0; known_services[i].name != NULL; i++) {
         const struct service_state *const state = &setup->machine->states[i];
         struct choice choice = {.service = &known_services[i], .state = state, .mode = state->mode};
 
+        if (!is_within_reach(choice.service))
+            continue;
         if (!state->installed && service_installed(choice.service))
             printf("%s is left out; 'sudo facein doctor' says why.\n", choice.service->name);
         if (!state->installed || !is_wanted(setup, plan, &choice))
@@ -168,7 +200,8 @@ static bool confirm(const struct plan *plan)
 
 static bool go_together(const struct choice *a, const struct choice *b)
 {
-    return a->tested == b->tested && memcmp(&a->mode, &b->mode, sizeof a->mode) == 0;
+    return a->tested == b->tested && (a->tested || a->service->kind == b->service->kind) &&
+           memcmp(&a->mode, &b->mode, sizeof a->mode) == 0;
 }
 
 /* Enables a choice, with the later ones that are like it. */
@@ -203,6 +236,7 @@ bool setup_services(const struct setup *setup, struct fi_fault *fault)
 
     puts("\n3. Where to use it");
     warn_of_secrets(&plan, setup->machine);
+    warn_of_access(&plan, setup->machine);
     choose(setup, &plan);
     if (plan.count == 0 || !confirm(&plan)) {
         puts("\nNo login was changed. 'sudo facein enable SERVICE' turns FaceIn on, and\n"

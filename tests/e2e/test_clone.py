@@ -2,7 +2,6 @@
 
 import shutil
 import subprocess
-import tempfile
 from pathlib import Path
 
 import bench
@@ -11,15 +10,6 @@ from bench.lockers import I3lock
 
 PIN = (r"PIN[^\n]*: ", bench.PIN)
 SECONDS = 800
-
-
-def bundle_of_head():
-    """The committed tree. A root sees the checkout, but perhaps not its repository."""
-    with tempfile.TemporaryDirectory() as directory:
-        bundle = Path(directory, "bundle")
-        subprocess.run(["git", "-C", bench.CHECKOUT, "bundle", "create", "-q", bundle, "HEAD"],
-                       check=True)
-        return bundle.read_bytes()
 
 
 def as_alice(command, **options):
@@ -34,8 +24,11 @@ class Clone(bench.Test):
     time_limit = SECONDS
 
     def setUp(self):
-        as_alice(["git", "clone", "--bare", bench.write("/srv/bundle", BUNDLE), "origin.git"])
-        as_alice("git clone file:///home/alice/origin.git facein")
+        as_alice("git init --quiet origin")
+        as_alice("tar -x -C origin", input=COMMITTED)
+        as_alice("git -C origin add --all --force")
+        as_alice("git -C origin -c user.name=a -c user.email=a@example.org commit --quiet -m all")
+        as_alice("git clone file:///home/alice/origin facein")
 
     def enrol_and_run_sudo(self, facein):
         bench.run([facein, "enroll", "alice"], env=bench.askpass())
@@ -89,10 +82,11 @@ class Clone(bench.Test):
         self.assertIn("pam_facein.so (deleted)", maps.read_text())
         bench.clear_syslog()
         locker.enter(bench.PIN)
-        locker.wait_until_unlocked()
+        bench.wait_until(lambda: not locker.locked, "the screen to unlock", timeout=120)
         self.assertRegex(bench.syslog("result=")[0], "result=success .*service=i3lock")
         self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
 
 
-BUNDLE = bundle_of_head()
+# A root sees the checkout, but perhaps not its repository, which may also be shallow.
+COMMITTED = subprocess.check_output(["git", "-C", bench.CHECKOUT, "archive", "HEAD"])
 debian_package.main(packages=["x11"])

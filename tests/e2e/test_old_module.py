@@ -30,7 +30,8 @@ class OldModule(bench.Test):
         theirs.close()
 
         ours.send(REQUEST)
-        ours.send(event(3, "facein1 eddsa rp={rp} handle={handle} key={key}".format(**fields)))
+        line = "facein1 eddsa label=key rp={rp} handle={handle} key={key}".format(**fields)
+        ours.send(event(3, line))
         kind, _, credential, tries = ours.recv(4096)[:4]
         self.assertEqual((kind, credential, tries), (10, 0, 8))
         ours.send(event(12, bench.PIN))

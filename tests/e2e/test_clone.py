@@ -63,7 +63,7 @@ class Clone(bench.Test):
 
         as_alice("facein/pam_facein/packaging/make-deb build")
         debian_package.dpkg("--install", next(Path("/home/alice/build").glob("*.deb")))
-        shutil.rmtree("/home/alice")
+        as_alice("rm -rf origin facein build stage")
         self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
         self.upgrade_under_a_locked_screen()
 

@@ -12,7 +12,8 @@ bool fi_ssh_key_line_recognised(struct fi_span line);
 /*
  * Reads "[OPTIONS] TYPE BASE64 [COMMENT]" as a credential with no handle, labelled by the comment.
  * verify-required and expiry-time carry over. Any other restriction, or a key that is not a
- * security key's, fails with FI_BAD_INPUT and the cause.
+ * security key's, fails with FI_BAD_INPUT and the cause. If only its options are refused, the
+ * credential still has its suite and id.
  */
 FI_CHECKED bool fi_ssh_key_line_parse(struct fi_credential *credential, struct fi_span line,
                                       struct fi_fault *fault);

@@ -50,6 +50,33 @@ class Add(bench.Test):
             self.assertIn(cause, refused.stderr)
         self.assertEqual(os.listdir(REGISTRY), [".lock"])
 
+    def test_a_file_that_a_third_person_can_write_must_be_vouched_for(self):
+        line = facein_line()
+        bobs = bench.write("/tmp/bobs", line, owner="bob")
+        for file in (bobs, f"<{bobs}", bench.write("/home/bob/roots", line),
+                     bench.write("/home/bob/alices", line, owner="alice"),
+                     bench.write("/srv/groups", line, mode=0o664),
+                     bench.write("/home/alice/open", line, mode=0o666, owner="alice")):
+            refused = bench.run(["sh", "-c", f"facein add alice {file}"], check=False)
+            self.assertRegex(refused.stderr, "planted key.*--trust-file", file)
+        bench.run("mkfifo /tmp/fifo", user="bob")
+        bench.spawn(["sh", "-c", f"cat {bobs} >/tmp/fifo"], user="bob", tty=False)
+        refused = bench.run(["sh", "-c", "facein add alice </tmp/fifo"], check=False)
+        self.assertIn("planted key", refused.stderr)
+        self.assertEqual(listed(), [])
+        self.assertIn("warning: not only root", bench.run(f"facein add bob {bobs}").stderr)
+        self.assertIn("warning: not only root",
+                      bench.run(f"facein add root {bobs}", env={"SUDO_USER": "bob"}).stderr)
+        self.assertEqual(bench.run(f"facein add alice {bobs} --trust-file").stderr, "")
+        self.assertEqual([key["user"] for key in listed()], ["alice", "bob", "root"])
+
+    def test_the_callers_own_pipe_needs_no_vouching(self):
+        bench.write("/etc/sudoers.d/free", "alice ALL=NOPASSWD: ALL\n", mode=0o440)
+        line = bench.write("/srv/line", facein_line())
+        added = bench.run(["sh", "-c", f"cat {line} | sudo facein add bob"], user="alice")
+        self.assertNotIn("facein:", added.stderr)
+        self.assertEqual([key["user"] for key in listed()], ["bob"])
+
     def test_a_users_links_and_pipes_are_not_followed(self):
         secret = bench.write("/root/secret", facein_line(), mode=0o600)
         bench.run("ln -s /root/secret link", user="alice")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bench
 from importing import SAVED, empty_registry, fido2_credential, listed, snapshot, ssh_key, sudo
-from importing import u2f_entry
+from importing import REGISTRY, u2f_entry
 
 DOMAIN = "example.test"
 
@@ -73,6 +73,22 @@ class Reading(Base):
         self.assertEqual(
             [(key["label"], key["always_verify"], key["expires"]) for key in listed()],
             [("a", True, None), ("b", False, "2099-01-02"), ("c", False, "2099-01-01")])
+
+    def test_a_later_copy_does_not_shed_the_restriction_that_sshd_obeys(self):
+        backup = ssh_key("backup")
+        text = f'command="rsync --server" {backup}{backup}{ssh_key("free")}'
+        done = import_for_alice(bench.write("/root/keys", text))
+        self.assertRegex(done.stderr, "keys:2: skipped: .*restrict the same key")
+        self.assertEqual([key["label"] for key in listed()], ["free"])
+
+    def test_an_update_does_not_shadow_a_stricter_line_for_the_same_key(self):
+        bench.run("facein add alice", input=ssh_key("id"))
+        bare = snapshot()["alice"][0]
+        import_for_alice("/root/id")
+        strict = snapshot()["alice"][0].replace(" rp=", " verify=always rp=")
+        bench.write(REGISTRY / "alice", bare + strict)
+        self.assertIn("several lines", import_for_alice("/root/id", check=False).stderr)
+        self.assertEqual(snapshot()["alice"][0], bare + strict)
 
     def test_unusable_files_are_refused_with_their_cause(self):
         ssh_key("locked", passphrase="a passphrase")

@@ -81,6 +81,9 @@ class Login(Base):
             (f"alice:{held}\nalice:\n", False),
             (f"alice:{lost}\n#alice:{held}\n", False),
             (f"alice:{lost}\n alice:{held}\n", False),
+            (f"alice:{lost}\n\ufeffalice:{held}\n", False),
+            (f"bob:{lost}\ralice:{held}\n", False),
+            (f"alice:{lost}\n#\ralice:{held}\n", False),
             (f"alice:{lost}\n:{held}\n", False),
             (f"alice:{lost}\nAlice:{held}\n", False),
             (f"alice:{held}:cut\n", False),
@@ -163,6 +166,18 @@ class Central(Base):
             import_text(save(text))
             self.assertEqual(listed(), clean, name)
 
+    def test_a_carriage_return_hides_no_line_in_another(self):
+        entry = u2f_entry()
+        # The second puts the CR where one window of the file ends and the next begins.
+        for padding in ("", "x" * (256 * 1024 - len(entry) - 20)):
+            done = import_text(f"bob:{entry}\nalice:{entry}{padding}\rroot:{entry}\n", check=False)
+            self.assertIn(f"{CENTRAL}:2: a carriage return inside", done.stderr)
+            self.assertEqual((done.status, snapshot()), (1, {}))
+        for ending in ("\r", "\r\r\n", "\r \n"):
+            empty_registry()
+            import_text(f"bob:{entry}{ending}alice:{entry}{ending}")
+            self.assertEqual(sorted(snapshot()), ["alice", "bob"])
+
     @bench.each(home={"path": "/root/.config/Yubico/u2f_keys", "user": "root"},
                 expand={"path": "/etc/u2f/bob/keys", "user": "bob"})
     def test_roots_file_for_one_user_gives_nobody_else_a_key(self, path, user):
@@ -221,6 +236,19 @@ class UsersOwnFile(Base):
         self.assertIn("for alice alone", piped.stdout)
         self.assertEqual(snapshot(), {})
         self.assertEqual(self.run_import(path=bench.write("/tmp/roots", self.text)).status, 0)
+
+    def test_roots_pipe_or_redirection_vouches_for_nothing(self):
+        os.symlink(bench.write("/srv/roots", self.text), "/home/alice/link")
+        command = f"facein import - --origin {ORIGIN} --yes"
+        for script in (f"cat {PERSONAL} | {command}", f"{command} </home/alice/link"):
+            refused = bench.run(["sh", "-c", script], check=False)
+            self.assertRegex(refused.stderr, "cannot tell who wrote standard input.*--trust-file")
+            self.assertEqual(snapshot(), {})
+        proved = bench.run(f"{command} --user alice", input=self.text)
+        self.assertIn("no live proof", proved.stderr)
+        self.assertEqual([key["user"] for key in listed()], ["alice"])
+        bench.run(f"{command} --trust-file", input=self.text)
+        self.assertEqual([key["user"] for key in listed()], ["alice", "alice", "root"])
 
 
 bench.main(packages=["fido"])

@@ -138,6 +138,21 @@ class Export(Base):
         self.assertEqual(exported, lines)
         self.assertEqual(bench.run("ssh-keygen -l -f -", input=exported).stdout.count("-SK)"), 2)
 
+    def test_a_label_cannot_become_a_field_an_option_or_another_users_mark(self):
+        comment = 'x" handle=* \\" # user=bob'
+        line = "verify-required " + ssh_key("id").replace(" id\n", f" {comment}\n")
+        bench.write(CHECKOUT / "alice", line)
+        sync()
+        before = listed()
+        self.assertEqual([(key["label"], key["routes"]) for key in before],
+                         [(comment, ["ssh-agent"])])
+        self.assertEqual(bench.run("facein export alice --format authorized_keys").stdout, line)
+        everyone = bench.run("facein export").stdout
+        self.assertIn("exported for alice",
+                      bench.run("facein add bob", input=everyone, check=False).stderr)
+        bench.write(CHECKOUT / "alice", everyone)
+        self.assertRegex(sync().stdout, "^unchanged")
+
     def test_ldif_keeps_names_and_labels_as_text(self):
         line = self.one.replace("label=one", "label=cl\u00e9")
         bench.write(REGISTRY / "a+b=c", line)

@@ -5,7 +5,8 @@
 static int run_add(const struct cli_call *call)
 {
     struct import_request request = {.adding = true};
-    const struct cli_option options[] = {{"dry-run", NULL, &request.dry_run}, {0}};
+    const struct cli_option options[] = {
+        {"dry-run", NULL, &request.dry_run}, {"trust-file", NULL, &request.trust_file}, {0}};
     const struct cli_operands operands = cli_parse(call, options, 1, 2);
     struct import_result result;
     struct fi_fault fault;
@@ -15,7 +16,7 @@ static int run_add(const struct cli_call *call)
     return cli_status(import_file(&request, &result, &fault), &fault);
 }
 
-const struct cli_command cli_add = {"add", "USER [FILE] [--dry-run]",
+const struct cli_command cli_add = {"add", "USER [FILE] [--dry-run] [--trust-file]",
                                     "Register lines from keygen, or OpenSSH sk public keys",
                                     run_add};
 

@@ -40,8 +40,7 @@ static bool begin_record(const struct export_request *request, const char *user)
     return true;
 }
 
-/* Two records, since adding the class fails where the entry has it, and the keys must still go in.
- */
+/* Two records: adding the class fails where the entry has it, and the keys must still go in. */
 static bool write_user(const struct export_request *request, const char *user,
                        const struct fi_credentials *credentials)
 {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pam_facein/cli/account.h"
+#include "pam_facein/cli/command.h"
 #include "pam_facein/cli/fleet/import_format.h"
 #include "pam_facein/cli/fleet/progress.h"
 
@@ -74,6 +75,47 @@ static bool confine_to_writer(struct intake *intake, struct fi_fault *fault)
     return take_user(intake, user, fault);
 }
 
+/* That a pipe or a redirected file is root's says nothing about who chose its content. */
+static bool doubt_stream(struct intake *intake, struct fi_fault *fault)
+{
+    const char *const name = intake->source.name.text;
+
+    if (intake->request->user == NULL)
+        return fi_failf(fault, FI_FILE_UNSAFE,
+                        "cannot tell who wrote %s; name the file itself, or check it and pass "
+                        "--trust-file",
+                        name);
+    intake->needs_proof = true;
+    printf("Anybody may have written %s, so each key needs a live proof.\n", name);
+    return true;
+}
+
+/* No proof is possible, so the file may be only the user's or the caller's, who are warned. */
+static bool check_added_file(const struct intake *intake, struct fi_fault *fault)
+{
+    const struct source *const source = &intake->source;
+    const struct writers *const writers = &source->writers;
+    struct account user;
+    struct account caller;
+
+    if (writers_root_alone(writers) || intake->request->trust_file)
+        return true;
+    if (!account_find(&user, intake->user, fault) || !account_find(&caller, NULL, fault))
+        return false;
+    if (writers->several || writers->everyone || writers->owner == 0 ||
+        (writers->owner != user.uid && writers->owner != caller.uid))
+        return fi_failf(fault, FI_FILE_UNSAFE,
+                        "somebody other than you and %s can write %s or a directory above it, so "
+                        "it may hold a planted key; check it and pass --trust-file",
+                        fi_shown(user.name).text, source->name.text);
+    if (S_ISREG(source->status.st_mode))
+        cli_warn(
+            "warning: not only root can write %s; revoke any key below that its owner does not "
+            "know",
+            source->name.text);
+    return true;
+}
+
 static bool choose_user(struct intake *intake, const struct import_format *format,
                         struct fi_fault *fault)
 {
@@ -81,8 +123,12 @@ static bool choose_user(struct intake *intake, const struct import_format *forma
 
     if (request->user != NULL && !take_user(intake, request->user, fault))
         return false;
-    if (!request->adding && !writers_root_alone(&intake->source.writers))
+    if (request->adding)
+        return check_added_file(intake, fault);
+    if (!writers_root_alone(&intake->source.writers))
         return confine_to_writer(intake, fault);
+    if (intake->source.second_hand && !request->trust_file)
+        return doubt_stream(intake, fault);
     return request->user != NULL || format->names_users ||
            fi_failf(fault, FI_BAD_INPUT, "%s is %s, which names no user; say whose with --user",
                     intake->source.name.text, format->name);
@@ -95,13 +141,15 @@ static bool read_lines(struct intake *intake, struct fi_fault *fault)
 
     while (source_next(&intake->source, &line)) {
         const struct place place = {intake->source.lines.number, 0};
-        struct fi_credential credential;
+        struct fi_credential credential = {0};
 
         if (import_read_line(&credential, line, intake->user, request->origin, request->adding,
                              fault)) {
             if (!intake_offer(intake, place, intake->user, &credential, fault))
                 return false;
         } else if (fault->reason == FI_BAD_INPUT) {
+            if (import_format_of(line) == &import_ssh_public && credential.suite != NULL)
+                intake_bar(intake, &credential.id);
             intake_skip(intake, place, fault->message);
         } else {
             return false;

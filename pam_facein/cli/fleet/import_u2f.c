@@ -38,7 +38,8 @@ static enum rank rank_of(const struct source *source, struct fi_span user, struc
     struct fi_span raw = source->lines.raw;
     struct fi_span entry;
 
-    fi_span_skip(&raw, "\xef\xbb\xbf");
+    if (source->lines.number == 1)
+        fi_span_skip(&raw, "\xef\xbb\xbf");
     while (fi_span_skip(&raw, ":"))
         continue;
     if (raw.text != user.text || after != ':')

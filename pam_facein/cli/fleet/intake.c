@@ -24,6 +24,24 @@ void intake_skip(struct intake *intake, struct place place, const char *reason)
     intake->result->skipped++;
 }
 
+static bool is_barred(const struct intake *intake, const struct fi_key_id *id)
+{
+    bool barred = intake->barred_count > FI_COUNT(intake->barred);
+
+    for (size_t i = 0; !barred && i < intake->barred_count; i++)
+        barred = fi_key_id_equal(&intake->barred[i], id);
+    return barred;
+}
+
+void intake_bar(struct intake *intake, const struct fi_key_id *id)
+{
+    if (is_barred(intake, id))
+        return;
+    if (intake->barred_count < FI_COUNT(intake->barred))
+        intake->barred[intake->barred_count] = *id;
+    intake->barred_count++;
+}
+
 static bool acceptable(const struct intake *intake, const struct fi_credential *credential,
                        struct fi_fault *cause)
 {
@@ -33,7 +51,10 @@ static bool acceptable(const struct intake *intake, const struct fi_credential *
     if (fi_credential_expired(credential, fi_date_today()))
         return fi_failf(cause, FI_EXPIRED, "it expired on %s; enrol a new credential",
                         fi_date_text(credential->expires).text);
-    return true;
+    return !is_barred(intake, &credential->id) ||
+           fi_failf(cause, FI_BAD_INPUT,
+                    "a skipped line above may restrict the same key; give this line alone only if "
+                    "the key may do all that the user may");
 }
 
 bool intake_offer(struct intake *intake, struct place place, const char *user,

@@ -20,6 +20,8 @@ struct intake {
     char user[FI_USER_MAX + 1]; /* the only one to import for, or empty */
     bool confined;              /* by where the file is, and not by choice */
     bool needs_proof;
+    struct fi_key_id barred[FI_CREDENTIALS_MAX];
+    size_t barred_count; /* if more than fit, every key is barred */
 
     /* What has been offered for the current user. */
     char current[FI_USER_MAX + 1];
@@ -32,6 +34,8 @@ struct intake {
 FI_CHECKED bool intake_offer(struct intake *intake, struct place place, const char *user,
                              struct fi_credential *credential, struct fi_fault *fault);
 void intake_skip(struct intake *intake, struct place place, const char *reason);
+/* sshd obeys a key's first line, so a later copy must not shed that line's restrictions. */
+void intake_bar(struct intake *intake, const struct fi_key_id *id);
 /* Merges what has been offered into the current user's file. */
 FI_CHECKED bool intake_settle(struct intake *intake, struct fi_fault *fault);
 

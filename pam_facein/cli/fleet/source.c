@@ -44,9 +44,14 @@ static bool open_stream(struct source *source, int stream, struct fi_fault *faul
     if (fstat(stream, status) != 0)
         return cannot_read(source, fault);
     /* A pipe belongs to whoever made it, and what is typed comes from whoever runs us. */
-    source->writers.owner = S_ISCHR(status->st_mode) ? 0 : status->st_uid;
-    source->writers.shared = S_ISREG(status->st_mode) && (status->st_mode & (S_IWGRP | S_IWOTH));
-    if (isatty(stream))
+    source->second_hand = !isatty(stream);
+    source->writers.owner = source->second_hand ? status->st_uid : 0;
+    /* A mode lets others in only if there is a name to open: a memfd's is always 0777. */
+    const bool named =
+        (S_ISREG(status->st_mode) || S_ISFIFO(status->st_mode)) && status->st_nlink > 0;
+    source->writers.shared = named && (status->st_mode & (S_IWGRP | S_IWOTH));
+    source->writers.everyone = source->writers.shared && (status->st_mode & S_IWOTH);
+    if (!source->second_hand)
         fputs("Paste the lines, then press Enter and Ctrl-D.\n", stderr);
     source->fd = scratch_file(fault);
     for (status->st_size = 0; source->fd >= 0 && within_limit(source, fault);) {
@@ -74,8 +79,7 @@ static bool open_path(struct source *source, const char *path, struct fi_fault *
         fi_failf(fault, FI_FILE_UNSAFE,
                  "%s is not a regular file; name one, or - for standard input", source->name.text);
     if (ok) {
-        /* Through the descriptor, as the path may lead elsewhere by now. A chroot may lack /proc.
-         */
+        /* A user's path may lead elsewhere by now. Root's cannot, and a chroot may lack /proc. */
         char again[32] = "";
 
         fi_append(again, sizeof again, "/proc/self/fd/%d", located);
@@ -128,6 +132,31 @@ static bool is_utf16(const char *text, size_t length)
     return length >= 2 && (memcmp(text, "\xff\xfe", 2) == 0 || memcmp(text, "\xfe\xff", 2) == 0);
 }
 
+/*
+ * pam_u2f, sshd and diff see one line where a bare CR makes us see two. So in a file that has LFs,
+ * whoever supplied one line could hide another in it, under any name or behind a comment.
+ */
+static bool endings_agree(struct source *source, struct fi_span text, struct fi_fault *fault)
+{
+    const bool continues = source->offset < source->status.st_size;
+
+    for (size_t number = source->lines.number + 1; text.length > 0; number++) {
+        struct fi_span line;
+        const bool ended = fi_span_split(&text, '\n', &line);
+
+        if (ended || !continues)
+            line = fi_span_trim(line);
+        source->has_lf |= ended;
+        if (source->bare_cr_line == 0 && memchr(line.text, '\r', line.length) != NULL)
+            source->bare_cr_line = number;
+    }
+    return !source->has_lf || source->bare_cr_line == 0 ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "%s:%zu: a carriage return inside the line may hide another; check the line "
+                    "with 'cat -v', and mend it",
+                    source->name.text, source->bare_cr_line);
+}
+
 static bool move_window(struct source *source, struct fi_fault *fault)
 {
     const size_t left = (size_t)(source->status.st_size - source->offset);
@@ -147,8 +176,10 @@ static bool move_window(struct source *source, struct fi_fault *fault)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s:%zu: the line passes the limit of %zu KiB; is this the right file?",
                         source->name.text, source->lines.number + 1, SOURCE_LINE_MAX / 1024);
-    source->lines.rest = (struct fi_span){source->window, length};
     source->offset += (off_t)length;
+    if (!endings_agree(source, (struct fi_span){source->window, length}, fault))
+        return false;
+    source->lines.rest = (struct fi_span){source->window, length};
     return true;
 }
 

@@ -21,11 +21,14 @@ struct writers {
     uid_t owner;  /* 0 if all belongs to root */
     bool several; /* parts belong to different users */
     bool shared;  /* a group or everyone may write */
+    bool everyone;
 };
 
 struct source {
     struct fi_shown name;
     struct writers writers;
+    /* Opened by another program, which may have followed a user's link or copied a user's file. */
+    bool second_hand;
     struct stat status;
     int fd;
 
@@ -33,6 +36,8 @@ struct source {
     char *window;
     off_t offset;          /* of the first byte that lines does not cover */
     struct fi_lines lines; /* its number and raw describe the current line */
+    bool has_lf;
+    size_t bare_cr_line; /* the first with a CR inside, or 0 */
     bool failed;
     struct fi_fault fault; /* if failed */
 };

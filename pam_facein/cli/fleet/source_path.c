@@ -32,6 +32,7 @@ static void note_writers(struct walk *walk)
         walk->writers.owner = status->st_uid;
     }
     walk->writers.shared |= open_to_others && !sticky;
+    walk->writers.everyone |= (status->st_mode & S_IWOTH) != 0 && !sticky;
     if (S_ISDIR(status->st_mode))
         walk->in_sticky = open_to_others;
 }

@@ -104,6 +104,17 @@ static bool splice(struct fi_file *spliced, struct fi_span text, struct fi_span 
     return true;
 }
 
+/* Changing the first of two lines could let it shadow the other's restrictions, or miss the other.
+ */
+static bool is_repeated(const struct fi_credentials *list, const struct fi_key_id *id)
+{
+    size_t copies = 0;
+
+    for (size_t i = 0; i < list->count; i++)
+        copies += fi_key_id_equal(&list->items[i].id, id);
+    return copies > 1;
+}
+
 bool user_file_put(struct user_file *user_file, const struct fi_credential *credential,
                    struct fi_fault *fault)
 {
@@ -113,6 +124,10 @@ bool user_file_put(struct user_file *user_file, const struct fi_credential *cred
     char line[FI_CREDENTIAL_LINE_SIZE];
     struct fi_file spliced = {0};
 
+    if (is_repeated(list, &credential->id))
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "the user's registry file has key %s on several lines; keep one",
+                        fi_key_id_text(&credential->id).text);
     if (!fi_credential_format(credential, line))
         return fi_failf(fault, FI_BAD_INPUT, "the credential is too long to store");
     if (!splice(&spliced, text, line_of(text, &credential->id, twin != NULL), line, fault) ||

@@ -28,7 +28,7 @@ void user_file_free(struct user_file *user_file);
  */
 enum merge_effect user_file_plan(const struct user_file *user_file,
                                  struct fi_credential *credential, bool correct_rp_id);
-/* Stores a planned credential. A full file fails with FI_BAD_INPUT, unchanged. */
+/* Stores a planned credential. A full file or a repeated key is FI_BAD_INPUT; nothing changes. */
 FI_CHECKED bool user_file_put(struct user_file *user_file, const struct fi_credential *credential,
                               struct fi_fault *fault);
 

@@ -83,3 +83,17 @@ TEST(a_binding_has_0_or_32_bytes)
         ck_assert_int_eq(fi_read_done(&reader), length == 0 || length == 32);
     }
 }
+
+TEST(only_a_whole_marked_line_is_read)
+{
+    struct forge forge = forge_new(&fi_eddsa);
+    struct fi_proof proof;
+
+    FAILS(fi_challenge_parse(&parsed, SPAN("FACEIN-P:Ag"), &fault), FI_MALFORMED);
+    FAILS(fi_proof_parse(&proof, SPAN("FACEIN-C:Ag"), &fault), FI_MALFORMED);
+    memset(forge.proof.r.bytes, 0xff, sizeof forge.proof.r.bytes);
+    struct line line = forge_line(&forge);
+    SUCCEEDS(fi_proof_parse(&proof, fi_span_of(line.text), &fault));
+    *strstr(line.text, "__") = '\xff';
+    FAILS(fi_proof_parse(&proof, fi_span_of(line.text), &fault), FI_MALFORMED);
+}

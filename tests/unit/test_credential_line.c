@@ -120,3 +120,14 @@ TEST(all_damage_is_counted_but_little_is_reported)
     ck_assert(damage.count == 30 && strstr(damage_reports, "file:21:") == NULL);
     CONTAINS(damage_reports, "file:20:");
 }
+
+TEST(a_label_or_rp_id_is_short_printable_text)
+{
+    const char *const texts[] = {"", "a\033b", "a\nb", "\xff", repeated('a', FI_RP_ID_MAX + 1)};
+    struct fi_credential subject;
+
+    for (size_t i = 0; i < FI_COUNT(texts); i++) {
+        FAILS(fi_credential_set_label(&subject, fi_span_of(texts[i]), &fault), FI_BAD_INPUT);
+        FAILS(fi_credential_set_rp_id(&subject, fi_span_of(texts[i]), &fault), FI_BAD_INPUT);
+    }
+}

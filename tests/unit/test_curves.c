@@ -227,3 +227,49 @@ TEST(suites_are_found_by_name_and_number)
     ck_assert_ptr_null(fi_suite_named(SPAN("rs256")));
     ck_assert_ptr_null(fi_suite_numbered(0));
 }
+
+static bool reads_as_signature(const struct fi_suite *suite, struct fi_span bytes)
+{
+    struct fi_public_half r;
+    struct fi_scalar witness;
+
+    return suite->read_signature(&r, &witness,
+                                 (struct fi_bytes){(const uint8_t *)bytes.text, bytes.length}, 0);
+}
+
+TEST(each_rule_of_der_is_enforced)
+{
+    ck_assert(reads_as_signature(&fi_es256, SPAN("\x30\x07\x02\x01\x01\x02\x02\x00\x80")));
+    ck_assert(!reads_as_signature(&fi_es256, SPAN("\x31\x06\x02\x01\x01\x02\x01\x01")));
+    ck_assert(!reads_as_signature(&fi_es256, SPAN("\x30\x06\x03\x01\x01\x02\x01\x01")));
+    ck_assert(!reads_as_signature(&fi_es256, SPAN("\x30\x06\x02\x01\x01\x02\x01\x80")));
+    ck_assert(!reads_as_signature(&fi_es256, SPAN("\x30\x07\x02\x01\x01\x02\x02\x00\x7f")));
+    ck_assert(!reads_as_signature(&fi_es256, SPAN("\x30\x06\x02\x01\x01\x02\x01\x01\x00")));
+    ck_assert(!reads_as_signature(&fi_es256, SPAN("\x30\x07\x02\x01\x01\x02\x01\x01\x00")));
+}
+
+TEST(a_signature_has_one_length)
+{
+    for (size_t length = 60; length < 70; length++)
+        ck_assert_int_eq(reads_as_signature(&fi_eddsa, fi_span_of(repeated('\x01', length))),
+                         length == crypto_sign_BYTES);
+}
+
+TEST_ROWS(a_key_must_be_a_point_of_the_right_size, SUITES)
+{
+    const struct fi_suite *const suite = suites[row];
+    const struct fi_point invalid = {{0}};
+    struct fi_credential credential;
+    struct fi_point key;
+
+    /* With its last byte missing, such a key would still be valid, but under another id. */
+    do
+        key = signer_new(suite).credential.key;
+    while (key.bytes[suite->point_size - 1] != 0);
+    FAILS(fi_credential_set_key(&credential, suite,
+                                (struct fi_bytes){key.bytes, suite->point_size - 1}, &fault),
+          FI_BAD_INPUT);
+    FAILS(fi_credential_set_key(&credential, suite,
+                                (struct fi_bytes){invalid.bytes, suite->point_size}, &fault),
+          FI_BAD_INPUT);
+}

@@ -146,3 +146,43 @@ TEST(removal_refuses_a_link_and_reports_failure)
     ck_assert_int_eq(seteuid(0), 0);
     SUCCEEDS(fi_atomic_remove(&locked.directory, "absent", &fault));
 }
+
+TEST(a_link_is_named_and_a_fifo_is_not_waited_for)
+{
+    start();
+    ck_assert(symlink(TARGET, DIRECTORY "/link") == 0 && mkfifo(DIRECTORY "/fifo", 0644) == 0);
+    FAILS(read_at(DIRECTORY "/link"), FI_FILE_UNSAFE);
+    CONTAINS(fault.message, "is a symbolic link");
+    signal(SIGALRM, SIG_DFL);
+    alarm(10);
+    FAILS(read_at(DIRECTORY "/fifo"), FI_FILE_UNSAFE);
+    alarm(0);
+}
+
+TEST_ROWS(a_batch_refuses_an_unsafe_name, SPOILINGS)
+{
+    struct fi_batch batch;
+
+    start();
+    spoil(TARGET, row);
+    SUCCEEDS(fi_batch_begin(&batch, DIRECTORY, 0, &fault));
+    FAILS(fi_batch_stage(&batch, "file", SPAN("new"), &fault), FI_FILE_UNSAFE);
+    fi_batch_end(&batch);
+}
+
+TEST(a_batch_publishes_nothing_that_a_crash_left)
+{
+    struct fi_batch batch;
+
+    start();
+    ck_assert_int_eq(mkdir(DIRECTORY "/.batch", 0755), 0);
+    put(DIRECTORY "/.batch/half", "written");
+    SUCCEEDS(fi_batch_begin(&batch, DIRECTORY, 0, &fault) &&
+             fi_batch_stage(&batch, "file", SPAN(""), &fault) &&
+             fi_batch_stage(&batch, "other", SPAN("new"), &fault));
+    ck_assert(exists(TARGET) && !exists(DIRECTORY "/other"));
+    SUCCEEDS(fi_batch_commit(&batch, &fault));
+    fi_batch_end(&batch);
+    ck_assert(!exists(TARGET) && !exists(DIRECTORY "/half") && !exists(DIRECTORY "/.batch"));
+    ck_assert_str_eq(content_of(DIRECTORY "/other"), "new");
+}

@@ -11,6 +11,7 @@ typedef unsigned long long hash_length;
 static int calls_before_fault = -1;
 static bool generator_stuck;
 static bool lax_libsodium;
+static bool every_point_invalid;
 static bool hash_reduces_to_one;
 
 static bool fault_due(void)
@@ -90,7 +91,8 @@ int __wrap_getentropy(void *out, size_t size)
 
 int __wrap_crypto_core_ed25519_is_valid_point(const uint8_t *point)
 {
-    return !fault_due() && (lax_libsodium || __real_crypto_core_ed25519_is_valid_point(point));
+    return !fault_due() && !every_point_invalid &&
+           (lax_libsodium || __real_crypto_core_ed25519_is_valid_point(point));
 }
 
 static int multiply_any_point(uint8_t *out, const uint8_t *n, const uint8_t *point)
@@ -266,4 +268,12 @@ TEST(lack_of_memory_is_not_taken_for_a_damaged_line)
     FAILS(fi_registry_add(FI_REGISTRY_DIRECTORY, "alice", &credential, &fault), FI_NO_MEMORY);
     calls_before_fault = 0;
     FAILS(fi_registry_remove(FI_REGISTRY_DIRECTORY, "alice", &credential.id, &fault), FI_NO_MEMORY);
+}
+
+TEST(libsodiums_own_test_of_a_point_is_heeded)
+{
+    const struct fi_point key = signer_new(&fi_eddsa).credential.key;
+
+    every_point_invalid = true;
+    ck_assert(!fi_eddsa.key_valid(&key));
 }

@@ -241,3 +241,18 @@ TEST_ROWS(files_read_the_same_however_they_are_saved, SAVINGS)
     SUCCEEDS(fi_registry_remove(USERS, "alice", &key.id, &fault) && add_new());
     SUCCEEDS(load("alice") && list.count == 2 && damage.count == 0 && !list.items[1].revoked);
 }
+
+TEST(every_listed_key_is_found_in_any_order)
+{
+    struct fi_key_id ids[40];
+    struct fi_revoked revoked;
+    char text[2048] = "";
+
+    seeded_fill(ids, sizeof ids);
+    for (size_t i = 0; i < FI_COUNT(ids); i += 2)
+        fi_append(text, sizeof text, "%s\n", fi_key_id_text(&ids[i]).text);
+    SUCCEEDS(fi_revoked_parse(&revoked, fi_span_of(text), &fault));
+    for (size_t i = 0; i < FI_COUNT(ids); i++)
+        ck_assert_int_eq(fi_revoked_has(&revoked, &ids[i]), i % 2 == 0);
+    fi_revoked_free(&revoked);
+}

@@ -220,3 +220,17 @@ TEST_ROWS(no_bit_or_length_of_the_proof_can_change, SUITES)
         ck_assert_int_eq(admits(line.text, strlen(line.text)), cut == length);
     }
 }
+
+TEST(every_byte_of_the_nonce_is_fresh)
+{
+    uint8_t seen[FI_NONCE_SIZE] = {0};
+
+    prepare(0, FI_ROUTE_LOCAL);
+    memset(login.verifier.challenge.nonce, 0, FI_NONCE_SIZE);
+    for (int round = 0; round < 16; round++) {
+        login_begin(&login);
+        for (size_t i = 0; i < FI_NONCE_SIZE; i++)
+            seen[i] |= login.verifier.challenge.nonce[i];
+    }
+    ck_assert_ptr_null(memchr(seen, 0, sizeof seen));
+}

@@ -35,6 +35,7 @@
 extern struct fi_fault fault;
 
 void unit_register(const TTest *test, size_t rows);
+void seeded_restart(void);
 void seeded_fill(void *out, size_t length);
 uint32_t seeded_below(uint32_t bound);
 void flip_bit(void *bytes, size_t bit);

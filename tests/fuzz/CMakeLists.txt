@@ -35,10 +35,12 @@ fuzz_target(agents
     WRAP consent_prove session_destination fi_agent_connect fi_event_send)
 fuzz_target(client)
 fuzz_target(credentials)
+fuzz_target(devices SOURCES prover/devices.c LIBRARIES PkgConfig::FIDO2)
 fuzz_target(import)
 fuzz_target(login SOURCES module/*.c
     WRAP fi_child_spawn fi_child_end fi_event_receive fi_verifier_begin pam_syslog)
 fuzz_target(protocol)
+fuzz_target(services WRAP glob64)
 fuzz_target(text)
 if(TARGET facein-ldap)
     pkg_check_modules(FUZZ_LDAP REQUIRED IMPORTED_TARGET ldap lber)

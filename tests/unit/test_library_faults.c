@@ -277,3 +277,44 @@ TEST(libsodiums_own_test_of_a_point_is_heeded)
     every_point_invalid = true;
     ck_assert(!fi_eddsa.key_valid(&key));
 }
+
+static bool reduce_to_zero(struct fi_scalar *out, const uint8_t wide[static FI_WIDE_SIZE])
+{
+    (void)wide;
+    *out = (struct fi_scalar){{0}};
+    return true;
+}
+
+static bool any_scalar(const struct fi_scalar *scalar)
+{
+    return scalar != NULL;
+}
+
+static bool any_commitment(struct fi_point *out, const struct fi_statement *statement,
+                           const struct fi_scalar *c, const struct fi_scalar *u)
+{
+    (void)c, (void)u;
+    *out = statement->base;
+    return true;
+}
+
+/* A step that fails leaves zeroes, which spoil the hash anyway, unless the hash is held still. */
+TEST(no_step_that_failed_is_passed_over)
+{
+    struct forge forge = forge_new(&fi_es256);
+    struct fi_suite lenient = fi_es256;
+    int calls = 0;
+
+    forge_sign(&forge);
+    lenient.reduce = reduce_to_zero;
+    lenient.scalar_valid = any_scalar;
+    lenient.recommit = any_commitment;
+    forge.signer.credential.suite = &lenient;
+    for (bool failed = true; failed; calls++) {
+        calls_before_fault = calls;
+        const bool holds = forge_holds(&forge);
+        failed = fault_happened();
+        ck_assert_msg(holds != failed, "call %d", calls);
+    }
+    ck_assert_int_gt(calls, 4);
+}

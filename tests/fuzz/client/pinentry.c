@@ -12,10 +12,10 @@ static bool never(void *context)
 PARSER('r', pinentry_replies)
 {
     struct fi_pin pin = {""};
-    const struct question question = {.pin = &pin, .cancelled = never};
+    const struct question question = {.cancelled = never};
     const struct pinentry pinentry = {as_socket(input), &question, &fault};
 
-    if (explained(await_ok(&pinentry)))
+    if (explained(await_ok(&pinentry, &pin)))
         REQUIRE(memchr(input.text, 'K', input.length) || memchr(input.text, 'k', input.length));
     REQUIRE(pin.text[sizeof pin.text - 1] == '\0');
     close(pinentry.socket);
@@ -29,10 +29,10 @@ PARSER('d', pinentry_description)
     const struct question question = {.cancelled = never};
     const struct pinentry pinentry = {as_socket(fi_span_of("OK\n")), &question, &fault};
 
-    if (explained(command(&pinentry, "", text))) {
+    if (explained(command(&pinentry, "", text, NULL))) {
         const struct fi_bytes sent = socket_replies();
         REQUIRE(memchr(sent.data, '\n', sent.length) == sent.data + sent.length - 1);
-        take_pin(&pin, (struct fi_span){(const char *)sent.data, sent.length - 1});
+        take_data(&pin, (struct fi_span){(const char *)sent.data, sent.length - 1});
         REQUIRE(strncmp(pin.text, text, sizeof pin.text - 1) == 0);
     }
     close(pinentry.socket);

@@ -77,6 +77,15 @@ class Add(bench.Test):
         self.assertNotIn("facein:", added.stderr)
         self.assertEqual([key["user"] for key in listed()], ["bob"])
 
+    def test_with_a_registry_command_add_and_list_say_that_they_are_local(self):
+        line = facein_line()
+        self.assertEqual(bench.run("facein add bob", input=line).stderr, "")
+        bench.write("/etc/security/facein.conf", "registry_command=/usr/bin/false\n")
+        self.assertRegex(bench.run("facein list alice").stdout, "^Only this host's own keys.*\n$")
+        self.assertIn("even if the registry command restricts",
+                      bench.run("facein add alice", input=line).stderr)
+        self.assertEqual(bench.run("facein export alice").stdout, line)
+
     def test_a_users_links_and_pipes_are_not_followed(self):
         secret = bench.write("/root/secret", facein_line(), mode=0o600)
         bench.run("ln -s /root/secret link", user="alice")

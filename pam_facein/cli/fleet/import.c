@@ -109,10 +109,9 @@ static bool check_added_file(const struct intake *intake, struct fi_fault *fault
                         "it may hold a planted key; check it and pass --trust-file",
                         fi_shown(user.name).text, source->name.text);
     if (S_ISREG(source->status.st_mode))
-        cli_warn(
-            "warning: not only root can write %s; revoke any key below that its owner does not "
-            "know",
-            source->name.text);
+        cli_warn("warning: not only root can write %s; compare each id below with the one that the "
+                 "key's owner sees",
+                 source->name.text);
     return true;
 }
 
@@ -189,6 +188,9 @@ static bool conclude(struct intake *intake, struct fi_fault *fault)
            dry_run ? "Dry run, so nothing was changed: " : "", result->added,
            dry_run ? "to add" : "added", result->updated, dry_run ? "to update" : "updated",
            result->present, result->skipped);
+    if (result->added > 0 && intake->changes.settings.registry_command[0] != '\0')
+        cli_warn("warning: a key in this host's registry counts even if the registry command "
+                 "restricts or drops it");
     return true;
 }
 

@@ -120,7 +120,9 @@ static int run(const struct cli_call *call)
     /* A deleted account's file can be listed; a name with neither is a typo. */
     if (!ok || (listing.rows == 0 && user != NULL && !account_find(&account, user, &fault)))
         return cli_status(false, &fault);
-    if (listing.rows == 0 && walk.problems == 0 && !listing.json)
+    if (listing.settings.registry_command[0] != '\0' && !listing.json)
+        puts("Only this host's own keys are listed; 'facein test' also asks the registry command.");
+    else if (listing.rows == 0 && walk.problems == 0 && !listing.json)
         puts("No key is enrolled. Run 'sudo facein enroll' to add one.");
     return walk.problems == 0 ? CLI_OK : CLI_FAILED;
 }

@@ -166,6 +166,18 @@ class Disable(ServicesTest):
         (PAM_D / "login").write_text((PAM_D / "login").read_text().replace(old, new))
         self.assert_refused("disable login", "/etc/pam.d/login:", why)
 
+    def test_force_gets_past_a_damaged_block_and_an_unsafe_directory(self):
+        succeed("enable", "login", "--unattended")
+        login = PAM_D / "login"
+        login.write_text(login.read_text().replace("facein v1", "facein v2"))
+        before = snapshot()
+        succeed("enable", "sudo", "--unattended")
+        Path("/etc/facein").chmod(0o777)
+        self.assert_refused("disable sudo", "/etc/facein")
+        done = facein("disable", "--all", "--force")
+        self.assertEqual((done.status, snapshot()), (1, before))
+        self.assertRegex(done.stderr, "(?s)/etc/pam.d/login:.*without a lock.*still enabled")
+
     def test_reads_what_version_1_wrote(self):
         shutil.copy(FIXTURES / "pam-login", PAM_D / "login")
         shutil.copy(FIXTURES / "sudoers-drop-in", SUDOERS_DROP_IN)
@@ -197,7 +209,9 @@ class ForgetPassword(ServicesTest):
         listed = self.assert_refused("forget-password alice", "--yes").stdout
         self.assertRegex(listed, r"(?s)  chsh\n.*  login\n.*  su\n.*keyring")
         self.assertNotIn("  sudo\n", listed)
-        succeed("forget-password", "alice", "--dry-run")
+        self.assertIn("cannot get back in", listed)
+        enable("login", "--only", "--force")
+        self.assertNotIn("WARNING", succeed("forget-password", "alice", "--dry-run").stdout)
         self.assertEqual(Path("/etc/shadow").read_text(), shadow)
 
     def test_hash_goes_and_disable_waits_for_a_password(self):
@@ -206,7 +220,12 @@ class ForgetPassword(ServicesTest):
         bench.run("chage -M 90 alice")
         enroll()
         enable("sudo", "--only", "--force")
+        shadows = [Path("/etc/shadow"), Path("/etc/shadow-")]
+        stock = shadows[0].stat()
         self.assertEqual(succeed("forget-password", "alice", "--yes").stderr, "")
+        for now in map(Path.stat, shadows):
+            self.assertEqual((now.st_uid, now.st_gid, now.st_mode),
+                             (stock.st_uid, stock.st_gid, stock.st_mode))
         self.assertRegex(Path("/etc/shadow").read_text(), r"\nalice:\*:\d+:0::")
         self.assertEqual(bench.run(["grep", "-rlF", old_hash, "/etc"], check=False).stdout, "")
         self.assertTrue(admits("sudo", pin=bench.PIN))

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import bench
 import remote
+from importing import ssh_key
+from bench.local import facein
 from bench.services import (
     PAM_D, PASSWORD, SSHD_DROP_IN, ServicesTest, admits, enable, killed_at, snapshot, succeed,
     without_delays,
@@ -83,11 +85,12 @@ class Sshd(remote.Test, ServicesTest):
             self.assertEqual(self.ways_in(), expected, arguments)
         self.assertEqual(snapshot(), before)
 
-    def test_passwords_turned_off_later_are_taken_up_by_enabling_again(self):
+    def test_passwords_turned_off_later_are_found_and_taken_up(self):
         self.enrol()
         enable("sshd")
         remote.append(CONFIG, NO_PASSWORDS)
-        self.assertIn("changed", succeed("enable", "sshd", "--unattended").stdout.split())
+        self.assertIn("facein enable sshd' shows", facein("doctor").stdout)
+        self.assertIn("changed", succeed("enable", "--refresh").stdout.split())
         self.start()
         self.assertEqual(self.ways_in(), {"facein", "file"})
 
@@ -114,6 +117,8 @@ class Sshd(remote.Test, ServicesTest):
         for text, saying in (
             (stock + "Nonsense yes\n", "sshd failed"),
             (stock + "Include exceptions\n", "a Match block"),
+            (f"{stock}{NO_PASSWORDS}Match User bob\n KbdInteractiveAuthentication yes\n",
+             "would lose it"),
             (stock + "AuthenticationMethods publickey\n", "leaves out keyboard-interactive"),
             (stock.replace("Include ", "#Include "), "does not heed"),
             (stock.replace("Include ", "#Include ") + NO_PASSWORDS, "does not heed"),
@@ -121,6 +126,46 @@ class Sshd(remote.Test, ServicesTest):
             CONFIG.write_text(text)
             self.assert_refused("enable sshd --yes", saying)
         self.assertFalse(SSHD_DROP_IN.exists())
+
+    def test_another_pam_service_name_is_refused(self):
+        """Debian 12's sshd is too old for the setting, so a script stands in for it."""
+        Path("/usr/sbin/sshd").unlink()
+        bench.write("/usr/sbin/sshd", "#!/bin/sh\necho pamservicename remote\n", 0o755)
+        self.assert_refused("enable sshd --unattended", "PAMServiceName")
+
+    def test_turning_pam_on_does_not_open_a_locked_account(self):
+        CONFIG.write_text(CONFIG.read_text().replace("UsePAM yes", "UsePAM no"))
+        bench.run("usermod -L alice")
+        self.start()
+        self.assertNotEqual(self.stock_ssh("publickey").status, 0)
+        self.assert_refused("enable sshd --unattended", "locked account alice")
+        bench.run("usermod -U alice")
+        succeed("enable", "sshd", "--unattended")
+
+    def test_stack_replaced_by_an_upgrade_is_found_and_stays_only(self):
+        stock = (PAM_D / "sshd").read_text()
+        self.enrol()
+        enable("sshd", "--only", "--force")
+        enabled = snapshot()
+        (PAM_D / "sshd").write_text(stock)
+        self.assertIn("facein enable sshd --only' shows", facein("doctor").stdout)
+        self.assert_refused("enable --refresh", "may take passwords", "enable sshd --only")
+        succeed("enable", "sshd", "--unattended")
+        self.assertEqual(snapshot(), enabled)
+
+    def test_keys_that_cannot_log_in_over_ssh_do_not_count(self):
+        remote.append(CONFIG, NO_PASSWORDS)
+        key = bench.plug()
+        bench.run("facein add alice", input=ssh_key("one") + ssh_key("two"))
+        key.unplug()
+        self.assert_refused("enable sshd --only --yes --way-back console",
+                            "two keys", "lose sshd: alice;")
+        self.assert_refused("enable sshd --only --yes --force", "that can serve sshd")
+
+        self.enrol(label="usable")
+        enable("sshd")
+        Path("/home/alice/.ssh/authorized_keys").unlink()
+        self.assertIn("admits them to: sshd;", succeed("revoke", "alice", "usable").stderr)
 
     def test_only_counts_those_who_have_key_files(self):
         remote.append(CONFIG, f"{NO_PASSWORDS}Match User bob\n AuthenticationMethods publickey\n")

@@ -5,7 +5,9 @@ import os
 
 import bench
 from bench.local import WRONG_PIN, enroll
-from bench.services import PAM_D, PASSWORD, ServicesTest, admits, enable, snapshot, succeed
+from bench.services import (
+    PAM_D, PASSWORD, ServicesTest, admits, enable, snapshot, succeed, write_stack,
+)
 
 UNIX = "pam_unix.so nodelay"
 GATE = "auth required pam_listfile.so item=user sense=deny file=/etc/barred onerr=succeed"
@@ -14,10 +16,13 @@ AUTHFAIL = "auth [default=die] pam_faillock.so authfail deny=3"
 DENY, PERMIT = "auth requisite pam_deny.so", "auth required pam_permit.so"
 
 DEBIAN = [f"auth [success=1 default=ignore] {UNIX}", DENY, PERMIT, GATE]
+REGULAR = "auth [default=1 ignore=ignore success=ok] pam_usertype.so isregular"
 FEDORA = [
     GATE,
+    REGULAR,
     "auth [default=1 ignore=ignore success=ok] pam_localuser.so",
     f"auth sufficient {UNIX}",
+    REGULAR,
     "-auth sufficient pam_sss.so forward_pass",
     "auth required pam_deny.so",
 ]
@@ -27,6 +32,11 @@ SHAPES = {
         f"auth [success=2 default=ignore] {UNIX}",
         "-auth [success=1 default=ignore] pam_sss.so use_first_pass", DENY, PERMIT, GATE,
     ]},
+    "arch": {"common": [
+        "-auth [success=2 default=ignore] pam_systemd_home.so",
+        f"auth [success=1 default=bad] {UNIX}", "auth [default=die] pam_faillock.so authfail",
+        "auth optional pam_permit.so", GATE,
+    ]},
     "required": {"common": [f"auth required {UNIX}", GATE]},
     "fedora": {"common": FEDORA, "how": "auth include"},
     "fedora_substack": {"common": FEDORA, "how": "auth substack"},
@@ -35,10 +45,6 @@ SHAPES = {
         "first": "auth [success=2 default=ignore] pam_succeed_if.so quiet user = bob",
     },
 }
-
-
-def write(name, *lines):
-    bench.write(PAM_D / name, "".join(f"{line}\n" for line in lines))
 
 
 def failures():
@@ -52,11 +58,11 @@ class Shapes(ServicesTest):
     def test_key_stands_for_the_password_and_the_rest_still_applies(
         self, common, how="@include", first="#"
     ):
-        write("shared-auth-real", *common)
+        write_stack("shared-auth-real", *common)
         (PAM_D / "shared-auth").symlink_to("shared-auth-real")
         for name in ("login", "su"):
-            write(name, first, f"{how} shared-auth", "@include common-account")
-        write("locker", "auth include login")
+            write_stack(name, first, f"{how} shared-auth", "@include common-account")
+        write_stack("locker", "auth include login")
         key, before = enroll(), snapshot()
         for options, password in (((), True), (("--only", "--force"), False)):
             enable("login", "su", *options)
@@ -74,7 +80,7 @@ class Shapes(ServicesTest):
         self.assertEqual(snapshot(), before)
 
     def test_services_that_include_each_other_come_and_go_apart(self):
-        write("physlock", "auth include login")
+        write_stack("physlock", "auth include login")
         enroll()
         before = snapshot()
         enable("login", "--only", "--force")
@@ -90,7 +96,7 @@ class Shapes(ServicesTest):
     def test_enabling_again_takes_up_a_changed_include(self):
         enroll()
         enable("login")
-        write("common-auth", *DEBIAN)
+        write_stack("common-auth", *DEBIAN)
         bench.write("/etc/barred", "alice\n")
         self.assertEqual(succeed("enable", "login", "--unattended").stdout, "changed\n")
         self.assertFalse(admits("login", pin=bench.PIN))
@@ -98,7 +104,8 @@ class Shapes(ServicesTest):
     @bench.each(fallback={"options": ()}, only={"options": ("--only", "--force")})
     def test_faillock_counts_wrong_answers_but_no_missing_key(self, options):
         os.makedirs("/run/faillock")
-        write("common-auth", PREAUTH, f"auth [success=1 default=bad] {UNIX}", AUTHFAIL, PERMIT)
+        unix = f"auth [success=1 default=bad] {UNIX}"
+        write_stack("common-auth", PREAUTH, unix, AUTHFAIL, PERMIT)
         key = enroll()
         enable("login", *options)
         key.unplug()
@@ -127,9 +134,9 @@ class Shapes(ServicesTest):
             "auth optional pam_warn.so\n" * 300: "over 200 auth rules",
         }
         for text, saying in cases.items():
-            write("login", text)
+            write_stack("login", text)
             self.assert_refused("enable sudo login --unattended", saying)
-        write("login", "auth sufficient pam_home_made.so", "@include common-auth")
+        write_stack("login", "auth sufficient pam_home_made.so", "@include common-auth")
         self.assert_refused("enable login --only --force --yes", "pam_home_made.so could still")
         (PAM_D / "login").unlink()
         (PAM_D / "login").symlink_to("chsh")
@@ -146,7 +153,7 @@ class LeavingU2f(ServicesTest):
         alone={"lines": [f"auth required {U2F}"]},
     )
     def test_is_replaced_and_comes_back(self, lines, password=False, warns=False):
-        write("sudo", *lines)
+        write_stack("sudo", *lines)
         enroll()
         before = snapshot()
         if not password:
@@ -160,7 +167,7 @@ class LeavingU2f(ServicesTest):
         self.assertEqual(snapshot(), before)
 
     def test_those_whom_nouserok_spared_are_not_stranded_unforced(self):
-        write("sudo", "@include common-auth", f"auth required {self.U2F} nouserok")
+        write_stack("sudo", "@include common-auth", f"auth required {self.U2F} nouserok")
         enroll()
         self.assert_refused("enable sudo --replace-u2f --yes", "lose sudo: bob;", "--force")
 

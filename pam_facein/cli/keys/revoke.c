@@ -1,7 +1,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/clock.h"
 #include "common/escape.h"
 #include "common/registry.h"
 #include "common/revoked.h"
@@ -41,29 +40,28 @@ static bool choose(struct fi_credentials *chosen, const struct fi_credentials *a
     return true;
 }
 
-static size_t count_in_force(const struct fi_credentials *credentials)
+static bool needs_a_key(const struct person *person, const struct service *service,
+                        const struct service_state *state)
 {
-    size_t count = 0;
+    const bool by_file = service->kind == SERVICE_SSHD && person->has_ssh_keys;
+    const bool by_password = state->takes_password && person->has_password;
 
-    for (size_t i = 0; i < credentials->count; i++) {
-        if (!credentials->items[i].revoked &&
-            !fi_credential_expired(&credentials->items[i], fi_date_today()))
-            count++;
-    }
-    return count;
+    return state->only || (state->enabled && !by_password && !by_file);
 }
 
-/* Lists the services to which the person has no way in but a key. */
-static void list_dependents(char *names, size_t size, const struct person *person)
+/* Lists the services to which the person has no way in but the chosen keys. */
+static void list_dependents(char *names, size_t size, const struct person *person,
+                            const struct fi_credentials *chosen)
 {
     for (const struct service *service = known_services; service->name != NULL; service++) {
         struct service_state state;
         struct fi_fault ignored;
 
-        if (!person_uses(person, service) || !service_state_read(&state, service, &ignored))
+        if (!person_uses(person, service) || !service_state_read(&state, service, &ignored) ||
+            !needs_a_key(person, service, &state))
             continue;
-        const bool by_file = service->kind == SERVICE_SSHD && person->has_ssh_keys;
-        if (state.only || (state.enabled && !person->has_password && !by_file))
+        const size_t lost = keys_in_force(chosen, service, &state.settings);
+        if (lost > 0 && person_keys_for(person->account.name, service, &state.settings) <= lost)
             fi_append(names, size, "%s%s", names[0] != '\0' ? ", " : "", service->name);
     }
 }
@@ -75,9 +73,8 @@ static bool mind_last_key(const char *user, const struct fi_settings *settings,
     char names[256] = "";
     struct person person;
 
-    if (person_load(&person, user, settings, fault) && person.keys > 0 &&
-        person.keys <= count_in_force(chosen))
-        list_dependents(names, sizeof names, &person);
+    if (person_load(&person, user, settings, fault))
+        list_dependents(names, sizeof names, &person, chosen);
     if (names[0] == '\0')
         return true;
     cli_warn("warning: this is the last key of %s, and only a key admits them to: %s; enrol "

@@ -3,7 +3,9 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/enable.h"
+#include "pam_facein/cli/services/plan.h"
 
 static void read_services(const struct cli_call *call, struct cli_operands operands,
                           const struct service **list, size_t *count)
@@ -27,6 +29,55 @@ static _Noreturn void ask_for_services(const struct cli_call *call)
     cli_misuse(call, "name a service; this machine has:%s", names);
 }
 
+static bool was_enabled(const struct service *service)
+{
+    struct marks recorded;
+    struct fi_fault ignored;
+
+    /* A block that is damaged or lost is reported by the attempt to refresh it. */
+    if (!plan_recorded(&recorded, service, &ignored))
+        return true;
+    return service_installed(service) &&
+           (recorded.present || (service->kind == SERVICE_SSHD && sshd_has_drop_in()));
+}
+
+static bool chooses_a_mode(const struct enable_request *request)
+{
+    const struct service_mode mode = request->mode;
+    return mode.only || mode.touch || mode.empty_enter || mode.replace_u2f ||
+           request->keep_sudo_cache;
+}
+
+/* One at a time, so that a stack which is refused does not leave the others stale. */
+static int run_refresh(const struct cli_call *call, struct enable_request *request)
+{
+    const bool all = request->count == 0;
+    bool any_changed = false;
+    int status = 0;
+
+    if (chooses_a_mode(request))
+        cli_misuse(call, "--refresh keeps each service's options; leave it out to change them");
+    for (const struct service *service = known_services; all && service->name != NULL; service++) {
+        if (was_enabled(service))
+            request->services[request->count++] = service;
+    }
+    for (size_t i = 0; i < request->count; i++) {
+        const struct enable_request one = {.services = {request->services[i]},
+                                           .count = 1,
+                                           .unattended = true,
+                                           .refresh = true,
+                                           .dry_run = request->dry_run};
+        struct fi_fault fault;
+        bool changed;
+
+        if (!services_enable(&one, &changed, &fault))
+            status = cli_status(false, &fault);
+        any_changed = any_changed || changed;
+    }
+    puts(any_changed ? "changed" : "unchanged");
+    return status;
+}
+
 static int run_enable(const struct cli_call *call)
 {
     struct enable_request request = {0};
@@ -41,6 +92,7 @@ static int run_enable(const struct cli_call *call)
         {"force", NULL, &request.force},
         {"yes", NULL, &request.yes},
         {"unattended", NULL, &request.unattended},
+        {"refresh", NULL, &request.refresh},
         {"dry-run", NULL, &request.dry_run},
         {0},
     };
@@ -48,6 +100,8 @@ static int run_enable(const struct cli_call *call)
     bool changed;
 
     read_services(call, cli_parse(call, options, 0, SIZE_MAX), request.services, &request.count);
+    if (request.refresh)
+        return run_refresh(call, &request);
     if (request.count == 0)
         ask_for_services(call);
     if (request.unattended && request.mode.only)
@@ -92,7 +146,7 @@ static int run_disable(const struct cli_call *call)
 static const struct cli_command enable = {
     "enable",
     "SERVICE... [--only] [--touch] [--empty-enter] [--replace-u2f] [--keep-sudo-cache] "
-    "[--way-back TEXT] [--user USER] [--force] [--yes] [--unattended] [--dry-run]",
+    "[--way-back TEXT] [--user USER] [--force] [--yes] [--unattended] [--refresh] [--dry-run]",
     "Have sudo, login, sshd or a locker take the key", run_enable};
 static const struct cli_command disable = {"disable",
                                            "SERVICE...|--all [--force] [--yes] [--dry-run]",

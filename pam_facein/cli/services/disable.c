@@ -17,6 +17,7 @@ struct job {
     bool affected[SERVICES_MAX];
     bool reopens; /* some service goes from the key alone back to the password */
     size_t stranded;
+    size_t skipped;
 };
 
 /* Where passwords were off, the drop-in goes before the stack takes them again. */
@@ -54,18 +55,34 @@ static bool note_stranded(void *context, const char *user, struct fi_fault *faul
     return true;
 }
 
-static bool plan_job(struct job *job, const struct disable_request *request, struct fi_fault *fault)
+static bool plan_one(struct job *job, size_t index, struct fi_fault *fault)
+{
+    const struct service *const service = job->request->services[index];
+    const size_t before = job->edits.count;
+    struct marks recorded;
+
+    if (!plan_recorded(&recorded, service, fault) || !plan_service(&job->edits, service, fault)) {
+        edits_cut(&job->edits, before);
+        return false;
+    }
+    job->affected[index] = job->edits.count > before;
+    job->reopens = job->reopens || recorded.mode.only;
+    return true;
+}
+
+/* Under --force, one damaged file does not keep the other services from coming back. */
+static bool plan_job(struct job *job, const struct disable_request *request, bool report,
+                     struct fi_fault *fault)
 {
     *job = (struct job){.request = request};
     for (size_t i = 0; i < request->count; i++) {
-        const size_t before = job->edits.count;
-        struct marks recorded;
-
-        if (!plan_recorded(&recorded, request->services[i], fault) ||
-            !plan_service(&job->edits, request->services[i], fault))
+        if (plan_one(job, i, fault))
+            continue;
+        if (!request->force)
             return false;
-        job->affected[i] = job->edits.count > before;
-        job->reopens = job->reopens || recorded.mode.only;
+        if (report)
+            cli_warn("%s", fault->message);
+        job->skipped++;
     }
     if (request->force || job->edits.count == 0)
         return true;
@@ -74,13 +91,23 @@ static bool plan_job(struct job *job, const struct disable_request *request, str
             fi_failf(fault, FI_REFUSED, "nothing was changed; set the password, or add --force"));
 }
 
+/* What makes FaceIn's directory unfit for a lock also makes the module deny everyone. */
+static bool take_lock(struct fi_locked_directory *lock, bool force, struct fi_fault *fault)
+{
+    if (edits_lock(lock, fault))
+        return true;
+    if (force)
+        cli_warn("warning: going on without a lock: %s", fault->message);
+    return force;
+}
+
 static bool commit(const struct disable_request *request, struct fi_fault *fault)
 {
     struct fi_locked_directory lock;
     struct job job = {0};
 
-    const bool ok = edits_lock(&lock, fault) && plan_job(&job, request, fault) &&
-                    apply_disabling(&job.edits, fault);
+    const bool ok = take_lock(&lock, request->force, fault) &&
+                    plan_job(&job, request, false, fault) && apply_disabling(&job.edits, fault);
     fi_directory_unlock(&lock);
     for (size_t i = 0; ok && i < request->count; i++) {
         if (job.affected[i]) {
@@ -113,7 +140,7 @@ bool services_disable(const struct disable_request *request, bool *changed, stru
 {
     struct job job = {0};
 
-    bool ok = account_require_root("disable", fault) && plan_job(&job, request, fault);
+    bool ok = account_require_root("disable", fault) && plan_job(&job, request, true, fault);
     *changed = ok && job.edits.count > 0;
     if (*changed && request->dry_run) {
         edits_show(&job.edits, true);
@@ -123,6 +150,9 @@ bool services_disable(const struct disable_request *request, bool *changed, stru
             ok = fi_failf(fault, FI_CANCELLED, "nothing was changed");
         *changed = ok = ok && commit(request, fault);
     }
+    if (ok && job.skipped > 0)
+        ok = fi_failf(fault, FI_REFUSED,
+                      "what is named above is still enabled; mend it, and run this again");
     for (size_t i = 0; ok && !request->dry_run && i < request->count; i++)
         warn_of_foreign_line(request->services[i]);
     edits_free(&job.edits);

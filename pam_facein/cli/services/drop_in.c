@@ -5,9 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/escape.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/enable.h"
 #include "pam_facein/cli/services/marks.h"
+#include "pam_facein/cli/services/people.h"
 #include "pam_facein/cli/services/program.h"
 
 /* These lines are a stored format: later releases must still know them for ours. */
@@ -17,6 +19,7 @@
 #define INTERACTIVE "KbdInteractiveAuthentication yes"
 #define INTERACTIVE_ONLY "AuthenticationMethods keyboard-interactive"
 #define PASSWORDS_OFF MARK_NOTE "password login was off, so the PAM stack takes no password"
+#define REMINDER MARK_NOTE "after changing PasswordAuthentication, run 'facein enable --refresh'"
 
 #define SSHD_DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
 
@@ -136,8 +139,36 @@ bool sshd_had_passwords_off(void)
     return drop_in_holds(PASSWORDS_OFF);
 }
 
+bool sshd_has_drop_in(void)
+{
+    return drop_in_holds(HEADING);
+}
+
+bool sshd_was_only(void)
+{
+    return drop_in_holds(INTERACTIVE_ONLY);
+}
+
+/* Without PAM, sshd itself refuses an account whose hash is locked; with it, nothing does. */
+static bool keeps_locked_accounts_out(const struct sshd_settings *settings, struct fi_fault *fault)
+{
+    struct account account;
+
+    if ((settings->use_pam && !sshd_was_only()) || used_pam(settings) || !settings->public_key ||
+        !people_find_locked_with_ssh_keys(&account))
+        return true;
+    return fi_failf(fault, FI_BAD_INPUT,
+                    "FaceIn needs UsePAM yes, under which the locked account %s could log in with "
+                    "its SSH key file; remove its authorized_keys, or set UsePAM yes yourself",
+                    fi_shown(account.name).text);
+}
+
 bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault *fault)
 {
+    if (strcmp(settings->pam_service, "sshd") != 0 || settings->pam_service_varies)
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "sshd's PAMServiceName leads to another stack than sshd; remove that "
+                        "setting, or add FaceIn by hand as pam_facein(8) shows");
     if (only)
         return true;
     if (strcmp(settings->methods, "any") != 0 &&
@@ -151,7 +182,14 @@ bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault
             "a Match block gives sshd's PasswordAuthentication another value for some logins, and "
             "one PAM stack cannot keep that apart; use --only, or yourself set "
             "KbdInteractiveAuthentication yes, and no wherever passwords must stay off");
-    return true;
+    if (settings->keyboard_interactive_varies && !settings->keyboard_interactive &&
+        !settings->password)
+        return fi_failf(
+            fault, FI_BAD_INPUT,
+            "a Match block lets some logins give a password by keyboard-interactive, "
+            "and they would lose it; use --only, or yourself set "
+            "KbdInteractiveAuthentication yes, and no wherever passwords must stay off");
+    return keeps_locked_accounts_out(settings, fault);
 }
 
 bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool only,
@@ -160,7 +198,7 @@ bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool o
     char ours[512] = "";
 
     if (settings != NULL)
-        fi_append(ours, sizeof ours, HEADING "\n%s%s%s%s",
+        fi_append(ours, sizeof ours, HEADING "\n" REMINDER "\n%s%s%s%s",
                   sshd_took_passwords(settings) ? "" : PASSWORDS_OFF "\n",
                   used_pam(settings) ? "" : USE_PAM "\n",
                   was_interactive(settings) ? "" : INTERACTIVE "\n",
@@ -187,9 +225,11 @@ void sshd_announce_reload(void)
     struct fi_fault fault;
 
     if (!sshd_settings_read(&now, &fault))
-        cli_warn("%s; mend that, then reload sshd", fault.message);
+        cli_warn("%s; mend that and reload sshd at once: until then a running server keeps its old "
+                 "settings, and may take passwords",
+                 fault.message);
     else if (sshd_reload(&now))
         puts("Reloaded sshd; open sessions are not affected.");
     else
-        puts("Found no running sshd to reload; it will read the change when it next starts.");
+        puts("Found no sshd to reload by its PidFile. If one is running, reload it now.");
 }

@@ -16,7 +16,10 @@ bool sudoers_sets(const char *setting);
 bool sshd_took_passwords(const struct sshd_settings *settings);
 /* Whether the drop-in records that it did not. Needs no working sshd. */
 bool sshd_had_passwords_off(void);
-/* Refuses settings under which FaceIn would not be asked, or passwords would newly be. */
+/* The drop-in outlives the block when an upgrade replaces sshd's PAM file. */
+bool sshd_has_drop_in(void);
+bool sshd_was_only(void);
+/* Refuses settings under which FaceIn would not be asked, or another way in would open. */
 FI_CHECKED bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault *fault);
 /* With no settings, plans its removal as for sudoers. */
 FI_CHECKED bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool only,

@@ -130,10 +130,15 @@ void edits_show(const struct edits *edits, bool with_lines)
     }
 }
 
+void edits_cut(struct edits *edits, size_t count)
+{
+    while (edits->count > count)
+        edit_free(&edits->items[--edits->count]);
+}
+
 void edits_free(struct edits *edits)
 {
-    while (edits->count > 0)
-        edit_free(&edits->items[--edits->count]);
+    edits_cut(edits, 0);
 }
 
 bool edits_lock(struct fi_locked_directory *lock, struct fi_fault *fault)

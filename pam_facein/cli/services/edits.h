@@ -30,6 +30,8 @@ FI_CHECKED bool edits_add(struct edits *edits, struct edit *edit, struct fi_faul
 const struct edit *edits_find(const struct edits *edits, const char *path);
 bool edits_equal(const struct edits *a, const struct edits *b);
 void edits_show(const struct edits *edits, bool with_lines);
+/* Drops all but the first count. */
+void edits_cut(struct edits *edits, size_t count);
 void edits_free(struct edits *edits);
 
 /* One lock covers every file that enable, disable and forget-password touch. */

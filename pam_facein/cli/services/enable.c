@@ -71,11 +71,42 @@ static bool choose_mode(struct stack_plan *plan, const struct enable_request *re
                         service->name);
     if (!plan_recorded(recorded, service, fault))
         return false;
-    plan->mode = request->mode;
+    if (service->kind == SERVICE_SSHD && !recorded->present)
+        recorded->mode.only = sshd_was_only();
+    if (request->refresh && !recorded->present)
+        return fi_failf(
+            fault, FI_BAD_INPUT,
+            "%s is not enabled, so its stack may take passwords; run 'facein enable %s%s'",
+            service->name, service->name, recorded->mode.only ? " --only" : "");
+    plan->mode = request->refresh ? recorded->mode : request->mode;
     /* Only 'disable' brings pam_u2f back, and only a person brings the password back. */
     plan->mode.replace_u2f = plan->mode.replace_u2f || recorded->mode.replace_u2f;
     plan->mode.only = plan->mode.only || (request->unattended && recorded->mode.only);
+    plan->no_password = request->unattended && recorded->no_password;
     return true;
+}
+
+/* With no live test, nothing may ask more of a key that is the only way in. */
+static bool is_safe_untested(const struct stack_plan *plan, const struct marks *recorded,
+                             struct fi_fault *fault)
+{
+    const char *const name = plan->service->name;
+    const bool no_fallback = plan->mode.only || plan->u2f_was_needed;
+
+    if (no_fallback && recorded->mode.touch && !plan->mode.touch)
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "%s takes only a key, and asking for its PIN is untested; add --touch, or "
+                        "run this without --unattended",
+                        name);
+    if (no_fallback && !plan->mode.touch && plan->mode.empty_enter != recorded->mode.empty_enter)
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "%s takes only a key, and changing --empty-enter is untested; run this "
+                        "without --unattended",
+                        name);
+    return !plan->u2f_was_needed || recorded->mode.only || recorded->no_password ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "replacing pam_u2f would leave %s no fallback; run this without --unattended",
+                    name);
 }
 
 static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault)
@@ -89,20 +120,13 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
     if (!choose_mode(plan, request, &recorded, fault) ||
         !(kind == SERVICE_SSHD ? plan_sshd(job, plan, fault)
                                : plan_enable(&job->edits, plan, fault)) ||
-        (kind == SERVICE_SUDO && !sudoers_plan(&job->edits, !request->keep_sudo_cache, fault)) ||
+        (kind == SERVICE_SUDO && !request->refresh &&
+         !sudoers_plan(&job->edits, !request->keep_sudo_cache, fault)) ||
         !service_settings(&step->settings, plan->service, plan->arguments, fault) ||
         (kind == SERVICE_SSHD && !can_reach_a_client(&step->settings, fault)))
         return false;
     step->changes = job->edits.count > before;
-    if (request->unattended && plan->mode.only && recorded.mode.touch && !plan->mode.touch)
-        return fi_failf(fault, FI_BAD_INPUT,
-                        "%s takes only a key, and asking for its PIN is untested; add --touch, or "
-                        "run this without --unattended",
-                        plan->service->name);
-    return !(request->unattended && plan->u2f_was_needed && !recorded.mode.replace_u2f) ||
-           fi_failf(fault, FI_BAD_INPUT,
-                    "replacing pam_u2f would leave %s no fallback; run this without --unattended",
-                    plan->service->name);
+    return !request->unattended || is_safe_untested(plan, &recorded, fault);
 }
 
 static bool plan_job(struct job *job, const struct enable_request *request, struct fi_fault *fault)
@@ -123,7 +147,9 @@ static const char *what_admits(const struct stack_plan *plan)
                    ? "SSH key files work as before, and password login stays off"
                    : "the password and SSH key files work as before";
     if (plan->mode.only || plan->u2f_was_needed)
-        return "nothing else admits";
+        return plan->admits_otherwise
+                   ? "no password admits, but other rules of its stack still can without the key"
+                   : "nothing else admits";
     return "the password remains as a fallback";
 }
 
@@ -145,23 +171,26 @@ static void describe(const struct enable_request *request, const struct step *st
                  : "  sudo will ask every time (timestamp_timeout=0), since any process on the\n"
                    "  same terminal could reuse its ticket; --keep-sudo-cache leaves that on.");
     if (plan->service->kind == SERVICE_SSHD && !plan->mode.only && !plan->no_password)
-        puts("  If you later turn PasswordAuthentication off, run this command again: until\n"
-             "  then, keyboard-interactive login would still take the password.");
+        puts("  If you later turn PasswordAuthentication off, run 'facein enable --refresh':\n"
+             "  until then, keyboard-interactive login would still take the password.");
     if (plan->u2f_stays)
         puts("  Its stack also runs pam_u2f, which --replace-u2f would take out.");
     if (plan->service->advice != NULL)
         printf("  %s\n", plan->service->advice);
 }
 
-static bool is_safe(const struct job *job, const struct people *people, struct fi_fault *fault)
+static bool is_safe(const struct job *job, struct people *people, struct fi_fault *fault)
 {
     const struct enable_request *const request = job->request;
     size_t dangers = 0;
 
     for (size_t i = 0; i < request->count; i++) {
-        if (job->steps[i].changes)
-            dangers +=
-                safeguards_report(&job->steps[i].plan, people, &job->sshd, request->way_back);
+        const struct step *const step = &job->steps[i];
+
+        if (!step->changes)
+            continue;
+        people_count_keys_for(people, step->plan.service, &step->settings);
+        dangers += safeguards_report(&step->plan, people, &job->sshd, request->way_back);
     }
     return dangers == 0 || request->force ||
            fi_failf(fault, FI_REFUSED, "nothing was changed; mend the above, or add --force");
@@ -194,8 +223,10 @@ static bool is_approved(const struct job *job, struct fi_fault *fault)
     for (size_t i = 0; ok && testing && i < request->count; i++) {
         const struct step *const step = &job->steps[i];
 
-        ok = !step->changes ||
-             live_test(&step->plan, request->user, &step->settings, &people, fault);
+        if (!step->changes)
+            continue;
+        people_count_keys_for(&people, step->plan.service, &step->settings);
+        ok = live_test(&step->plan, request->user, &step->settings, &people, fault);
     }
     people_free(&people);
     return ok;
@@ -213,7 +244,7 @@ static void record(const struct enable_request *request, const struct step *step
     if (!request->unattended)
         printf("Enabled %s. To undo: facein disable %s\n", plan->service->name,
                plan->service->name);
-    if (plan->service->kind == SERVICE_SUDO && !request->keep_sudo_cache &&
+    if (plan->service->kind == SERVICE_SUDO && !request->keep_sudo_cache && !request->refresh &&
         !sudoers_sets("timestamp_timeout=0"))
         cli_warn("warning: sudo does not show timestamp_timeout=0; check that /etc/sudoers ends "
                  "with \"@includedir %s\"",

@@ -1,5 +1,7 @@
 #include "pam_facein/cli/services/flow.h"
 
+#include <string.h>
+
 #include "pam_facein/cli/services/control.h"
 #include "pam_facein/cli/services/rule.h"
 
@@ -16,6 +18,12 @@ static const char *const result_names[] = {"success", "auth_err", "authinfo_unav
 /* Control only moves forward, so one pass carries every possibility to the end. */
 struct flow {
     unsigned int before[STACK_RULES_MAX + 1];
+};
+
+struct forks {
+    const struct stack_rule *rules[FLOW_FORKS_MAX + 1];
+    size_t count;
+    unsigned int succeeding; /* a bit for each */
 };
 
 size_t flow_next(const struct stack *stack, size_t index)
@@ -79,6 +87,41 @@ static unsigned int results_of(const struct stack *stack, const struct stack_rul
     }
 }
 
+/* The same module with the same arguments gives the same result, wherever it stands. */
+static size_t find_fork(const struct forks *forks, const struct stack_rule *rule)
+{
+    size_t i = 0;
+
+    while (i < forks->count && (strcmp(forks->rules[i]->module, rule->module) != 0 ||
+                                strcmp(forks->rules[i]->arguments, rule->arguments) != 0))
+        i++;
+    return i;
+}
+
+static bool steers(const struct stack_rule *rule)
+{
+    struct fi_span pairs = control_pairs(rule->control);
+    struct fi_span result;
+    struct action action;
+
+    while (control_next(&pairs, &result, &action)) {
+        if (action.kind == ACTION_JUMP || action.kind == ACTION_DONE)
+            return true;
+    }
+    return false;
+}
+
+static void add_forks(struct forks *forks, const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->count && forks->count <= FLOW_FORKS_MAX; i++) {
+        const struct stack_rule *const rule = &stack->rules[i];
+
+        if (steers(rule) && results_of(stack, rule, (struct scenario){0}) == MAY_DO_ANYTHING &&
+            find_fork(forks, rule) == forks->count)
+            forks->rules[forks->count++] = rule;
+    }
+}
+
 static void take_action(struct flow *flow, const struct stack *stack, size_t index,
                         struct action action, bool succeeded)
 {
@@ -106,7 +149,8 @@ static void take_action(struct flow *flow, const struct stack *stack, size_t ind
     }
 }
 
-static struct flow follow(const struct stack *stack, struct scenario scenario)
+static struct flow follow(const struct stack *stack, struct scenario scenario,
+                          const struct forks *forks)
 {
     struct flow flow = {{UNDECIDED}};
 
@@ -117,8 +161,12 @@ static struct flow follow(const struct stack *stack, struct scenario scenario)
             flow.before[i + 1] |= flow.before[i];
             continue;
         }
+        const size_t fork = find_fork(forks, rule);
+        unsigned int results = results_of(stack, rule, scenario);
+        if (fork < forks->count)
+            results = (forks->succeeding >> fork & 1U) != 0 ? MAY_SUCCEED : MAY_REFUSE;
         for (size_t bit = 0; bit < FI_COUNT(result_names); bit++) {
-            if ((results_of(stack, rule, scenario) >> bit & 1U) != 0)
+            if ((results >> bit & 1U) != 0)
                 take_action(&flow, stack, i, control_action(rule->control, result_names[bit]),
                             bit == 0);
         }
@@ -126,15 +174,44 @@ static struct flow follow(const struct stack *stack, struct scenario scenario)
     return flow;
 }
 
+static bool admits(const struct stack *stack, struct scenario scenario, const struct forks *forks)
+{
+    return (follow(stack, scenario, forks).before[stack->count] & POSITIVE) != 0;
+}
+
 bool flow_can_admit(const struct stack *stack, struct scenario scenario)
 {
-    return (follow(stack, scenario).before[stack->count] & POSITIVE) != 0;
+    return admits(stack, scenario, &(struct forks){0});
+}
+
+bool flow_has_too_many_forks(const struct stack *stack)
+{
+    struct forks forks = {0};
+
+    add_forks(&forks, stack);
+    return forks.count > FLOW_FORKS_MAX;
+}
+
+bool flow_admits_beyond(const struct stack *a, struct scenario in_a, const struct stack *b,
+                        struct scenario in_b)
+{
+    struct forks forks = {0};
+
+    add_forks(&forks, a);
+    add_forks(&forks, b);
+    if (forks.count > FLOW_FORKS_MAX)
+        return true;
+    for (; forks.succeeding < 1U << forks.count; forks.succeeding++) {
+        if (admits(a, in_a, &forks) && !admits(b, in_b, &forks))
+            return true;
+    }
+    return false;
 }
 
 void flow_mark_reached(struct stack *stack)
 {
-    const struct flow flow =
-        follow(stack, (struct scenario){MAY_DO_ANYTHING, MAY_DO_ANYTHING, MAY_DO_ANYTHING});
+    const struct scenario anything = {MAY_DO_ANYTHING, MAY_DO_ANYTHING, MAY_DO_ANYTHING};
+    const struct flow flow = follow(stack, anything, &(struct forks){0});
 
     for (size_t i = 0; i < stack->count; i++)
         stack->rules[i].reached = flow.before[i] != 0;

@@ -61,7 +61,14 @@ static bool check_account(const struct person *person, struct fi_fault *fault)
                     name.text, name.text);
 }
 
-static bool check_services(const struct person *person, bool force, struct fi_fault *fault)
+static bool starts_a_session(const struct service *service)
+{
+    return service->kind == SERVICE_SSHD || service->kind == SERVICE_GREETER ||
+           strcmp(service->name, "login") == 0;
+}
+
+static bool check_services(const struct person *person, bool force, bool *can_log_in,
+                           struct fi_fault *fault)
 {
     char falling_back[LIST_SIZE] = "";
     bool any = false;
@@ -74,12 +81,13 @@ static bool check_services(const struct person *person, bool force, struct fi_fa
             continue;
         if (!service_state_read(&state, service, fault) && !force)
             return false;
+        const bool takes_key =
+            state.enabled && person_keys_for(person->account.name, service, &state.settings) > 0;
         if (service->kind == SERVICE_SUDO)
-            loses_sudo = state.installed && !state.enabled;
-        if (!state.enabled)
-            continue;
-        any = true;
-        if (state.takes_password)
+            loses_sudo = state.installed && !takes_key;
+        any = any || takes_key;
+        *can_log_in = *can_log_in || (takes_key && starts_a_session(service));
+        if (state.enabled && state.takes_password)
             fi_append(falling_back, sizeof falling_back, " %s", service->name);
     }
     if (!any)
@@ -117,7 +125,7 @@ static bool note_password_stack(void *context, const char *name, struct fi_fault
     return true;
 }
 
-static bool list_losses(const char *user, struct fi_fault *fault)
+static bool list_losses(const char *user, bool can_log_in, struct fi_fault *fault)
 {
     printf("Without a password, %s can no longer authenticate to:\n", fi_shown(user).text);
     if (!stack_each_name(note_password_stack, NULL, fault))
@@ -127,6 +135,9 @@ static bool list_losses(const char *user, struct fi_fault *fault)
     if (strcmp(user, "root") == 0)
         puts("  the rescue and emergency shells (sulogin)");
     puts("A keyring or an encrypted home that the login password unlocks will stay locked.");
+    if (!can_log_in)
+        puts("WARNING: no service that starts a session takes this user's key, so after logging\n"
+             "out they cannot get back in, unless by an SSH key file. First enable login or sshd.");
     return true;
 }
 
@@ -175,8 +186,9 @@ static bool forget(const struct person *person, bool force, struct fi_fault *fau
 {
     const char *const user = person->account.name;
     struct fi_locked_directory lock;
+    bool can_log_in = false;
 
-    const bool ok = edits_lock(&lock, fault) && check_services(person, force, fault) &&
+    const bool ok = edits_lock(&lock, fault) && check_services(person, force, &can_log_in, fault) &&
                     forgotten_add(&lock.directory, user, fault) && stop_ageing(user, fault) &&
                     remove_hash(user, fault);
     fi_directory_unlock(&lock);
@@ -200,12 +212,14 @@ static int run(const struct cli_call *call)
     struct fi_settings settings;
     struct person person;
     struct fi_fault fault;
+    bool can_log_in = false;
 
     const bool ok =
         account_require_root("forget-password", &fault) &&
         account_settings(&settings, "", &fault) && person_load(&person, user, &settings, &fault) &&
-        check_account(&person, &fault) && check_services(&person, chosen.force, &fault) &&
-        list_losses(person.account.name, &fault) &&
+        check_account(&person, &fault) &&
+        check_services(&person, chosen.force, &can_log_in, &fault) &&
+        list_losses(person.account.name, can_log_in, &fault) &&
         (chosen.dry_run || (is_agreed(&chosen, &fault) && forget(&person, chosen.force, &fault)));
     return cli_status(ok, &fault);
 }

@@ -129,7 +129,7 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
         return true;
     if (code == PAM_USER_UNKNOWN)
         return fi_failf(fault, FI_UNENROLLED,
-                        "no administrator has an enrolled key to test %s with, so nothing was "
+                        "no administrator has an enrolled key that can serve %s, so nothing was "
                         "changed; run 'sudo facein enroll' first",
                         plan->service->name);
     if (code == PAM_AUTHINFO_UNAVAIL)
@@ -150,6 +150,8 @@ bool live_test(const struct stack_plan *plan, const char *user, const struct fi_
 
     if (user != NULL && !found)
         return false;
+    if (found)
+        first.keys = person_keys_for(first.account.name, plan->service, settings);
     if (user != NULL && (!first.administrator || first.keys == 0))
         return fi_failf(fault, FI_UNENROLLED,
                         "%s is not an administrator with an enrolled key; name one who is",

@@ -75,25 +75,62 @@ static bool has_ssh_keys(const struct account *account)
            status.st_size > 0;
 }
 
-/* A registry that cannot be read admits nobody, so it counts as no keys. */
-size_t person_keys(const char *name, const struct fi_settings *settings)
+/* By default sshd has the route ssh alone; whatever serves the agent serves local too. */
+static bool serves(const struct fi_credential *key, const struct service *service,
+                   const struct fi_settings *settings)
+{
+    const enum fi_route *route = settings->routes.order;
+
+    if (*route == FI_ROUTE_NONE)
+        return fi_credential_serves(key,
+                                    service->kind == SERVICE_SSHD ? FI_ROUTE_SSH : FI_ROUTE_LOCAL);
+    while (*route != FI_ROUTE_NONE && !fi_credential_serves(key, *route))
+        route++;
+    return *route != FI_ROUTE_NONE;
+}
+
+size_t keys_in_force(const struct fi_credentials *list, const struct service *service,
+                     const struct fi_settings *settings)
 {
     const uint32_t today = fi_date_today();
+    size_t count = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        const struct fi_credential *const key = &list->items[i];
+
+        if (!key->revoked && !fi_credential_expired(key, today) &&
+            fi_credentials_find(list, &key->id) == key &&
+            (service == NULL || serves(key, service, settings)))
+            count++;
+    }
+    return count;
+}
+
+/* A registry that cannot be read admits nobody, so it counts as no keys. */
+size_t person_keys_for(const char *name, const struct service *service,
+                       const struct fi_settings *settings)
+{
     struct fi_credentials list = {0};
     struct fi_damage damage = {0};
     struct fi_fault ignored;
-    const bool loaded = fi_sources_load(&list, settings, name, &damage, &ignored);
-    size_t count = 0;
+    const size_t count = fi_sources_load(&list, settings, name, &damage, &ignored)
+                             ? keys_in_force(&list, service, settings)
+                             : 0;
 
-    for (size_t i = 0; loaded && i < list.count; i++) {
-        const struct fi_credential *const key = &list.items[i];
-
-        if (!key->revoked && !fi_credential_expired(key, today) &&
-            fi_credentials_find(&list, &key->id) == key)
-            count++;
-    }
     fi_credentials_free(&list);
     return count;
+}
+
+size_t person_keys(const char *name, const struct fi_settings *settings)
+{
+    return person_keys_for(name, NULL, settings);
+}
+
+void people_count_keys_for(struct people *people, const struct service *service,
+                           const struct fi_settings *settings)
+{
+    for (size_t i = 0; i < people->count; i++)
+        people->items[i].keys = person_keys_for(people->items[i].account.name, service, settings);
 }
 
 static void describe(struct person *person, const struct fi_settings *settings, bool ask_sudo)
@@ -118,6 +155,29 @@ bool person_load(struct person *person, const char *name, const struct fi_settin
     return true;
 }
 
+static struct account account_of(const struct passwd *entry)
+{
+    struct account account = {.uid = entry->pw_uid, .gid = entry->pw_gid};
+
+    fi_append(account.name, sizeof account.name, "%s", entry->pw_name);
+    fi_append(account.home, sizeof account.home, "%s", entry->pw_dir);
+    return account;
+}
+
+bool people_find_locked_with_ssh_keys(struct account *account)
+{
+    bool found = false;
+
+    setpwent();
+    for (const struct passwd *entry = getpwent(); !found && entry != NULL; entry = getpwent()) {
+        *account = account_of(entry);
+        const struct spwd *const shadow = getspnam(account->name);
+        found = shadow != NULL && shadow->sp_pwdp[0] == '!' && has_ssh_keys(account);
+    }
+    endpwent();
+    return found;
+}
+
 static bool list_accounts(struct people *people, struct fi_fault *fault)
 {
     bool ok = true;
@@ -131,11 +191,8 @@ static bool list_accounts(struct people *people, struct fi_fault *fault)
             ok = fi_fail(fault, FI_NO_MEMORY);
             continue;
         }
-        struct account account = {.uid = entry->pw_uid, .gid = entry->pw_gid};
-        fi_append(account.name, sizeof account.name, "%s", entry->pw_name);
-        fi_append(account.home, sizeof account.home, "%s", entry->pw_dir);
         people->items = grown;
-        people->items[people->count++] = (struct person){.account = account};
+        people->items[people->count++] = (struct person){.account = account_of(entry)};
     }
     endpwent();
     return ok;

@@ -31,6 +31,18 @@ FI_CHECKED bool person_load(struct person *person, const char *name,
                             const struct fi_settings *settings, struct fi_fault *fault);
 bool person_has_password(const char *name);
 size_t person_keys(const char *name, const struct fi_settings *settings);
+
+/* These count only keys that suit the service's routes: one imported from OpenSSH cannot log in to
+ * sshd, for instance. The settings are the service's own. With no service, every key suits. */
+size_t keys_in_force(const struct fi_credentials *list, const struct service *service,
+                     const struct fi_settings *settings);
+size_t person_keys_for(const char *name, const struct service *service,
+                       const struct fi_settings *settings);
+void people_count_keys_for(struct people *people, const struct service *service,
+                           const struct fi_settings *settings);
+
+/* Finds an account that is locked with "!" and has an authorized_keys file. */
+bool people_find_locked_with_ssh_keys(struct account *account);
 /* Whether the service ever asks this person to authenticate. */
 bool person_uses(const struct person *person, const struct service *service);
 

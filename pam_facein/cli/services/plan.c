@@ -3,9 +3,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "pam_facein/cli/services/control.h"
 #include "pam_facein/cli/services/flow.h"
+#include "pam_facein/cli/services/outcome.h"
 #include "pam_facein/cli/services/rewrite.h"
 #include "pam_facein/cli/services/rule.h"
 
@@ -111,61 +110,13 @@ static bool study(struct stack_plan *plan, const struct stack *original, struct 
     if (u2f != NULL && !plan->mode.replace_u2f)
         plan->u2f_stays = true;
     if (u2f != NULL && plan->mode.replace_u2f &&
-        !flow_can_admit(original, (struct scenario){MAY_FAIL, MAY_SUCCEED, MAY_FAIL})) {
+        flow_admits_beyond(original, WITH_PASSWORD_AND_U2F, original, WITH_PASSWORD)) {
         plan->u2f_was_needed = true;
         plan->u2f_was_second = stack_needs_password_and_u2f(original);
-        plan->u2f_spared_some = rule_has_argument(u2f, "nouserok");
+        plan->u2f_spared_some =
+            rule_has_argument(u2f, "nouserok") || flow_can_admit(original, WITH_PASSWORD);
     }
     return true;
-}
-
-/* A module that is unknown to us and admits by itself may well take a password. */
-static const struct stack_rule *other_way_in(const struct stack *stack)
-{
-    for (size_t i = 0; i < stack->count; i++) {
-        const struct stack_rule *const rule = &stack->rules[i];
-        const enum action_kind success = control_action(rule->control, "success").kind;
-
-        if (rule->reached &&
-            (rule->kind == RULE_PASSWORD ||
-             (rule->kind == RULE_UNKNOWN && (success == ACTION_DONE || success == ACTION_JUMP))))
-            return rule;
-    }
-    return NULL;
-}
-
-static bool same_verdict(const struct stack *a, const struct stack *b, struct scenario scenario)
-{
-    return flow_can_admit(a, scenario) == flow_can_admit(b, scenario);
-}
-
-/* The rewritten text is read back and followed, so a mistake in writing it is a refusal. */
-static bool check_result(const struct stack_plan *plan, const struct stack *original,
-                         const struct stack *planned, struct fi_fault *fault)
-{
-    const bool key_only = plan->mode.only || plan->no_password || plan->u2f_was_needed;
-    const struct stack_rule *const other = key_only ? other_way_in(planned) : NULL;
-    const struct scenario key = {MAY_SUCCEED, MAY_FAIL, MAY_DO_ANYTHING};
-    const struct scenario password = {MAY_FAIL, MAY_SUCCEED, MAY_FAIL};
-    const struct scenario nothing = {MAY_FAIL | MAY_IGNORE, MAY_FAIL, MAY_FAIL};
-    const char *problem = NULL;
-
-    if (other != NULL)
-        return fi_failf(fault, FI_BAD_INPUT,
-                        "%s could still admit to %s without the key; remove it from the stack",
-                        fi_shown(other->module).text, planned->service);
-    if (stack_find(planned, RULE_FACEIN) == NULL || !flow_can_admit(planned, key))
-        problem = "the key would not admit";
-    else if (flow_can_admit(planned, nothing) && !flow_can_admit(original, nothing))
-        problem = "it could admit with neither key nor password";
-    else if (!key_only && !same_verdict(original, planned, password))
-        problem = "the password would no longer work as it did";
-    else if (plan->mode.replace_u2f && stack_find(planned, RULE_U2F) != NULL)
-        problem = "pam_u2f is out of reach in a substack";
-    return problem == NULL || fi_failf(fault, FI_BAD_INPUT,
-                                       "cannot analyse the stack for %s: %s; add FaceIn by hand as "
-                                       "pam_facein(8) shows",
-                                       planned->service, problem);
 }
 
 /* One PAM file of a service, and the copy of a substack that may go with it. */
@@ -260,7 +211,7 @@ static bool enable_stack(struct edits *edits, struct stack_plan *plan, const cha
     ok = ok &&
          (follows ? restore_pair(&pair, fault) : rewrite_pair(&pair, plan, &original, fault)) &&
          pair_add(edits, &pair, fault) && stack_load_planned(&planned, name, edits, fault) &&
-         check_result(plan, &original, &planned, fault);
+         outcome_check(plan, &original, &planned, fault);
     stack_free(&original);
     stack_free(&planned);
     pair_free(&pair);

@@ -12,9 +12,11 @@ struct stack_plan {
 
     /* What planning found. */
     bool u2f_stays;
-    bool u2f_was_needed;  /* and is replaced, so the password alone must not come to admit */
-    bool u2f_was_second;  /* with the password */
-    bool u2f_spared_some; /* by nouserok */
+    bool u2f_was_needed;       /* and is replaced, so the password alone must not come to admit */
+    bool u2f_was_second;       /* with the password */
+    bool u2f_spared_some;      /* by nouserok, or by a jump past it */
+    bool admits_otherwise;     /* by a rule of its own, such as a fingerprint or a trusted group */
+    char untested_module[256]; /* must pass too, and may be waiting for a password; or "" */
     char arguments[STACK_LINE_SIZE];
 };
 

@@ -93,6 +93,17 @@ static bool report_exceptions(const struct service *service, const struct sshd_s
     return found;
 }
 
+static bool report_untested(const struct stack_plan *plan)
+{
+    const bool found = plan->untested_module[0] != '\0';
+
+    if (found)
+        cli_warn("%s also requires %s, which the live test does not run and which may need the "
+                 "password; first see the key admit without --only",
+                 plan->service->name, fi_shown(plan->untested_module).text);
+    return found;
+}
+
 size_t safeguards_report(const struct stack_plan *plan, const struct people *people,
                          const struct sshd_settings *sshd, const char *way_back)
 {
@@ -110,6 +121,7 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
     dangers += report_single_key(people);
     dangers += report_stranded(plan->service, people, sshd);
     dangers += report_exceptions(plan->service, sshd);
+    dangers += report_untested(plan);
     dangers += report_no_way_back(way_back);
     return dangers;
 }

@@ -52,6 +52,7 @@ static void take_setting(struct sshd_settings *settings, struct fi_span keyword,
         {"AllowAgentForwarding", &settings->agent_forwarding, NULL, 0},
         {"PermitRootLogin", NULL, settings->permit_root_login, sizeof settings->permit_root_login},
         {"AuthenticationMethods", NULL, settings->methods, sizeof settings->methods},
+        {"PAMServiceName", NULL, settings->pam_service, sizeof settings->pam_service},
         {"PidFile", NULL, settings->pid_file, sizeof settings->pid_file},
     };
 
@@ -79,6 +80,8 @@ static void note_exception(struct sshd_settings *settings, struct fi_span keywor
         settings->keyboard_interactive_varies = true;
     if (strcmp(matched.methods, settings->methods) != 0)
         settings->methods_vary = true;
+    if (strcmp(matched.pam_service, settings->pam_service) != 0)
+        settings->pam_service_varies = true;
 }
 
 /* 'sshd -T' shows Match blocks only for one given connection, so the files are read for them. */
@@ -173,7 +176,7 @@ bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault)
     struct fi_span keyword;
     struct fi_span value;
 
-    *settings = (struct sshd_settings){.methods = "any"};
+    *settings = (struct sshd_settings){.methods = "any", .pam_service = "sshd"};
     while (ok && fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value))
         take_setting(settings, keyword, value);
     fi_file_free(&output);

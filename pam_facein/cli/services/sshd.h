@@ -16,13 +16,15 @@ struct sshd_settings {
     bool public_key;
     bool agent_forwarding;
     char permit_root_login[32];
-    char methods[256]; /* AuthenticationMethods; "any" by default */
+    char methods[256];    /* AuthenticationMethods; "any" by default */
+    char pam_service[64]; /* PAMServiceName, from OpenSSH 9.8 */
     char pid_file[FI_PATH_SIZE];
 
     /* Whether some Match block gives the setting another value. */
     bool password_varies;
     bool keyboard_interactive_varies;
     bool methods_vary;
+    bool pam_service_varies;
 };
 
 bool sshd_installed(void);

@@ -227,9 +227,8 @@ const struct stack_rule *stack_find(const struct stack *stack, enum rule_kind ki
 
 bool stack_needs_password_and_u2f(const struct stack *stack)
 {
-    return flow_can_admit(stack, (struct scenario){MAY_FAIL, MAY_SUCCEED, MAY_SUCCEED}) &&
-           !flow_can_admit(stack, (struct scenario){MAY_FAIL, MAY_SUCCEED, MAY_FAIL}) &&
-           !flow_can_admit(stack, (struct scenario){MAY_FAIL, MAY_FAIL, MAY_SUCCEED});
+    return flow_admits_beyond(stack, WITH_PASSWORD_AND_U2F, stack, WITH_PASSWORD) &&
+           flow_admits_beyond(stack, WITH_PASSWORD_AND_U2F, stack, WITH_U2F);
 }
 
 bool stack_reads(const struct stack *stack, const char *path)

@@ -63,7 +63,7 @@ void stack_free(struct stack *stack);
 
 /* The first rule of a kind that the service can reach, or NULL. */
 const struct stack_rule *stack_find(const struct stack *stack, enum rule_kind kind);
-/* Whether it admits only with both a password and pam_u2f. */
+/* Whether it admits somebody only with both a password and pam_u2f. */
 bool stack_needs_password_and_u2f(const struct stack *stack);
 bool stack_reads(const struct stack *stack, const char *path);
 /* Puts the rule's file and line before the message. Returns false. */

@@ -85,6 +85,10 @@ bool service_state_read(struct service_state *state, const struct service *servi
     if (!plan_recorded(&marks, service, fault))
         return false;
     state->managed = marks.present;
+    if (service->kind == SERVICE_SSHD && !marks.present) {
+        state->managed = sshd_has_drop_in();
+        marks.mode.only = sshd_was_only();
+    }
     state->mode = marks.mode;
     for (const char *const *name = service->stacks; *name != NULL; name++) {
         if (!read_stack(state, service, *name, fault))

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from root.accounts import PASSWORDS
 
-from . import PIN
+from . import PIN, write
 from .local import enroll, facein
 from .pam import start_authentication
 from .process import run
@@ -23,6 +23,10 @@ def snapshot():
         for path in directory.glob("[!.]*"):
             found[str(path)] = (path.read_bytes(), path.lstat().st_mode)
     return found
+
+
+def write_stack(name, *lines):
+    write(PAM_D / name, "".join(f"{line}\n" for line in lines))
 
 
 def succeed(*arguments, **options):

@@ -1,0 +1,61 @@
+"""facein enable --refresh: the blocks take up what pam-auth-update has since changed."""
+# labels: sanitize
+
+import bench
+from bench.local import enroll, facein
+from bench.services import (
+    PAM_D, PASSWORD, SUDOERS_DROP_IN, ServicesTest, admits, enable, snapshot, succeed,
+)
+
+GATE = "auth required pam_listfile.so item=user sense=deny file=/etc/barred onerr=succeed\n"
+COMMON = PAM_D / "common-auth"
+
+
+class Refresh(ServicesTest):
+    def test_new_rule_reaches_every_service_and_each_keeps_its_options(self):
+        self.assertEqual(succeed("enable", "--refresh").stdout, "unchanged\n")
+        bench.write(PAM_D / "locker", "auth include login\n")
+        enroll()
+        enable("sudo", "--only", "--force", "--touch", "--keep-sudo-cache")
+        enable("login")
+        COMMON.write_text(COMMON.read_text() + GATE)
+        stale = snapshot()
+        self.assertIn("pam_listfile", succeed("enable", "--refresh", "--dry-run").stdout)
+        self.assertEqual(snapshot(), stale)
+        for expected in ("changed\n", "unchanged\n"):
+            self.assertEqual(succeed("enable", "--refresh").stdout, expected)
+
+        self.assertTrue(admits("sudo"))
+        self.assertNotIn("pam_unix", (PAM_D / "sudo").read_text())
+        self.assertFalse(SUDOERS_DROP_IN.exists())
+        self.assert_ways_in("login", key=True, password=True)
+        bench.write("/etc/barred", "alice\n")
+        for service in ("sudo", "login", "locker"):
+            self.assertFalse(admits(service, pin=bench.PIN, password=PASSWORD), service)
+
+    def test_removed_module_goes_though_another_stack_is_refused(self):
+        stock = COMMON.read_text()
+        COMMON.write_text(stock + "auth required pam_removed.so\n")
+        succeed("enable", "sudo", "login", "--unattended")
+        COMMON.write_text(stock)
+        self.assertFalse(admits("login", password=PASSWORD))
+        (PAM_D / "sudo").write_text("@include nowhere\n" + (PAM_D / "sudo").read_text())
+        done = facein("enable", "--refresh")
+        self.assertEqual((done.status, done.stdout), (1, "changed\n"))
+        self.assertIn("/etc/pam.d/sudo:1", done.stderr)
+        self.assertTrue(admits("login", password=PASSWORD))
+
+    def test_enables_nothing_and_takes_no_mode(self):
+        self.assert_refused("enable su --refresh", "su is not enabled")
+        self.assert_refused("enable --refresh --touch", "keeps each service's options")
+
+    def test_unattended_asks_nothing_new_of_the_only_way_in(self):
+        bench.write(PAM_D / "i3lock", "auth include login\n")
+        enroll().grant("alice")
+        enable("i3lock", "--only", "--force")
+        self.assert_refused("enable i3lock --unattended --empty-enter", "untested")
+        enable("i3lock", "--only", "--force", "--touch")
+        self.assert_refused("enable i3lock --unattended", "untested")
+
+
+bench.main()

@@ -56,6 +56,25 @@ class Package(bench.Test):
         for line in listing.splitlines():
             self.assertRegex(line, r"^(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root ")
 
+    def test_blocks_follow_another_packages_module(self):
+        pam_auth_update("--force", "--package")
+        self.install_and_enrol()
+        self.enable("sudo")
+        tree = Path("/srv/other")
+        bench.write(tree / "DEBIAN/control", "Package: other\nVersion: 1\nArchitecture: all\n"
+                    "Maintainer: Tests <tests@example.org>\nDescription: a PAM profile\n")
+        bench.write(tree / "usr/share/pam-configs/other", "Name: other\nDefault: yes\nPriority: 1\n"
+                    "Auth-Type: Additional\nAuth:\n\trequired pam_shells.so\n")
+        for script, options in (("postinst", ""), ("prerm", "--remove other")):
+            bench.write(tree / "DEBIAN" / script,
+                        f"#!/bin/sh\npam-auth-update --package {options}\n", mode=0o755)
+        bench.run("dpkg-deb --build /srv/other")
+        for change, listed in (("--install /srv/other.deb", True), ("--remove other", False)):
+            dpkg(*change.split())
+            dpkg("--triggers-only", NAME)
+            self.assertEqual("pam_shells.so" in Path("/etc/pam.d/sudo").read_text(), listed)
+            self.assertEqual(sudo(PIN), "0")
+
     def test_install_enable_remove_purge(self):
         before = stacks()
         self.install_and_enrol()

@@ -54,7 +54,8 @@ static void check_blocks(struct findings *findings, const struct sshd_settings *
                sshd->keyboard_interactive_varies
                    ? "differs in a Match block, so some clients get no challenge"
                    : "is off, so no client gets a challenge",
-               "set 'KbdInteractiveAuthentication yes' everywhere");
+               "set 'KbdInteractiveAuthentication yes' everywhere, then run 'sudo facein enable "
+               "--refresh'");
     if (strcmp(sshd->methods, "any") != 0 && strstr(sshd->methods, INTERACTIVE) == NULL)
         report(findings, check, "AuthenticationMethods", "leaves out " INTERACTIVE,
                "add " INTERACTIVE " to it");

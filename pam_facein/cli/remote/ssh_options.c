@@ -91,6 +91,8 @@ static void note_letter(struct ssh_command *command, char letter, const char *va
 static char *const *note_letters(struct ssh_command *command, char *const *at)
 {
     for (const char *letter = *at + 1; *letter != '\0'; letter++) {
+        /* ssh refuses this letter, which passed on alone would end the options instead. */
+        command->only_asks = command->only_asks || *letter == '-';
         if (strchr(LETTERS_WITH_VALUE, *letter) == NULL) {
             note_letter(command, *letter, NULL);
         } else if (letter[1] != '\0') {

@@ -18,6 +18,8 @@ PARSER('s', sshd_configuration)
     char *const text = memcpy(fuzz_allocate(input.length + 1), input.text, input.length);
 
     scan_file(&settings, &pending, (struct fi_span){text, input.length}, false);
+    for (size_t i = 0; i < pending.count; i++)
+        free(pending.items[i].path);
     REQUIRE(!settings.password && !settings.use_pam && strcmp(settings.methods, "any") == 0);
     if (settings.password_varies || settings.methods_vary || settings.keyboard_interactive_varies)
         REQUIRE(strlen(text) < input.length || strcasestr(text, "match") != NULL);

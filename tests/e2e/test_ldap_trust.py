@@ -22,6 +22,8 @@ class Tls(directory.DirectoryTest):
         impostor.publish("alice", self.line)
         bench.write("/etc/ldap/ldap.conf",
                     f"TLS_REQCERT never\nTLS_CACERT {CERTIFICATES}/stranger.pem")
+        # libldap would read this from the current directory, which is / under the module.
+        bench.write("/ldaprc", "TLS_REQCERT never\n")
         for uri in (impostor.uri, impostor.plain_uri):
             configure(uri, cache_max_age="1d")
             self.assert_down("TLS failed")
@@ -92,6 +94,7 @@ class Names(directory.DirectoryTest):
         self.assertEqual(change(directory.replacement("bob", "description", "mine")), 0)
         for ldif in (
             directory.replacement("bob", "faceinCredential", self.line),
+            directory.replacement("bob", "faceinCredential;lang-en", self.line),
             directory.replacement("alice", "faceinCredential"),
             directory.replacement("bob", "uid", "bob", "root"),
             f"dn: {person('bob')}\nchangetype: modrdn\nnewrdn: uid=root\ndeleteoldrdn: 0\n",
@@ -100,6 +103,19 @@ class Names(directory.DirectoryTest):
             self.assertEqual(change(ldif), 50, f"not refused for insufficient access:\n{ldif}")
         self.assert_unenrolled(user="bob")
         self.assert_unenrolled(user="root")
+
+    def test_a_user_cannot_come_to_look_unenrolled(self):
+        alice = f"dn: {person('alice')}\nchangetype:"
+        for ldif in (
+            f"{alice} modify\ndelete: objectClass\nobjectClass: posixAccount\n",
+            directory.replacement("alice", "objectClass", "account", "extensibleObject"),
+            directory.replacement("alice", "faceinCredential"),
+            f"{alice} delete\n",
+        ):
+            self.assertEqual(self.server.change(ldif, who="alice", check=False).status, 50, ldif)
+        self.assert_admitted()
+        self.server.change(f"dn: {person('carol')}\nchangetype: modify\nadd: objectClass\n"
+                           "objectClass: faceinAccount\n", who="carol")
 
 
 bench.main(packages=["ldap"])

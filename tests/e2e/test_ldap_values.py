@@ -67,6 +67,23 @@ class Values(directory.DirectoryTest):
         configure(self.server)
         self.assertEqual(lines_for(value), (0, ""))
 
+    def test_a_comment_that_a_user_wrote_adds_no_line_or_field(self):
+        value = "verify-required " + ssh_line(self.line, "ssh:").removesuffix("laptop")
+        key = field(self.line, "key")
+        configure(self.server, ssh_key_rp="ssh:")
+        self.server.publish("alice")
+        for comment, label in {
+            "a handle=*": '"a handle=*"',
+            'a" handle=* \\': r'"a\" handle=* \\"',
+            "a\u00a0handle=*": "a",
+            "a\thandle=*": "a",
+            f"a\0{self.line}": "a",
+            f"a\r{self.line}": "a",
+        }.items():
+            self.server.publish("alice", value + comment, attribute="sshPublicKey")
+            self.assertEqual(ask().stdout,
+                             f"facein1 es256 label={label} verify=always rp=ssh: key={key}\n")
+
     def test_a_damaged_value_is_reported_and_is_not_unenrolled(self):
         self.server.publish("alice", "facein1 es256 \033[2J", f"\ufeff {self.line}\r\n")
         self.assert_admitted()

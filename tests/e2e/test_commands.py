@@ -151,6 +151,15 @@ class Registry(CommandTest):
             self.assertEqual([entry["id"] for entry in listed()], left)
         self.assertEqual(re.findall(r"id=(\w+)", str(bench.syslog("event=revoke user=alice"))), ids)
 
+    def test_revoke_warns_when_another_user_holds_the_key(self):
+        enroll()
+        facein("add", "bob", str(REGISTRY))
+        asked = bench.run("facein revoke bob --all", answers=[(r"\[y/N\] ", "")], check=False)
+        self.assert_fails(asked, 'alice holds the same key, as "blue", and loses it too')
+        self.assertEqual([entry["status"] for entry in listed()], ["active", "active"])
+        self.assertIn("alice holds the same key", facein("revoke", "bob", "--all").stderr)
+        self.assertEqual([entry["status"] for entry in listed()], ["revoked"])
+
     def test_a_damaged_line_is_reported_admits_nobody_and_is_kept(self):
         key = enroll()
         damaged = REGISTRY.read_text().replace("label=", "lable=")

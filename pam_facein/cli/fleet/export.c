@@ -5,7 +5,7 @@
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/fleet/commands.h"
 #include "pam_facein/cli/fleet/export_format.h"
-#include "pam_facein/cli/fleet/registry_walk.h"
+#include "pam_facein/cli/registry_walk.h"
 
 static const struct export_format *const formats[] = {
     &export_facein,

@@ -5,9 +5,9 @@
 #include "common/escape.h"
 #include "common/paths.h"
 #include "common/usage.h"
-#include "pam_facein/cli/fleet/registry_walk.h"
 #include "pam_facein/cli/json.h"
 #include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/registry_walk.h"
 
 #define ROW "%-12s %-16s %-32s %-5s %-8s %-10s %s\n"
 

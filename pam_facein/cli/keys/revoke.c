@@ -5,6 +5,7 @@
 #include "common/registry.h"
 #include "common/revoked.h"
 #include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/registry_walk.h"
 #include "pam_facein/cli/services/people.h"
 #include "pam_facein/cli/terminal.h"
 
@@ -66,21 +67,65 @@ static void list_dependents(char *names, size_t size, const struct person *perso
     }
 }
 
-/* A stolen key must be revocable from a script, so with no terminal this only warns. */
-static bool mind_last_key(const char *user, const struct fi_settings *settings,
-                          const struct fi_credentials *chosen, bool yes, struct fi_fault *fault)
+struct fallout {
+    const char *user;
+    const struct fi_settings *settings;
+    const struct fi_credentials *chosen;
+    bool warned;
+};
+
+static void warn_of_last_key(struct fallout *fallout, const char *user,
+                             const struct fi_credentials *lost)
 {
     char names[256] = "";
     struct person person;
+    struct fi_fault ignored;
 
-    if (person_load(&person, user, settings, fault))
-        list_dependents(names, sizeof names, &person, chosen);
+    if (person_load(&person, user, fallout->settings, &ignored))
+        list_dependents(names, sizeof names, &person, lost);
     if (names[0] == '\0')
-        return true;
+        return;
     cli_warn("warning: this is the last key of %s, and only a key admits them to: %s; enrol "
              "another, or run 'facein disable', before this session ends",
              fi_shown(user).text, names);
-    return yes || !terminal_present() || terminal_confirm("Revoke it all the same?", false) ||
+    fallout->warned = true;
+}
+
+/* Lines are public, so a user may have handed in an administrator's as their own. */
+static void warn_of_other_holder(void *context, const char *user,
+                                 const struct fi_credentials *theirs)
+{
+    struct fallout *const fallout = context;
+    struct fi_credentials lost = {0};
+    struct fi_fault ignored;
+    bool ok = strcmp(user, fallout->user) != 0;
+
+    for (size_t i = 0; ok && i < theirs->count; i++) {
+        const struct fi_credential *const credential = &theirs->items[i];
+        if (credential->revoked || fi_credentials_find(fallout->chosen, &credential->id) == NULL)
+            continue;
+        cli_warn("warning: %s holds the same key, as \"%s\", and loses it too; to take it from %s "
+                 "alone, delete its line instead",
+                 fi_shown(user).text, fi_shown(credential->label).text,
+                 fi_shown(fallout->user).text);
+        fallout->warned = true;
+        ok = fi_credentials_add(&lost, credential, &ignored);
+    }
+    if (lost.count > 0)
+        warn_of_last_key(fallout, user, &lost);
+    fi_credentials_free(&lost);
+}
+
+/* A stolen key must be revocable from a script, so with no terminal this only warns. */
+static bool mind_fallout(struct fallout fallout, bool yes, struct fi_fault *fault)
+{
+    struct registry_walk walk = {.visit = warn_of_other_holder, .context = &fallout};
+
+    warn_of_last_key(&fallout, fallout.user, fallout.chosen);
+    if (!registry_walk(&walk, fallout.settings, NULL, fault))
+        cli_warn("warning: %s", fault->message);
+    return !fallout.warned || yes || !terminal_present() ||
+           terminal_confirm("Revoke it all the same?", false) ||
            fi_failf(fault, FI_CANCELLED, "nothing was revoked");
 }
 
@@ -116,7 +161,7 @@ static int run(const struct cli_call *call)
     bool ok = account_require_root("revoke", &fault) && account_settings(&settings, "", &fault) &&
               account_credentials(&enrolled, &settings, user, NULL, &fault) &&
               choose(&chosen, &enrolled, user, operands.items[1], &fault) &&
-              mind_last_key(user, &settings, &chosen, yes, &fault);
+              mind_fallout((struct fallout){user, &settings, &chosen, false}, yes, &fault);
     for (size_t i = 0; ok && i < chosen.count; i++)
         ok = revoke_one(settings.registry, user, &chosen.items[i], &fault);
     fi_credentials_free(&enrolled);

@@ -1,4 +1,4 @@
-#include "pam_facein/cli/fleet/registry_walk.h"
+#include "pam_facein/cli/registry_walk.h"
 
 #include "common/registry.h"
 #include "common/revoked.h"

@@ -1,6 +1,6 @@
 /* Reading many users' credentials, with the directory opened and the revoked list read once. */
-#ifndef FACEIN_CLI_FLEET_REGISTRY_WALK_H
-#define FACEIN_CLI_FLEET_REGISTRY_WALK_H
+#ifndef FACEIN_CLI_REGISTRY_WALK_H
+#define FACEIN_CLI_REGISTRY_WALK_H
 
 #include "common/settings.h"
 

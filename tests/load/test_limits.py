@@ -37,7 +37,8 @@ class Limits(bench.Test):
         self.slowest = (0, 0, "")
 
     def tearDown(self):
-        print("slowest refusal: {:.3f} s, {:.3f} s of it computing: {}".format(*self.slowest))
+        if self.slowest[0]:
+            print("slowest refusal: {:.3f} s, {:.3f} s of it computing: {}".format(*self.slowest))
 
     def refuses(self, command, saying, **options):
         """The cause must be in the output or in the log."""
@@ -151,6 +152,22 @@ class Limits(bench.Test):
         for size in (256 * KIB + 1, GIB):
             grow("/home/bob/.config/facein/keys", size)
             self.refuses(["facein", "prove", challenge], "limit of 256 KiB", user="bob")
+
+    def test_configuration_of_the_directory_client(self):
+        bench.add_user("facein-registry", system=True)
+        lookup, path = ["/usr/libexec/facein/facein-ldap", "alice"], "/etc/facein/ldap.conf"
+        for size in (64 * KIB + 1, GIB):
+            grow(path, size)
+            self.refuses(lookup, "limit of 64 KiB")
+        for text, saying in ((f"base = dc={'x' * 509}\n", "under 512 bytes"),
+                             ("uri = ldaps://127.0.0.1\n" * 9, "8 servers at most")):
+            bench.write(path, text)
+            self.refuses(lookup, saying)
+
+    def test_accepted_risks(self):
+        for size in (256 * KIB + 1, GIB):
+            grow("/etc/facein/accepted", size)
+            self.refuses(["facein", "doctor"], "limit of 256 KiB")
 
     def test_pam_stacks(self):
         enable, stack = ["facein", "enable", "login", "--unattended"], Path("/etc/pam.d/login")

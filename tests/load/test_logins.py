@@ -53,7 +53,7 @@ class Logins(bench.Test):
         reasons = Counter(audit["reason"] for audit in local.audits())
         print(dict(reasons))
         self.assertEqual(reasons.total(), logins)
-        self.assertEqual(set(reasons) - (BUSY if route == "local" else set()), {"verified"})
+        self.assertLessEqual(set(reasons), {"verified", *(BUSY if route == "local" else ())})
         self.assertEqual(sum(each.stdout.count("admitted") for each in processes),
                          reasons["verified"])
 
@@ -64,6 +64,7 @@ class Logins(bench.Test):
         process, = run_together([["login_load", logins, *people(route, 1)]],
                                 env={"GLIBC_TUNABLES": "glibc.malloc.tcache_count=0"})
         self.assert_served([process], route, logins)
+        self.assertGreater(process.stdout.count("admitted"), 0.9 * logins)
         states = [list(map(int, line.split()[1:]))
                   for line in process.stdout.splitlines() if line.startswith("state")]
         heap, pages, descriptors = zip(*states)
@@ -96,6 +97,7 @@ class Logins(bench.Test):
         processes = run_together([["setarch", "-R", "login_load_tsan", rounds, *users]],
                                  env={"TSAN_OPTIONS": f"suppressions={not_ours}"})
         self.assert_served(processes, route, rounds * len(users))
+        self.assertIn("admitted", processes[0].stdout)
 
 
 bench.main()

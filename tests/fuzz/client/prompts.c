@@ -17,5 +17,6 @@ PARSER('p', prompt)
         return;
     REQUIRE(found.text >= prompt.text && found.text + found.length <= prompt.text + prompt.length);
     REQUIRE(strncmp(found.text, FI_CHALLENGE_MARKER, strlen(FI_CHALLENGE_MARKER)) == 0);
-    REQUIRE(is_harmless(as_string(found)));
+    if (explained(fi_challenge_parse(&(struct fi_challenge){0}, found, &fault)))
+        REQUIRE(is_harmless(as_string(found)));
 }

@@ -32,7 +32,7 @@ _IMPORTS = [
          fido_init fido_\w+_(len|ptr|count|flags|sigcount) fido_cbor_info_max\w+
          fido_dev_(has|is|supports)_\w+ fido_dev_info_(path|product_string)""", []),
     (r"""[mc]alloc realloc(array)? strn?dup (BN|EC|fido)\w*_new\w* BN_bin2bn opendir fopen64
-         pam_modutil_getpwnam""", [NO_MEMORY]),
+         pam_modutil_getpwnam OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),
     (r"BN_bn2binpad", _errors(ENOMEM)),
     (r"""(BN|EC|ERR|OPENSSL)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
          isatty pam_getenv""", [Failure(0)]),

@@ -151,14 +151,26 @@ bool fi_prover_converse(int channel, const struct fi_request *request,
     return fi_fail(fault, FI_PROVER_FAULT);
 }
 
+bool fi_prover_begin(struct fi_child *prover, const struct fi_request *request,
+                     const struct fi_dialogue *dialogue, struct fi_event *result,
+                     struct fi_fault *fault)
+{
+    *result = fi_event_error(FI_PROVER_FAULT);
+    return fi_child_spawn(prover, FI_PROVER_PATH, fault) &&
+           fi_prover_converse(prover->channel, request, dialogue, result, fault);
+}
+
+void fi_prover_end(struct fi_child *prover)
+{
+    fi_child_end(prover, GRACE_MS);
+}
+
 bool fi_prover_call(const struct fi_request *request, const struct fi_dialogue *dialogue,
                     struct fi_event *result, struct fi_fault *fault)
 {
     struct fi_child prover;
+    const bool ok = fi_prover_begin(&prover, request, dialogue, result, fault);
 
-    *result = fi_event_error(FI_PROVER_FAULT);
-    const bool ok = fi_child_spawn(&prover, FI_PROVER_PATH, fault) &&
-                    fi_prover_converse(prover.channel, request, dialogue, result, fault);
-    fi_child_end(&prover, GRACE_MS);
+    fi_prover_end(&prover);
     return ok;
 }

@@ -27,6 +27,11 @@ void fi_pin_set(struct fi_pin *pin, const char *text);
 /* True if the prover gave the result that the operation calls for. Result holds its last event. */
 FI_CHECKED bool fi_prover_call(const struct fi_request *request, const struct fi_dialogue *dialogue,
                                struct fi_event *result, struct fi_fault *fault);
+/* The same in two steps, so that the caller can work while the prover lets go of the keys. */
+FI_CHECKED bool fi_prover_begin(struct fi_child *prover, const struct fi_request *request,
+                                const struct fi_dialogue *dialogue, struct fi_event *result,
+                                struct fi_fault *fault);
+void fi_prover_end(struct fi_child *prover);
 /* The same, with a prover that is already running. */
 FI_CHECKED bool fi_prover_converse(int channel, const struct fi_request *request,
                                    const struct fi_dialogue *dialogue, struct fi_event *result,

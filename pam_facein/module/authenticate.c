@@ -79,13 +79,14 @@ static bool challenge_and_verify(struct attempt *attempt, const struct route *ro
         .deadline = fi_deadline_in(
             1000 * (int64_t)(settings->wait + 2 * settings->timeout + PROMPT_SECONDS)),
     };
-    struct exchange exchange = {attempt, &verifier.challenge, credentials, ""};
+    struct exchange exchange = {attempt, &verifier.challenge, credentials, "", {.channel = -1}};
 
     const bool verified =
         fi_challenge_describe(&verifier.challenge, attempt->user, attempt->caller.service_name,
                               attempt->caller.action, fault) &&
         fi_verifier_begin(&verifier, fault) && route->exchange(&exchange, fault) &&
         fi_verifier_finish(&verifier, fi_span_of(exchange.answer), fault);
+    fi_prover_end(&exchange.prover);
     attempt_note_key(attempt, verifier.credential);
     attempt->flags = verifier.flags;
     if (verifier.state_failed)

@@ -10,6 +10,7 @@ struct exchange {
     const struct fi_challenge *challenge;
     const struct fi_credentials *credentials; /* those that count on the route */
     char answer[FI_LINE_SIZE];
+    struct fi_child prover; /* if the route started one; ended once the answer is judged */
 };
 
 struct route {

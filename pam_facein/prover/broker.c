@@ -376,9 +376,12 @@ struct fi_event broker_close(struct broker *broker)
 {
     const struct key *telling = broker->chosen;
 
+    if (broker->finished) {
+        const bool sent = fi_event_send(FI_CHANNEL_FD, &broker->result);
+        release_all(broker);
+        _exit(sent ? 0 : 1);
+    }
     release_all(broker);
-    if (broker->finished)
-        return broker->result;
     broker_warn(broker, FI_EVENT_BUSY);
     for (size_t i = 0; broker->chosen == NULL && i < broker->count; i++) {
         if (telling == NULL || rank(&broker->keys[i]) > rank(telling))

@@ -68,7 +68,10 @@ void broker_release(struct key *key, enum fi_reason reason);
 
 /* Tells the user of each busy key, once, with FI_EVENT_BUSY or FI_EVENT_OTHER_BUSY. */
 void broker_warn(struct broker *broker, enum fi_event_type warning);
-/* Lets go of every key and returns the result, or else the most telling failure. */
+/*
+ * Lets go of every key and returns the most telling failure. A result is sent ahead instead, so
+ * that the caller can check it meanwhile, and the prover then exits.
+ */
 struct fi_event broker_close(struct broker *broker);
 
 #endif

@@ -1,4 +1,5 @@
 /* facein-prover: one request from the module or the facein command, then exit. */
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/prctl.h>
@@ -37,6 +38,13 @@ static struct fi_event serve(const struct fi_request *request)
     return fi_event_error(FI_PROVER_FAULT);
 }
 
+/* Workers could not open openssl.cnf, and nobody reads the error texts that take 0.3 ms to load. */
+static bool start_libcrypto(void)
+{
+    return OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG | OPENSSL_INIT_NO_LOAD_CRYPTO_STRINGS,
+                               NULL) == 1;
+}
+
 int main(void)
 {
     struct fi_credentials credentials = {0};
@@ -49,7 +57,7 @@ int main(void)
         return 2;
     }
     signal(SIGPIPE, SIG_IGN);
-    if (prctl(PR_SET_DUMPABLE, 0) != 0 || chdir("/") != 0 ||
+    if (prctl(PR_SET_DUMPABLE, 0) != 0 || chdir("/") != 0 || !start_libcrypto() ||
         !fi_request_receive(FI_CHANNEL_FD, &request, &credentials))
         _exit(1);
     alarm(prover_lifetime_seconds(&request));

@@ -1,4 +1,4 @@
-/* What the prover can be asked to do. Each returns the final event for the caller. */
+/* What the prover can be asked to do. Each returns the final event, unless it has sent it. */
 #ifndef FACEIN_PROVER_OPERATIONS_H
 #define FACEIN_PROVER_OPERATIONS_H
 

@@ -99,6 +99,9 @@ static struct fi_event obey(struct worker *worker, const struct fi_event *comman
     const char *const pin = has_pin ? command->text : NULL;
     const bool fingerprint = command->type == FI_EVENT_FINGERPRINT;
 
+    /* The PIN protocol needs this; OpenSSL 3.0 crashes if it runs out of memory on first use. */
+    if ((has_pin || fingerprint) && OSSL_LIB_CTX_get0_global_default() == NULL)
+        return fi_event_error(FI_SYSTEM_ERROR);
     if (command->type == FI_EVENT_NEW_PIN) {
         const int error = fido_dev_set_pin(worker->device, pin, NULL);
         if (error != FIDO_OK)
@@ -130,19 +133,12 @@ static struct fi_event serve(struct worker *worker, int broker)
     return result;
 }
 
-/* Left to set up its context on first use, OpenSSL 3.0 crashes if memory runs out meanwhile. */
-static bool start_libcrypto(void)
-{
-    return OPENSSL_init_crypto(OPENSSL_INIT_NO_LOAD_CONFIG, NULL) == 1 &&
-           OSSL_LIB_CTX_get0_global_default() != NULL;
-}
-
 void worker_main(int device, int broker, const struct fi_request *request, bool pin_follows)
 {
     struct worker worker = {.request = request, .pin_follows = pin_follows, .found = FI_UNKNOWN};
     struct fi_event result = fi_event_error(FI_SYSTEM_ERROR);
 
-    if (start_libcrypto() && sandbox_enter() && (worker.device = fido_dev_new()) != NULL &&
+    if (sandbox_enter() && (worker.device = fido_dev_new()) != NULL &&
         (worker.link = link_attach(worker.device, device, broker)) != NULL)
         result = serve(&worker, broker);
     fi_event_send(broker, &result);

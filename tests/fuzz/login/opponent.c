@@ -174,6 +174,8 @@ bool __wrap_fi_child_spawn(struct fi_child *child, const char *path, struct fi_f
 void __wrap_fi_child_end(struct fi_child *child, int grace_milliseconds)
 {
     (void)grace_milliseconds;
+    if (child->channel < 0)
+        return;
     close(child->channel);
     close(prover_end);
     child->channel = prover_end = -1;

@@ -1,4 +1,4 @@
-"""The benchmark's cases, each in a throw-away root of its own; see facein(7) for the method."""
+"""The benchmark's cases, each in a throw-away root of its own; see facein-testing(7) for the method."""
 
 import argparse
 import os

@@ -75,7 +75,7 @@ static bool offer_pin(struct fi_pin *pin, struct fi_fault *fault)
     if (terminal_confirm("This key has no PIN, so anyone who holds it can use it. Set one now?",
                          true))
         return choose_pin(pin, fault);
-    fputs("Touch your security key to make the credential.\n", stderr);
+    fputs("Touch your security key to go on.\n", stderr);
     return true;
 }
 
@@ -220,8 +220,9 @@ static bool make(struct talk *talk, struct fi_request *request, const char *user
     return false;
 }
 
-bool key_create(struct fi_credential *made, const char *user, const struct fi_suite *suite,
-                const struct fi_credentials *existing, struct fi_fault *fault)
+bool key_create(struct fi_credential *made, const char *user, const char *label,
+                const struct fi_suite *suite, const struct fi_credentials *existing,
+                struct fi_fault *fault)
 {
     const struct fi_credentials only = {made, 1};
     struct fi_settings settings;
@@ -247,10 +248,10 @@ bool key_create(struct fi_credential *made, const char *user, const struct fi_su
         if (fi_credential_counts(&existing->items[i], FI_ROUTE_SSH, fi_date_today()))
             ok = fi_credentials_add(&usable, &existing->items[i], fault);
     }
-    ok = ok && make(&talk, &request, user, made, &settings.verification_required, fault);
+    ok = ok && make(&talk, &request, user, made, &settings.verification_required, fault) &&
+         fi_credential_set_label(made, fi_span_of(label), fault);
     if (ok) {
-        fputs("Made a credential. Now checking that it works, which takes a second touch.\n",
-              stderr);
+        fputs("Now checking that the key works, which takes a second touch.\n", stderr);
         made->added = fi_date_today();
         ok = run_round(&round, &talk, &only, fault);
     }

@@ -47,7 +47,7 @@ FI_CHECKED bool key_answer(const struct fi_request *request, struct fi_event *pr
  * a PIN, and has it pass a proof. On FI_ALREADY_ENROLLED, made is the credential that the key
  * holds.
  */
-FI_CHECKED bool key_create(struct fi_credential *made, const char *user,
+FI_CHECKED bool key_create(struct fi_credential *made, const char *user, const char *label,
                            const struct fi_suite *suite, const struct fi_credentials *existing,
                            struct fi_fault *fault);
 

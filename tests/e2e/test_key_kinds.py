@@ -5,7 +5,8 @@ import base64
 import os
 
 import bench
-from bench.local import PIN_PROMPT, REGISTRY, WRONG_PIN, LocalTest, audits, enroll, login, use
+from bench.local import (PIN_PROMPT, REGISTRY, WRONG_PIN, LocalTest, audits, enroll, facein, login,
+                         plug, use)
 
 UNAVAILABLE = "PAM_AUTHINFO_UNAVAIL"
 
@@ -52,6 +53,10 @@ class OneKey(LocalTest):
         key.set(fingerprint="bad")
         attempt = login()
         self.assertEqual((attempt.code, len(attempt.prompts)), ("PAM_SUCCESS", 1))
+
+    def test_enrolment_cues_a_key_by_its_new_label(self):
+        plug(pin=None, fingerprint="good")
+        self.assertIn('sensor of key "red"', facein("enroll", "alice", "--label", "red").output)
 
     def test_a_wrong_finger_and_no_pin(self):
         enroll(fingerprint="good", pin=None).set(fingerprint="bad")

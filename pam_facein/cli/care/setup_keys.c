@@ -104,8 +104,8 @@ static bool offer_pin(struct key_step *step, struct fi_fault *fault)
     if (step->attached.count > 1 ||
         (key->abilities & (CAN_VERIFY | FI_KEY_TAKES_PIN)) != FI_KEY_TAKES_PIN)
         return true;
-    return key_create(&unused, step->setup->account.name, &fi_es256, &(struct fi_credentials){0},
-                      fault) &&
+    return key_create(&unused, step->setup->account.name, key->credential->label, &fi_es256,
+                      &(struct fi_credentials){0}, fault) &&
            look(step, fault);
 }
 

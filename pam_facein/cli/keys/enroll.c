@@ -29,11 +29,11 @@ static bool ensure_registry(const struct fi_settings *settings, struct fi_fault 
     return ok;
 }
 
-static bool create(struct fi_credential *credential, const char *user,
+static bool create(struct fi_credential *credential, const char *user, const char *label,
                    const struct enrolment *enrolment, const struct fi_credentials *existing,
                    struct fi_fault *fault)
 {
-    if (key_create(credential, user, enrolment->suite, existing, fault))
+    if (key_create(credential, user, label, enrolment->suite, existing, fault))
         return true;
     return fault->reason == FI_ALREADY_ENROLLED &&
            fi_failf(fault, FI_ALREADY_ENROLLED,
@@ -44,21 +44,20 @@ static bool create(struct fi_credential *credential, const char *user,
 
 bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
 {
-    const struct fi_span label = fi_span_of(enrolment->label != NULL ? enrolment->label : "key");
+    const char *const label = enrolment->label != NULL ? enrolment->label : "key";
     struct account account;
     struct fi_settings settings;
     struct fi_credentials existing = {0};
     struct fi_credential credential = {0};
 
     bool ok = account_require_root("enroll", fault) &&
-              fi_credential_set_label(&credential, label, fault) &&
+              fi_credential_set_label(&credential, fi_span_of(label), fault) &&
               account_find(&account, enrolment->user, fault) &&
               account_settings(&settings, "", fault) && ensure_registry(&settings, fault) &&
               account_credentials(&existing, &settings, account.name, NULL, fault) &&
               has_room(&existing, account.name, enrolment->label != NULL ? credential.label : NULL,
                        fault) &&
-              create(&credential, account.name, enrolment, &existing, fault) &&
-              fi_credential_set_label(&credential, label, fault);
+              create(&credential, account.name, label, enrolment, &existing, fault);
     credential.expires = enrolment->expires;
     ok = ok && fi_registry_add(settings.registry, account.name, &credential, fault);
     if (ok) {

@@ -12,12 +12,10 @@ static bool obtain(struct fi_credential *credential, const struct fi_suite *suit
 {
     struct fi_credentials existing = {0};
     struct account account;
-    struct fi_credential named;
 
-    bool ok = fi_credential_set_label(&named, fi_span_of(label), fault) &&
+    bool ok = fi_credential_set_label(credential, fi_span_of(label), fault) &&
               account_find(&account, NULL, fault) && client_keys_load(&existing, fault);
-    if (ok && key_create(credential, account.name, suite, &existing, fault)) {
-        ok = fi_credential_set_label(credential, fi_span_of(named.label), fault);
+    if (ok && key_create(credential, account.name, label, suite, &existing, fault)) {
         fi_credential_unique_label(credential, &existing);
     } else if (ok && fault->reason == FI_ALREADY_ENROLLED) {
         fprintf(stderr,

@@ -19,9 +19,8 @@
 #define STEP_MS 20
 #define SCAN_MS 150
 #define GRACE_MS 150
-#define CANCEL_GRACE_MS                                                                            \
-    1500 /* killed before it has cancelled, a worker leaves its key blinking                       \
-          */
+/* Killed before it has cancelled, a worker leaves its key blinking. */
+#define CANCEL_GRACE_MS 1500
 #define PROMPT_MS (300 * 1000)
 
 uint32_t prover_lifetime_seconds(const struct fi_request *request)
@@ -175,21 +174,23 @@ bool broker_await_key(struct broker *broker)
     return true;
 }
 
-/* A key's node appears a moment before the user is given access to it. */
-static bool any_opened(const struct broker *broker)
+size_t broker_count_permitted(const struct broker *broker)
 {
+    size_t count = 0;
+
     for (size_t i = 0; i < broker->count; i++) {
         if (broker->keys[i].state != KEY_RELEASED || broker->keys[i].reason != FI_NO_PERMISSION)
-            return true;
+            count++;
     }
-    return false;
+    return count;
 }
 
+/* A key's node appears a moment before the user is given access to it. */
 bool broker_await_any(struct broker *broker)
 {
-    while (!any_opened(broker) && broker_await_key(broker))
+    while (broker_count_permitted(broker) == 0 && broker_await_key(broker))
         broker_step(broker);
-    return any_opened(broker);
+    return broker_count_permitted(broker) > 0;
 }
 
 static void note_failure(struct key *key, const struct fi_event *event)
@@ -227,6 +228,7 @@ static void hear(struct broker *broker, struct key *key)
         event.credential = key->credential;
         fi_event_send(FI_CHANNEL_FD, &event);
     } else if (key->state == KEY_WORKING && event.type == result_type) {
+        key->state = KEY_READY;
         broker->finished = true;
         broker->result = event;
     } else {
@@ -376,12 +378,15 @@ struct fi_event broker_close(struct broker *broker)
 {
     const struct key *telling = broker->chosen;
 
-    if (broker->finished) {
+    /* The caller allows less time from here than another key may need to stop blinking. */
+    if (broker->finished && broker_count(broker, KEY_RELEASED) + 1 == broker->count) {
         const bool sent = fi_event_send(FI_CHANNEL_FD, &broker->result);
         release_all(broker);
         _exit(sent ? 0 : 1);
     }
     release_all(broker);
+    if (broker->finished)
+        return broker->result;
     broker_warn(broker, FI_EVENT_BUSY);
     for (size_t i = 0; broker->chosen == NULL && i < broker->count; i++) {
         if (telling == NULL || rank(&broker->keys[i]) > rank(telling))

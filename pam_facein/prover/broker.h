@@ -55,6 +55,8 @@ void broker_step(struct broker *broker);
 /* Steps until no key is being waited for or probed. */
 void broker_settle(struct broker *broker);
 size_t broker_count(const struct broker *broker, enum key_state state);
+/* All but those that we may not open, such as another seat's. */
+size_t broker_count_permitted(const struct broker *broker);
 /* While wait= lasts, takes up newly attached keys and returns true. */
 bool broker_await_key(struct broker *broker);
 /* Waits, as long as wait= lasts, for any key that can be opened. */
@@ -69,8 +71,8 @@ void broker_release(struct key *key, enum fi_reason reason);
 /* Tells the user of each busy key, once, with FI_EVENT_BUSY or FI_EVENT_OTHER_BUSY. */
 void broker_warn(struct broker *broker, enum fi_event_type warning);
 /*
- * Lets go of every key and returns the most telling failure. A result is sent ahead instead, so
- * that the caller can check it meanwhile, and the prover then exits.
+ * Lets go of every key and returns the result, or else the most telling failure. If only the key
+ * that answered is held, the result is sent ahead for the caller to check, and the prover exits.
  */
 struct fi_event broker_close(struct broker *broker);
 

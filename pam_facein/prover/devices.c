@@ -20,6 +20,7 @@
 #define ITEM_USAGE_PAGE 0x04
 #define ITEM_LONG 0xfe
 #define FIDO_USAGE_PAGE "\xd0\xf1"
+#define USB_BUS "0003:"
 
 bool device_descriptor_is_fido(struct fi_bytes descriptor)
 {
@@ -65,19 +66,25 @@ static void ask_node(struct hidraw_report_descriptor *descriptor, const char *pa
     close(fd);
 }
 
-static void read_name(struct device *device, const char *node)
+/* Takes the name. False for a device on another bus than USB, such as Bluetooth. */
+static bool read_uevent(struct device *device, const char *node)
 {
     char text[1024];
     struct fi_lines lines =
         fi_lines_over((struct fi_span){text, read_attribute(node, "uevent", text, sizeof text)});
     struct fi_span line;
 
-    while (device->name[0] == '\0' && fi_lines_next(&lines, &line)) {
-        if (fi_span_skip(&line, "HID_NAME="))
+    while (fi_lines_next(&lines, &line)) {
+        if (fi_span_skip(&line, "HID_ID=")) {
+            if (!fi_span_skip(&line, USB_BUS))
+                return false;
+        } else if (device->name[0] == '\0' && fi_span_skip(&line, "HID_NAME=")) {
             fi_append(device->name, sizeof device->name, "%.*s", (int)line.length, line.text);
+        }
     }
     if (device->name[0] == '\0')
         fi_append(device->name, sizeof device->name, "security key");
+    return true;
 }
 
 static bool describe(struct device *device, const char *node)
@@ -92,10 +99,8 @@ static bool describe(struct device *device, const char *node)
                                                sizeof descriptor.value);
     if (descriptor.size == 0)
         ask_node(&descriptor, device->path);
-    if (!device_descriptor_is_fido((struct fi_bytes){descriptor.value, descriptor.size}))
-        return false;
-    read_name(device, node);
-    return true;
+    return device_descriptor_is_fido((struct fi_bytes){descriptor.value, descriptor.size}) &&
+           read_uevent(device, node);
 }
 
 size_t devices_list(struct device found[static DEVICES_MAX])

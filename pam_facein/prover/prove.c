@@ -55,7 +55,8 @@ static void start_blinking(struct choice *choice, struct key *key, enum fi_event
 static void dispatch(struct choice *choice, struct key *key)
 {
     const struct fi_request *const request = choice->broker.request;
-    const bool doubtful = (key->abilities & FI_KEY_MAY_HIDE) != 0 && choice->broker.count > 1;
+    const bool doubtful =
+        (key->abilities & FI_KEY_MAY_HIDE) != 0 && broker_count_permitted(&choice->broker) > 1;
 
     if (key->credential == FI_UNKNOWN || doubtful) {
         key->credential = FI_UNKNOWN;

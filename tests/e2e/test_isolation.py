@@ -1,5 +1,6 @@
 """What the shipped binaries are made of, and how the prover and its workers are confined."""
 
+import ctypes
 import os
 import re
 import signal
@@ -8,8 +9,10 @@ from pathlib import Path
 
 import bench
 import stand_in
-from bench.local import (PIN_PROMPT, PROVER, LocalTest, enroll, login, memory_of, provers, sudo,
-                         use)
+from bench.local import (PIN_PROMPT, PROVER, LocalTest, enroll, is_locked, login, memory_of,
+                         provers, sudo, use)
+
+PTRACE_ATTACH = 16
 
 
 def module():
@@ -136,6 +139,18 @@ class Prover(LocalTest):
         os.kill(worker, signal.SIGCONT)
         self.assert_admitted(caller, "red")
         self.assert_at_rest(key)
+
+    def test_a_stuck_worker_does_not_outlive_another_keys_login(self):
+        touched = enroll("red").set(touch="manual")
+        key, caller = self.start_blinking_sudo()
+        touched.wait_until_blinking()
+        (worker,) = (pid for pid in provers()[1:] if str(key.node) in descriptors_of(pid))
+        # A plain stop would end by itself, since the kernel hangs up on a stopped orphan.
+        self.assertEqual(ctypes.CDLL(None).ptrace(PTRACE_ATTACH, worker, 0, 0), 0)
+        touched.touch()
+        self.assert_admitted(caller, "red")
+        self.assertFalse(is_locked(key))
+        bench.wait_until(lambda: not provers(), "the worker's end")
 
     def test_a_stuck_prover_is_given_up_and_killed(self):
         key = enroll()

@@ -195,6 +195,11 @@ class OtherProgramsCredentials(LocalTest):
         self.assert_outcome(login(), UNAVAILABLE, "foreign-key")
         self.assertEqual(key.events("pin") + stranger.events("pin"), [])
 
+    def test_a_hidden_one_beside_another_seats_key(self):
+        register_foreign(bench.plug(), "ssh:", "label=ssh verify=always", "-c3").grant("alice")
+        bench.plug()
+        self.assertEqual(login(caller="alice").code, "PAM_SUCCESS")
+
     @bench.each(hidden={"options": ["-c3"]}, shown={"options": []})
     def test_no_guess_is_made_about_a_key_swapped_in(self, options):
         key = register_foreign(bench.plug(), "ssh:", "label=ssh verify=always", *options)

@@ -8,7 +8,8 @@ PARSER('n', device_name)
     struct device device = {.path = ""};
 
     stand_in_for("/device/uevent", input);
-    read_name(&device, "hidraw0");
+    if (!read_uevent(&device, "hidraw0"))
+        return;
     REQUIRE(device.name[0] != '\0' && strchr(device.name, '\n') == NULL);
     REQUIRE(strcmp(device.name, "security key") == 0 ||
             memmem(input.text, input.length, device.name, strlen(device.name)) != NULL);

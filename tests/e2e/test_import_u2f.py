@@ -173,7 +173,11 @@ class Central(Base):
             done = import_text(f"bob:{entry}\nalice:{entry}{padding}\rroot:{entry}\n", check=False)
             self.assertIn(f"{CENTRAL}:2: a carriage return inside", done.stderr)
             self.assertEqual((done.status, snapshot()), (1, {}))
-        for ending in ("\r", "\r\r\n", "\r \n"):
+        for text in (f"root:{entry}\n\rroot:{entry}\n", f"alice:{entry}\rroot:{entry}"):
+            done = import_text(text, check=False)
+            self.assertIn("a carriage return", done.stderr)
+            self.assertEqual((done.status, snapshot()), (1, {}))
+        for ending in ("\r\r\n", "\r \n"):
             empty_registry()
             import_text(f"bob:{entry}{ending}alice:{entry}{ending}")
             self.assertEqual(sorted(snapshot()), ["alice", "bob"])

@@ -51,6 +51,16 @@ static enum rank rank_of(const struct source *source, struct fi_span user, struc
     return RANK_CLEAN;
 }
 
+/* pam_u2f reads such a file as one line, so all but the first would come to life here. */
+static bool has_true_lines(const struct source *source, struct fi_fault *fault)
+{
+    return source->bare_cr_line == 0 ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "%s: pam_u2f does not end a line at a carriage return alone; check the file "
+                    "with 'cat -v', and save it with LF line ends",
+                    source->name.text);
+}
+
 static bool index_lines(struct authfile *file, struct fi_fault *fault)
 {
     struct source *const source = &file->intake->source;
@@ -61,7 +71,8 @@ static bool index_lines(struct authfile *file, struct fi_fault *fault)
     while (source_next(source, &line))
         count++;
     source_rewind(source);
-    bool ok = source_finished(source, fault) && line_index_open(&file->index, count, fault);
+    bool ok = source_finished(source, fault) && has_true_lines(source, fault) &&
+              line_index_open(&file->index, count, fault);
     while (ok && source_next(source, &line)) {
         if (!u2f_field(&line, ':', &user))
             continue;

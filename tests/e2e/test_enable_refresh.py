@@ -1,6 +1,8 @@
 """facein enable --refresh: the blocks take up what pam-auth-update has since changed."""
 # labels: sanitize
 
+from pathlib import Path
+
 import bench
 from bench.local import enroll, facein
 from bench.services import (
@@ -9,6 +11,11 @@ from bench.services import (
 
 GATE = "auth required pam_listfile.so item=user sense=deny file=/etc/barred onerr=succeed\n"
 COMMON = PAM_D / "common-auth"
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
 
 
 class Refresh(ServicesTest):
@@ -44,6 +51,44 @@ class Refresh(ServicesTest):
         self.assertEqual((done.status, done.stdout), (1, "changed\n"))
         self.assertIn("/etc/pam.d/sudo:1", done.stderr)
         self.assertTrue(admits("login", password=PASSWORD))
+
+    @bench.each(hardened={"mode": ["--touch"], "old": "verify=touch", "new": "verify=required"},
+                eased={"mode": [], "old": "facein.so", "new": "facein.so verify=touch"})
+    def test_edited_settings_stay(self, mode, old, new):
+        enroll()
+        enable("login", "--only", "--force", *mode)
+        edit(PAM_D / "login", old, new)
+        self.assertEqual(succeed("enable", "--refresh").stdout, "unchanged\n")
+        if not mode:
+            self.assert_refused("enable login --unattended", "untested")
+
+    @bench.each(line_added={"by_line": True}, one_block_undone={"by_line": False})
+    def test_a_way_back_in_stays(self, by_line):
+        stack = PAM_D / "sudo"
+        stock = stack.read_text()
+        enroll()
+        enable("sudo", "--only", "--force")
+        stack.write_text("auth sufficient pam_unix.so\n" + stack.read_text() if by_line else stock)
+        for command in ("enable --refresh", "enable sudo --unattended"):
+            self.assert_refused(command, "way back in", "enable sudo --only")
+        self.assertTrue(admits("sudo", password=PASSWORD))
+
+    @bench.each(needs_password={"rule": "required pam_exec.so expose_authtok /bin/false",
+                                "saying": "may need the password"},
+                fingerprint={"rule": "sufficient pam_fprintd.so", "saying": "fingerprint"},
+                trusted_group={"rule": "sufficient pam_wheel.so trust", "saying": "with no key"})
+    def test_risky_rule_waits_for_a_person_unless_nothing_admits(self, rule, saying):
+        stock = COMMON.read_text()
+        module = bench.write("/opt/pam_other.so", next(Path("/lib").glob("*/security/pam_permit.so")).read_bytes())
+        COMMON.write_text(f"{stock}auth required {module}\n")
+        enroll()
+        enable("login", "--only", "--force")
+        COMMON.write_text(f"auth {rule}\n{stock}")
+        self.assert_refused("enable --refresh", saying, "enable login --only")
+        self.assert_ways_in("login", key=True, password=False)
+        module.unlink()
+        succeed("enable", "--refresh")
+        self.assertNotIn("pam_other", (PAM_D / "login").read_text())
 
     def test_enables_nothing_and_takes_no_mode(self):
         self.assert_refused("enable su --refresh", "su is not enabled")

@@ -14,6 +14,7 @@ from bench.services import (
 )
 
 CONFIG = Path("/etc/ssh/sshd_config")
+COMMON = PAM_D / "common-auth"
 NO_PASSWORDS = "PasswordAuthentication no\n"
 
 
@@ -93,6 +94,33 @@ class Sshd(remote.Test, ServicesTest):
         self.assertIn("changed", succeed("enable", "--refresh").stdout.split())
         self.start()
         self.assertEqual(self.ways_in(), {"facein", "file"})
+
+    def test_refresh_lets_in_no_password_that_needed_pam_u2f(self):
+        stock = COMMON.read_text()
+        COMMON.write_text(stock + "auth required pam_u2f.so\n")
+        self.enrol()
+        enable("sshd", "--replace-u2f", "--force")
+        COMMON.write_text(stock)
+        succeed("enable", "--refresh")
+        self.start()
+        self.assertEqual(self.ways_in(), {"facein", "file"})
+
+    def test_refresh_leaves_key_files_that_were_let_back_in(self):
+        self.enrol()
+        enable("sshd", "--only", "--force")
+        SSHD_DROP_IN.unlink()
+        self.assert_refused("enable --refresh", "way back in", "enable sshd --only")
+
+    def test_refresh_drops_a_removed_module_though_the_settings_are_refused(self):
+        stock = COMMON.read_text()
+        COMMON.write_text(stock + "auth required pam_removed.so\n")
+        succeed("enable", "sshd", "--unattended")
+        COMMON.write_text(stock)
+        remote.append(CONFIG, f"Match User bob\n {NO_PASSWORDS}")
+        done = facein("enable", "--refresh")
+        self.assertEqual((done.status, done.stdout), (1, "changed\n"))
+        self.assertIn("a Match block", done.stderr)
+        self.assertTrue(admits("sshd", password=PASSWORD))
 
     @bench.each(enable={"command": "enable sshd --unattended"}, disable={"command": "disable sshd"})
     def test_no_kill_opens_password_login(self, command):

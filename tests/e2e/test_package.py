@@ -56,7 +56,8 @@ class Package(bench.Test):
         for line in listing.splitlines():
             self.assertRegex(line, r"^(drwxr-xr-x|-rwxr-xr-x|-rw-r--r--|lrwxrwxrwx) root/root ")
 
-    def test_blocks_follow_another_packages_module(self):
+    @bench.each(triggered={"upgrade": False}, upgraded_meanwhile={"upgrade": True})
+    def test_blocks_follow_another_packages_module(self, upgrade):
         pam_auth_update("--force", "--package")
         self.install_and_enrol()
         self.enable("sudo")
@@ -70,8 +71,10 @@ class Package(bench.Test):
                         f"#!/bin/sh\npam-auth-update --package {options}\n", mode=0o755)
         bench.run("dpkg-deb --build /srv/other")
         for change, listed in (("--install /srv/other.deb", True), ("--remove other", False)):
-            dpkg(*change.split())
-            dpkg("--triggers-only", NAME)
+            dpkg("--no-triggers", *change.split())
+            if upgrade:
+                dpkg("--no-triggers", "--unpack", str(debian_package.file()))
+            dpkg("--configure" if upgrade else "--triggers-only", NAME)
             self.assertEqual("pam_shells.so" in Path("/etc/pam.d/sudo").read_text(), listed)
             self.assertEqual(sudo(PIN), "0")
 

@@ -4,6 +4,7 @@
 
 #include "common/escape.h"
 #include "pam_facein/cli/care/checks.h"
+#include "pam_facein/cli/services/rule.h"
 
 static const struct store {
     const char *name;

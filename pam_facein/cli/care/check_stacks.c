@@ -5,19 +5,12 @@
 #include "common/escape.h"
 #include "common/paths.h"
 #include "pam_facein/cli/care/checks.h"
+#include "pam_facein/cli/services/rule.h"
 
 struct survey {
     struct findings *findings;
     char others[400]; /* the names of unknown services that take a password */
 };
-
-bool module_present(const char *module)
-{
-    if (module[0] == '/')
-        return access(module, F_OK) == 0;
-    return access(fi_path_in(FI_PAM_DIRECTORY, module).text, F_OK) == 0 ||
-           access(fi_path_in("/lib/security", module).text, F_OK) == 0;
-}
 
 static void check_arguments(struct findings *findings, const char *place,
                             const struct stack_rule *rule)

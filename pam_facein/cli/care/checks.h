@@ -32,7 +32,4 @@ void check_sshd(struct findings *findings, const struct machine *machine);
 /* Keyrings and encrypted homes. */
 void check_secrets(struct findings *findings, const struct machine *machine);
 
-/* Whether libpam would find a module that a stack names in this way. */
-bool module_present(const char *module);
-
 #endif

@@ -48,6 +48,22 @@ static bool chooses_a_mode(const struct enable_request *request)
            request->keep_sudo_cache;
 }
 
+static int refresh_one(const struct service *service, bool dry_run, bool *changed)
+{
+    struct enable_request request = {
+        .services = {service}, .count = 1, .unattended = true, .refresh = true, .dry_run = dry_run};
+    struct fi_fault fault;
+
+    if (services_enable(&request, changed, &fault))
+        return 0;
+    const int status = cli_status(false, &fault);
+    /* Trouble with sshd's own settings must not leave a removed module in its block. */
+    request.stacks_alone = true;
+    *changed =
+        service->kind == SERVICE_SSHD && services_enable(&request, changed, &fault) && *changed;
+    return status;
+}
+
 /* One at a time, so that a stack which is refused does not leave the others stale. */
 static int run_refresh(const struct cli_call *call, struct enable_request *request)
 {
@@ -62,16 +78,9 @@ static int run_refresh(const struct cli_call *call, struct enable_request *reque
             request->services[request->count++] = service;
     }
     for (size_t i = 0; i < request->count; i++) {
-        const struct enable_request one = {.services = {request->services[i]},
-                                           .count = 1,
-                                           .unattended = true,
-                                           .refresh = true,
-                                           .dry_run = request->dry_run};
-        struct fi_fault fault;
         bool changed;
 
-        if (!services_enable(&one, &changed, &fault))
-            status = cli_status(false, &fault);
+        status |= refresh_one(request->services[i], request->dry_run, &changed);
         any_changed = any_changed || changed;
     }
     puts(any_changed ? "changed" : "unchanged");

@@ -49,8 +49,14 @@ static bool plan_sshd(struct job *job, struct stack_plan *plan, struct fi_fault 
     job->sshd_only = plan->mode.only;
     if (!sshd_settings_read(&job->sshd, fault) || !sshd_suits(&job->sshd, plan->mode.only, fault))
         return false;
+    if (plan->cautious && plan->mode.only && !sshd_was_only())
+        return fi_failf(fault, FI_REFUSED,
+                        "sshd takes key files again, which may be somebody's way back in; to "
+                        "stop that, run 'facein enable sshd --only'");
     const bool took_passwords = sshd_took_passwords(&job->sshd);
-    plan->no_password = !took_passwords && !plan->mode.only;
+    /* The password may have been left out because it never sufficed without pam_u2f. */
+    plan->no_password =
+        !plan->mode.only && (!took_passwords || (plan->no_password && plan->mode.replace_u2f));
     return (took_passwords || plan_enable(&job->edits, plan, fault)) &&
            sshd_plan(&job->edits, &job->sshd, plan->mode.only, fault) &&
            (!took_passwords || plan_enable(&job->edits, plan, fault));
@@ -83,6 +89,9 @@ static bool choose_mode(struct stack_plan *plan, const struct enable_request *re
     plan->mode.replace_u2f = plan->mode.replace_u2f || recorded->mode.replace_u2f;
     plan->mode.only = plan->mode.only || (request->unattended && recorded->mode.only);
     plan->no_password = request->unattended && recorded->no_password;
+    plan->refresh = request->refresh;
+    plan->cautious =
+        request->unattended && recorded->present && (recorded->mode.only || recorded->no_password);
     return true;
 }
 
@@ -93,12 +102,12 @@ static bool is_safe_untested(const struct stack_plan *plan, const struct marks *
     const char *const name = plan->service->name;
     const bool no_fallback = plan->mode.only || plan->u2f_was_needed;
 
-    if (no_fallback && recorded->mode.touch && !plan->mode.touch)
+    if (no_fallback && plan->newly_verifies)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s takes only a key, and asking for its PIN is untested; add --touch, or "
                         "run this without --unattended",
                         name);
-    if (no_fallback && !plan->mode.touch && plan->mode.empty_enter != recorded->mode.empty_enter)
+    if (no_fallback && plan->starts_otherwise)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s takes only a key, and changing --empty-enter is untested; run this "
                         "without --unattended",
@@ -118,8 +127,8 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
     struct marks recorded = {0};
 
     if (!choose_mode(plan, request, &recorded, fault) ||
-        !(kind == SERVICE_SSHD ? plan_sshd(job, plan, fault)
-                               : plan_enable(&job->edits, plan, fault)) ||
+        !(kind == SERVICE_SSHD && !request->stacks_alone ? plan_sshd(job, plan, fault)
+                                                         : plan_enable(&job->edits, plan, fault)) ||
         (kind == SERVICE_SUDO && !request->refresh &&
          !sudoers_plan(&job->edits, !request->keep_sudo_cache, fault)) ||
         !service_settings(&step->settings, plan->service, plan->arguments, fault) ||

@@ -1,8 +1,11 @@
 #include "pam_facein/cli/services/outcome.h"
 
+#include <string.h>
+
 #include "common/escape.h"
 #include "pam_facein/cli/services/control.h"
 #include "pam_facein/cli/services/flow.h"
+#include "pam_facein/cli/services/rule.h"
 
 static bool is_key_only(const struct stack_plan *plan)
 {
@@ -88,4 +91,63 @@ bool outcome_check(struct stack_plan *plan, const struct stack *original,
                                        "cannot analyse the stack for %s: %s; add FaceIn by hand as "
                                        "pam_facein(8) shows",
                                        planned->service, problem);
+}
+
+static bool runs(const struct stack *stack, const char *module)
+{
+    for (size_t i = 0; i < stack->count; i++) {
+        if (stack->rules[i].reached && strcmp(stack->rules[i].module, module) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool lacks_a_required_module(const struct stack *stack)
+{
+    for (size_t i = 0; i < stack->count; i++) {
+        const struct stack_rule *const rule = &stack->rules[i];
+
+        if (rule->reached && rule->kind != RULE_SUBSTACK && is_required(rule) &&
+            !module_present(rule->module))
+            return true;
+    }
+    return false;
+}
+
+static const char *new_risk(const struct stack *live, const struct stack *planned)
+{
+    for (size_t i = 0; i < planned->count; i++) {
+        const struct stack_rule *const rule = &planned->rules[i];
+
+        if (!rule->reached || runs(live, rule->module))
+            continue;
+        if (rule->kind == RULE_UNKNOWN && is_required(rule))
+            return "require a module that may need the password";
+        if (rule->kind == RULE_OTHER_FACTOR && suffices(rule))
+            return "admit by a fingerprint or a card";
+    }
+    return flow_admits_beyond(planned, WITH_NOTHING, live, WITH_NOTHING)
+               ? "admit some users with no key"
+               : NULL;
+}
+
+bool outcome_needs_no_person(const struct stack_plan *plan, const struct stack *live,
+                             const struct stack *planned, struct fi_fault *fault)
+{
+    const char *const name = plan->service->name;
+    /* A stack that denies everyone has nothing to lose. */
+    const bool at_stake =
+        plan->mode.only && stack_find(live, RULE_FACEIN) != NULL && !lacks_a_required_module(live);
+    const char *const risk = at_stake ? new_risk(live, planned) : NULL;
+
+    if (stack_find(live, RULE_PASSWORD) != NULL && stack_find(planned, RULE_PASSWORD) == NULL)
+        return fi_failf(fault, FI_REFUSED,
+                        "%s takes a password again, which may be somebody's way back in; to "
+                        "remove that, run 'facein enable %s%s'",
+                        planned->service, name, plan->mode.only ? " --only" : "");
+    return risk == NULL ||
+           fi_failf(fault, FI_REFUSED,
+                    "%s takes only a key, and the new rules would %s; to see them and decide, run "
+                    "'facein enable %s --only'",
+                    planned->service, risk, name);
 }

@@ -66,18 +66,22 @@ static void add_argument(struct stack_plan *plan, struct fi_span word)
               plan->arguments[0] != '\0' ? " " : "", (int)word.length, word.text);
 }
 
-/* Arguments that somebody added to our line, such as timeout=, are kept. */
-static void choose_arguments(struct stack_plan *plan, const char *name)
+/* Arguments that somebody added to our present line, such as timeout=, are kept. */
+static void choose_arguments(struct stack_plan *plan, const struct stack_rule *line)
 {
     const bool blind = service_is_blind(plan->service);
-    struct stack now = {0};
-    struct fi_fault ignored;
-    const struct stack_rule *const line =
-        stack_load(&now, name, &ignored) ? stack_find(&now, RULE_FACEIN) : NULL;
     struct fi_span rest = fi_span_of(line != NULL ? line->arguments : "");
     struct fi_span word;
 
     plan->arguments[0] = '\0';
+    if (line != NULL && plan->refresh) {
+        add_argument(plan, rest);
+        return;
+    }
+    if (line != NULL && !plan->mode.touch) {
+        plan->newly_verifies |= rule_has_argument(line, "verify=touch");
+        plan->starts_otherwise |= rule_has_argument(line, "start=empty") != plan->mode.empty_enter;
+    }
     if (plan->mode.touch)
         add_argument(plan, fi_span_of("verify=touch"));
     if (plan->mode.empty_enter)
@@ -92,7 +96,6 @@ static void choose_arguments(struct stack_plan *plan, const char *name)
     }
     if (plan->service->kind == SERVICE_LOCKER && strstr(plan->arguments, "wait=") == NULL)
         add_argument(plan, fi_span_of(RESUME_WAIT));
-    stack_free(&now);
 }
 
 static bool study(struct stack_plan *plan, const struct stack *original, struct fi_fault *fault)
@@ -166,7 +169,6 @@ static bool rewrite_pair(struct pair *pair, struct stack_plan *plan, const struc
     const struct short_text substack = substack_name(name);
     struct short_text guard;
 
-    choose_arguments(plan, name);
     const struct rewrite rewrite = {
         .stack = original,
         .text = absent ? fi_span_of(line.text) : fi_file_span(&pair->original),
@@ -202,8 +204,16 @@ static bool enable_stack(struct edits *edits, struct stack_plan *plan, const cha
     const struct fi_path head = fi_path_in(STACK_DIRECTORY, plan->service->stacks[0]);
     struct stack original = {0};
     struct stack planned = {0};
+    struct stack live = {0};
     struct pair pair;
 
+    /* A block that no longer loads has nothing to keep. */
+    const bool loaded = stack_load(&live, name, fault);
+    if (!loaded && fault->reason == FI_NO_MEMORY) {
+        stack_free(&live);
+        return false;
+    }
+    choose_arguments(plan, loaded ? stack_find(&live, RULE_FACEIN) : NULL);
     bool ok = pair_read(&pair, name, fault) && stack_load_original(&original, name, fault) &&
               study(plan, &original, fault);
     /* su-l includes su, and so follows it with no lines of its own. */
@@ -211,7 +221,9 @@ static bool enable_stack(struct edits *edits, struct stack_plan *plan, const cha
     ok = ok &&
          (follows ? restore_pair(&pair, fault) : rewrite_pair(&pair, plan, &original, fault)) &&
          pair_add(edits, &pair, fault) && stack_load_planned(&planned, name, edits, fault) &&
-         outcome_check(plan, &original, &planned, fault);
+         outcome_check(plan, &original, &planned, fault) &&
+         (!plan->cautious || !loaded || outcome_needs_no_person(plan, &live, &planned, fault));
+    stack_free(&live);
     stack_free(&original);
     stack_free(&planned);
     pair_free(&pair);

@@ -9,6 +9,8 @@ struct stack_plan {
     const struct service *service;
     struct service_mode mode;
     bool no_password; /* leave the password out, though the mode is not --only */
+    bool refresh;     /* leave our line's arguments as they are */
+    bool cautious;    /* nobody is watching, and the stack is recorded as taking only the key */
 
     /* What planning found. */
     bool u2f_stays;
@@ -16,6 +18,8 @@ struct stack_plan {
     bool u2f_was_second;       /* with the password */
     bool u2f_spared_some;      /* by nouserok, or by a jump past it */
     bool admits_otherwise;     /* by a rule of its own, such as a fingerprint or a trusted group */
+    bool newly_verifies;       /* our line loses verify=touch */
+    bool starts_otherwise;     /* it gains or loses start=empty */
     char untested_module[256]; /* must pass too, and may be waiting for a password; or "" */
     char arguments[STACK_LINE_SIZE];
 };

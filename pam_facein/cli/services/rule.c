@@ -1,8 +1,10 @@
 #include "pam_facein/cli/services/rule.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "common/escape.h"
+#include "common/paths.h"
 #include "pam_facein/cli/services/buffer.h"
 #include "pam_facein/cli/services/control.h"
 
@@ -165,4 +167,12 @@ bool entry_parse(struct parsed_entry *parsed, const struct entries *entries, str
                     "cannot analyse the control \"%s\"; simplify it, or add FaceIn by hand as "
                     "pam_facein(8) shows",
                     fi_shown(rule->control).text);
+}
+
+bool module_present(const char *module)
+{
+    if (module[0] == '/')
+        return access(module, F_OK) == 0;
+    return access(fi_path_in(FI_PAM_DIRECTORY, module).text, F_OK) == 0 ||
+           access(fi_path_in("/lib/security", module).text, F_OK) == 0;
 }

@@ -43,5 +43,7 @@ FI_CHECKED bool entry_parse(struct parsed_entry *parsed, const struct entries *e
 /* Whether the rule runs a module such as "pam_unix.so", from whichever directory. */
 bool rule_runs(const struct stack_rule *rule, const char *module);
 bool rule_has_argument(const struct stack_rule *rule, const char *argument);
+/* Whether libpam would find the module that a rule names. */
+bool module_present(const char *module);
 
 #endif

@@ -4,7 +4,7 @@
 from pathlib import Path
 
 import bench
-from bench.local import enroll, facein
+from bench.local import CONF, enroll, facein
 from bench.services import (
     PAM_D, PASSWORD, SUDOERS_DROP_IN, ServicesTest, admits, enable, snapshot, succeed,
 )
@@ -73,22 +73,48 @@ class Refresh(ServicesTest):
             self.assert_refused(command, "way back in", "enable sudo --only")
         self.assertTrue(admits("sudo", password=PASSWORD))
 
-    @bench.each(needs_password={"rule": "required pam_exec.so expose_authtok /bin/false",
-                                "saying": "may need the password"},
-                fingerprint={"rule": "sufficient pam_fprintd.so", "saying": "fingerprint"},
-                trusted_group={"rule": "sufficient pam_wheel.so trust", "saying": "with no key"})
-    def test_risky_rule_waits_for_a_person_unless_nothing_admits(self, rule, saying):
-        stock = COMMON.read_text()
-        module = bench.write("/opt/pam_other.so", next(Path("/lib").glob("*/security/pam_permit.so")).read_bytes())
+    @bench.each(needs_password={"rule": "required pam_exec.so expose_authtok /bin/false"},
+                made_required={"rule": "required pam_exec.so /bin/true"},
+                needs_u2f={"rule": "required pam_u2f.so"},
+                fingerprint={"rule": "sufficient pam_fprintd.so"},
+                u2f={"rule": "sufficient pam_u2f.so"},
+                root={"rule": "sufficient pam_rootok.so"},
+                trusted_group={"rule": "sufficient pam_wheel.so trust"})
+    def test_risky_rule_waits_for_a_person_unless_nothing_admits(self, rule):
+        stock = COMMON.read_text() + (
+            "auth optional pam_exec.so /bin/true\n"
+            "auth [success=ok module_unknown=ignore default=bad] pam_gone.so\n")
+        permit = next(Path("/lib").glob("*/security/pam_permit.so"))
+        module = bench.write("/opt/pam_other.so", permit.read_bytes())
         COMMON.write_text(f"{stock}auth required {module}\n")
         enroll()
         enable("login", "--only", "--force")
         COMMON.write_text(f"auth {rule}\n{stock}")
+        saying = "without the key" if "sufficient" in rule else "may need the password"
         self.assert_refused("enable --refresh", saying, "enable login --only")
         self.assert_ways_in("login", key=True, password=False)
         module.unlink()
         succeed("enable", "--refresh")
         self.assertNotIn("pam_other", (PAM_D / "login").read_text())
+
+    def test_the_key_in_place_of_pam_u2f_is_guarded_like_only(self):
+        stock = COMMON.read_text()
+        COMMON.write_text(stock + "auth required pam_u2f.so\n")
+        enroll()
+        enable("login", "--replace-u2f", "--touch", "--force")
+        COMMON.write_text(stock)
+        self.assert_refused("enable login --unattended", "untested")
+        COMMON.write_text(stock + "auth required pam_exec.so expose_authtok /bin/false\n")
+        self.assert_refused("enable --refresh", "may need the password", "enable login'")
+
+    def test_a_mistaken_setting_keeps_no_removed_module(self):
+        stock = COMMON.read_text()
+        COMMON.write_text(stock + "auth required pam_removed.so\n")
+        succeed("enable", "login", "--unattended")
+        COMMON.write_text(stock)
+        bench.write(CONF, "timeuot=5\n")
+        succeed("enable", "--refresh")
+        self.assertTrue(admits("login", password=PASSWORD))
 
     def test_enables_nothing_and_takes_no_mode(self):
         self.assert_refused("enable su --refresh", "su is not enabled")

@@ -70,11 +70,13 @@ class Package(bench.Test):
             bench.write(tree / "DEBIAN" / script,
                         f"#!/bin/sh\npam-auth-update --package {options}\n", mode=0o755)
         bench.run("dpkg-deb --build /srv/other")
-        for change, listed in (("--install /srv/other.deb", True), ("--remove other", False)):
-            dpkg("--no-triggers", *change.split())
+        for change, listed in (("--unpack /srv/other.deb", True), ("--remove other", False)):
+            dpkg(*change.split())
             if upgrade:
-                dpkg("--no-triggers", "--unpack", str(debian_package.file()))
-            dpkg("--configure" if upgrade else "--triggers-only", NAME)
+                debian_package.install()
+            if listed:
+                dpkg("--configure", "other")
+            dpkg("--triggers-only", NAME)
             self.assertEqual("pam_shells.so" in Path("/etc/pam.d/sudo").read_text(), listed)
             self.assertEqual(sudo(PIN), "0")
 

@@ -100,7 +100,8 @@ static bool is_safe_untested(const struct stack_plan *plan, const struct marks *
                              struct fi_fault *fault)
 {
     const char *const name = plan->service->name;
-    const bool no_fallback = plan->mode.only || plan->u2f_was_needed;
+    const bool no_fallback =
+        plan->mode.only || plan->u2f_was_needed || (plan->no_password && plan->mode.replace_u2f);
 
     if (no_fallback && plan->newly_verifies)
         return fi_failf(fault, FI_BAD_INPUT,
@@ -118,6 +119,16 @@ static bool is_safe_untested(const struct stack_plan *plan, const struct marks *
                     name);
 }
 
+/* A refresh changes no setting, so a mistake in one must not leave its block stale. */
+static bool check_settings(struct step *step, struct fi_fault *fault)
+{
+    const struct stack_plan *const plan = &step->plan;
+
+    return plan->refresh ||
+           (service_settings(&step->settings, plan->service, plan->arguments, fault) &&
+            (plan->service->kind != SERVICE_SSHD || can_reach_a_client(&step->settings, fault)));
+}
+
 static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault)
 {
     const struct enable_request *const request = job->request;
@@ -131,8 +142,7 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
                                                          : plan_enable(&job->edits, plan, fault)) ||
         (kind == SERVICE_SUDO && !request->refresh &&
          !sudoers_plan(&job->edits, !request->keep_sudo_cache, fault)) ||
-        !service_settings(&step->settings, plan->service, plan->arguments, fault) ||
-        (kind == SERVICE_SSHD && !can_reach_a_client(&step->settings, fault)))
+        !check_settings(step, fault))
         return false;
     step->changes = job->edits.count > before;
     return !request->unattended || is_safe_untested(plan, &recorded, fault);

@@ -13,7 +13,8 @@ enum {
 };
 
 /* In the order of the MAY_ bits. */
-static const char *const result_names[] = {"success", "auth_err", "authinfo_unavail", "ignore"};
+static const char *const result_names[] = {"success", "auth_err", "authinfo_unavail", "ignore",
+                                           "module_unknown"};
 
 /* Control only moves forward, so one pass carries every possibility to the end. */
 struct flow {
@@ -68,6 +69,8 @@ static unsigned int condition_results(const struct stack_rule *rule, const char 
 static unsigned int results_of(const struct stack *stack, const struct stack_rule *rule,
                                struct scenario scenario)
 {
+    if (rule->absent)
+        return MAY_NOT_LOAD;
     switch (rule->kind) {
     case RULE_FACEIN:
         return scenario.facein;

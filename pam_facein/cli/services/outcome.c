@@ -7,6 +7,8 @@
 #include "pam_facein/cli/services/flow.h"
 #include "pam_facein/cli/services/rule.h"
 
+#define ADMIT_OTHERWISE "admit without the key"
+
 static bool is_key_only(const struct stack_plan *plan)
 {
     return plan->mode.only || plan->no_password || plan->u2f_was_needed;
@@ -93,25 +95,28 @@ bool outcome_check(struct stack_plan *plan, const struct stack *original,
                                        planned->service, problem);
 }
 
-static bool runs(const struct stack *stack, const char *module)
+/* Controls are compared by what they do, since jumps are recounted. */
+static bool holds_the_like(const struct stack *stack, const struct stack_rule *rule)
 {
     for (size_t i = 0; i < stack->count; i++) {
-        if (stack->rules[i].reached && strcmp(stack->rules[i].module, module) == 0)
+        const struct stack_rule *const own = &stack->rules[i];
+
+        if (own->reached && strcmp(own->module, rule->module) == 0 &&
+            strcmp(own->arguments, rule->arguments) == 0 && is_required(own) == is_required(rule) &&
+            suffices(own) == suffices(rule))
             return true;
     }
     return false;
 }
 
-static bool lacks_a_required_module(const struct stack *stack)
+/* The flow can only guess what these kinds of module will say. */
+static const char *risk_of(const struct stack_rule *rule)
 {
-    for (size_t i = 0; i < stack->count; i++) {
-        const struct stack_rule *const rule = &stack->rules[i];
+    const bool is_factor = rule->kind == RULE_U2F || rule->kind == RULE_OTHER_FACTOR;
 
-        if (rule->reached && rule->kind != RULE_SUBSTACK && is_required(rule) &&
-            !module_present(rule->module))
-            return true;
-    }
-    return false;
+    if ((is_factor || rule->kind == RULE_UNKNOWN) && is_required(rule))
+        return "require a module that may need the password or another device";
+    return (is_factor || rule->kind == RULE_ROOTOK) && suffices(rule) ? ADMIT_OTHERWISE : NULL;
 }
 
 static const char *new_risk(const struct stack *live, const struct stack *planned)
@@ -119,35 +124,29 @@ static const char *new_risk(const struct stack *live, const struct stack *planne
     for (size_t i = 0; i < planned->count; i++) {
         const struct stack_rule *const rule = &planned->rules[i];
 
-        if (!rule->reached || runs(live, rule->module))
-            continue;
-        if (rule->kind == RULE_UNKNOWN && is_required(rule))
-            return "require a module that may need the password";
-        if (rule->kind == RULE_OTHER_FACTOR && suffices(rule))
-            return "admit by a fingerprint or a card";
+        if (rule->reached && risk_of(rule) != NULL && !holds_the_like(live, rule))
+            return risk_of(rule);
     }
-    return flow_admits_beyond(planned, WITH_NOTHING, live, WITH_NOTHING)
-               ? "admit some users with no key"
-               : NULL;
+    return flow_admits_beyond(planned, WITH_NOTHING, live, WITH_NOTHING) ? ADMIT_OTHERWISE : NULL;
 }
 
-bool outcome_needs_no_person(const struct stack_plan *plan, const struct stack *live,
+bool outcome_needs_no_person(const struct stack_plan *plan, struct stack *live,
                              const struct stack *planned, struct fi_fault *fault)
 {
-    const char *const name = plan->service->name;
-    /* A stack that denies everyone has nothing to lose. */
-    const bool at_stake =
-        plan->mode.only && stack_find(live, RULE_FACEIN) != NULL && !lacks_a_required_module(live);
-    const char *const risk = at_stake ? new_risk(live, planned) : NULL;
+    const char *const only = plan->mode.only ? " --only" : "";
 
     if (stack_find(live, RULE_PASSWORD) != NULL && stack_find(planned, RULE_PASSWORD) == NULL)
         return fi_failf(fault, FI_REFUSED,
                         "%s takes a password again, which may be somebody's way back in; to "
                         "remove that, run 'facein enable %s%s'",
-                        planned->service, name, plan->mode.only ? " --only" : "");
-    return risk == NULL ||
+                        planned->service, plan->service->name, only);
+    const char *const risk = is_key_only(plan) ? new_risk(live, planned) : NULL;
+    /* A stack that denies everyone for want of a module has nothing to lose. */
+    for (size_t i = 0; i < live->count; i++)
+        live->rules[i].absent = !module_present(live->rules[i].module);
+    return risk == NULL || !flow_can_admit(live, WITH_KEY) ||
            fi_failf(fault, FI_REFUSED,
                     "%s takes only a key, and the new rules would %s; to see them and decide, run "
-                    "'facein enable %s --only'",
-                    planned->service, risk, name);
+                    "'facein enable %s%s'",
+                    planned->service, risk, plan->service->name, only);
 }

@@ -8,7 +8,7 @@
 FI_CHECKED bool outcome_check(struct stack_plan *plan, const struct stack *original,
                               const struct stack *planned, struct fi_fault *fault);
 /* For a stack that takes only the key: fails if the change could shut its way in, or open one. */
-FI_CHECKED bool outcome_needs_no_person(const struct stack_plan *plan, const struct stack *live,
+FI_CHECKED bool outcome_needs_no_person(const struct stack_plan *plan, struct stack *live,
                                         const struct stack *planned, struct fi_fault *fault);
 
 #endif

@@ -36,6 +36,7 @@ struct stack_rule {
     size_t entry;             /* the line of the service's own file that brought it in */
     unsigned int entry_types; /* the other types of rule that the same line brings in, as bits */
     bool reached;             /* some attempt for this service can run it */
+    bool absent;              /* its module is not installed; unset until a caller looks */
 };
 
 /* Start from {0}. */

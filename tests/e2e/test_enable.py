@@ -128,6 +128,7 @@ class Disable(ServicesTest):
     @bench.each(
         plain={"text": None},
         unended={"text": b"# caf\xe9\r\n\n  AUTH\tinclude \\\n # why\n\tcommon-auth  # note"},
+        own_comments={"text": "# FaceIn: ask first\n@include common-auth\n# end FaceIn\n"},
     )
     def test_restores_byte_for_byte_with_nothing_else_working(self, text):
         if text:

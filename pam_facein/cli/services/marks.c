@@ -26,6 +26,7 @@ static const struct {
 struct stripping {
     struct buffer out;
     struct marks *marks;
+    bool in_block;
     bool replaced_seen;    /* in this block */
     size_t unended_length; /* of the output, just after an unended line */
 };
@@ -87,11 +88,11 @@ static bool strip_line(struct stripping *stripping, struct fi_span line, struct 
 
     if (unended || fi_span_skip(&rest, WAS)) {
         buffer_add(&stripping->out, rest);
-        stripping->marks->present = stripping->replaced_seen = true;
+        stripping->marks->present = stripping->in_block = stripping->replaced_seen = true;
         if (unended)
             stripping->unended_length = stripping->out.content.length;
     } else if (fi_span_skip(&trimmed, BEGIN)) {
-        stripping->marks->present = true;
+        stripping->marks->present = stripping->in_block = true;
         stripping->replaced_seen = false;
         return read_heading(stripping->marks, trimmed, fault);
     } else if (is_added(trimmed)) {
@@ -100,7 +101,11 @@ static bool strip_line(struct stripping *stripping, struct fi_span line, struct 
                fi_failf(fault, FI_FILE_DAMAGED,
                         "the \"" WAS "\" line that held the original is gone; put the original in "
                         "place of the block by hand (on Debian it is \"@include common-auth\")");
-    } else if (!fi_span_is(trimmed, END) && !fi_span_skip(&trimmed, MARK_NOTE)) {
+    } else if (stripping->in_block && fi_span_is(trimmed, END)) {
+        stripping->in_block = false;
+    } else if (!stripping->in_block || stripping->replaced_seen ||
+               !fi_span_skip(&trimmed, MARK_NOTE)) {
+        /* Our notes stand at the head of a block; a comment like them elsewhere is the owner's. */
         buffer_add(&stripping->out, line);
     }
     return true;

@@ -17,7 +17,7 @@ static bool is_bound_to(const struct destination *expected)
 /* Whatever the record held, a second server never takes its place. */
 PARSER('h', host_record)
 {
-    struct destination first, second = {.binding.present = true, .name = "second"};
+    struct destination first = {0}, second = {.binding.present = true, .name = "second"};
 
     files_reset();
     REQUIRE(setenv(SESSION_DIRECTORY, SCRATCH, 1) == 0);

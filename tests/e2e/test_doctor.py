@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 import bench
+from bench import edit
 
 AS_ALICE = {"SUDO_USER": "alice"}
 MODULE = next(Path("/usr/lib").glob("*/security/pam_permit.so")).with_name("pam_facein.so")
@@ -20,12 +21,6 @@ def facein(*arguments, **options):
 def append(path, text):
     with open(path, "a") as file:
         file.write(text)
-
-
-def edit(path, old, new):
-    text = Path(path).read_text()
-    assert old in text, text
-    Path(path).write_text(text.replace(old, new))
 
 
 def sudoers(text):

@@ -6,16 +6,11 @@ from pathlib import Path
 import bench
 from bench.local import CONF, enroll, facein
 from bench.services import (
-    PAM_D, PASSWORD, SUDOERS_DROP_IN, ServicesTest, admits, enable, snapshot, succeed,
+    COMMON_AUTH, PAM_D, PASSWORD, SUDOERS_DROP_IN, ServicesTest, admits, common_auth_requiring,
+    enable, snapshot, succeed,
 )
 
 GATE = "auth required pam_listfile.so item=user sense=deny file=/etc/barred onerr=succeed\n"
-COMMON = PAM_D / "common-auth"
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    path.write_text(path.read_text().replace(old, new))
 
 
 class Refresh(ServicesTest):
@@ -25,7 +20,7 @@ class Refresh(ServicesTest):
         enroll()
         enable("sudo", "--only", "--force", "--touch", "--keep-sudo-cache")
         enable("login")
-        COMMON.write_text(COMMON.read_text() + GATE)
+        COMMON_AUTH.write_text(COMMON_AUTH.read_text() + GATE)
         stale = snapshot()
         self.assertIn("pam_listfile", succeed("enable", "--refresh", "--dry-run").stdout)
         self.assertEqual(snapshot(), stale)
@@ -41,10 +36,8 @@ class Refresh(ServicesTest):
             self.assertFalse(admits(service, pin=bench.PIN, password=PASSWORD), service)
 
     def test_removed_module_goes_though_another_stack_is_refused(self):
-        stock = COMMON.read_text()
-        COMMON.write_text(stock + "auth required pam_removed.so\n")
-        succeed("enable", "sudo", "login", "--unattended")
-        COMMON.write_text(stock)
+        with common_auth_requiring("pam_removed.so"):
+            succeed("enable", "sudo", "login", "--unattended")
         self.assertFalse(admits("login", password=PASSWORD))
         (PAM_D / "sudo").write_text("@include nowhere\n" + (PAM_D / "sudo").read_text())
         done = facein("enable", "--refresh")
@@ -57,7 +50,7 @@ class Refresh(ServicesTest):
     def test_edited_settings_stay(self, mode, old, new):
         enroll()
         enable("login", "--only", "--force", *mode)
-        edit(PAM_D / "login", old, new)
+        bench.edit(PAM_D / "login", old, new)
         self.assertEqual(succeed("enable", "--refresh").stdout, "unchanged\n")
         if not mode:
             self.assert_refused("enable login --unattended", "untested")
@@ -81,15 +74,15 @@ class Refresh(ServicesTest):
                 root={"rule": "sufficient pam_rootok.so"},
                 trusted_group={"rule": "sufficient pam_wheel.so trust"})
     def test_risky_rule_waits_for_a_person_unless_nothing_admits(self, rule):
-        stock = COMMON.read_text() + (
+        stock = COMMON_AUTH.read_text() + (
             "auth optional pam_exec.so /bin/true\n"
             "auth [success=ok module_unknown=ignore default=bad] pam_gone.so\n")
         permit = next(Path("/lib").glob("*/security/pam_permit.so"))
         module = bench.write("/opt/pam_other.so", permit.read_bytes())
-        COMMON.write_text(f"{stock}auth required {module}\n")
+        COMMON_AUTH.write_text(f"{stock}auth required {module}\n")
         enroll()
         enable("login", "--only", "--force")
-        COMMON.write_text(f"auth {rule}\n{stock}")
+        COMMON_AUTH.write_text(f"auth {rule}\n{stock}")
         saying = "without the key" if "sufficient" in rule else "may need the password"
         self.assert_refused("enable --refresh", saying, "enable login --only")
         self.assert_ways_in("login", key=True, password=False)
@@ -98,20 +91,16 @@ class Refresh(ServicesTest):
         self.assertNotIn("pam_other", (PAM_D / "login").read_text())
 
     def test_the_key_in_place_of_pam_u2f_is_guarded_like_only(self):
-        stock = COMMON.read_text()
-        COMMON.write_text(stock + "auth required pam_u2f.so\n")
-        enroll()
-        enable("login", "--replace-u2f", "--touch", "--force")
-        COMMON.write_text(stock)
+        with common_auth_requiring("pam_u2f.so"):
+            enroll()
+            enable("login", "--replace-u2f", "--touch", "--force")
         self.assert_refused("enable login --unattended", "untested")
-        COMMON.write_text(stock + "auth required pam_exec.so expose_authtok /bin/false\n")
-        self.assert_refused("enable --refresh", "may need the password", "enable login'")
+        with common_auth_requiring("pam_exec.so expose_authtok /bin/false"):
+            self.assert_refused("enable --refresh", "may need the password", "enable login'")
 
     def test_a_mistaken_setting_keeps_no_removed_module(self):
-        stock = COMMON.read_text()
-        COMMON.write_text(stock + "auth required pam_removed.so\n")
-        succeed("enable", "login", "--unattended")
-        COMMON.write_text(stock)
+        with common_auth_requiring("pam_removed.so"):
+            succeed("enable", "login", "--unattended")
         bench.write(CONF, "timeuot=5\n")
         succeed("enable", "--refresh")
         self.assertTrue(admits("login", password=PASSWORD))

@@ -9,12 +9,11 @@ import remote
 from importing import ssh_key
 from bench.local import facein
 from bench.services import (
-    PAM_D, PASSWORD, SSHD_DROP_IN, ServicesTest, admits, enable, killed_at, snapshot, succeed,
-    without_delays,
+    PAM_D, PASSWORD, SSHD_DROP_IN, ServicesTest, admits, common_auth_requiring, enable, killed_at,
+    snapshot, succeed, without_delays,
 )
 
 CONFIG = Path("/etc/ssh/sshd_config")
-COMMON = PAM_D / "common-auth"
 NO_PASSWORDS = "PasswordAuthentication no\n"
 
 
@@ -96,11 +95,9 @@ class Sshd(remote.Test, ServicesTest):
         self.assertEqual(self.ways_in(), {"facein", "file"})
 
     def test_refresh_lets_in_no_password_that_needed_pam_u2f(self):
-        stock = COMMON.read_text()
-        COMMON.write_text(stock + "auth required pam_u2f.so\n")
-        self.enrol()
-        enable("sshd", "--replace-u2f", "--force")
-        COMMON.write_text(stock)
+        with common_auth_requiring("pam_u2f.so"):
+            self.enrol()
+            enable("sshd", "--replace-u2f", "--force")
         succeed("enable", "--refresh")
         self.start()
         self.assertEqual(self.ways_in(), {"facein", "file"})
@@ -112,10 +109,8 @@ class Sshd(remote.Test, ServicesTest):
         self.assert_refused("enable --refresh", "way back in", "enable sshd --only")
 
     def test_refresh_drops_a_removed_module_though_the_settings_are_refused(self):
-        stock = COMMON.read_text()
-        COMMON.write_text(stock + "auth required pam_removed.so\n")
-        succeed("enable", "sshd", "--unattended")
-        COMMON.write_text(stock)
+        with common_auth_requiring("pam_removed.so"):
+            succeed("enable", "sshd", "--unattended")
         remote.append(CONFIG, f"Match User bob\n {NO_PASSWORDS}")
         done = facein("enable", "--refresh")
         self.assertEqual((done.status, done.stdout), (1, "changed\n"))

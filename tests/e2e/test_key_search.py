@@ -25,8 +25,7 @@ class Search(bench.Test):
         self.assertEqual(self.key.events(), [])
 
     def test_a_bluetooth_device_is_left_alone(self):
-        uevent = self.descriptor.with_name("uevent")
-        uevent.write_text(uevent.read_text().replace("HID_ID=0003:", "HID_ID=0005:"))
+        bench.edit(self.descriptor.with_name("uevent"), "HID_ID=0003:", "HID_ID=0005:")
         self.assertEqual(bench.authenticate("demo").code, "PAM_AUTHINFO_UNAVAIL")
         self.assertEqual(self.key.events(), [])
 

@@ -45,8 +45,8 @@ from .runner import Test, each, main, release_only
 __all__ = [
     "CHECKOUT", "FAIL", "HOSTNAME", "NO_MEMORY", "NO_REPLIES", "NULL", "PASSWORDS", "PIN", "TOOLS",
     "Key", "Process", "Test",
-    "add_user", "askpass", "authenticate", "clear_syslog", "each", "main", "pam_stack", "plug",
-    "release_only", "run", "spawn", "start_authentication", "syslog", "wait_until", "write",
+    "add_user", "askpass", "authenticate", "clear_syslog", "each", "edit", "main", "pam_stack",
+    "plug", "release_only", "run", "spawn", "start_authentication", "syslog", "wait_until", "write",
 ]
 
 
@@ -64,6 +64,14 @@ def write(path, content, mode=0o644, owner=None):
         shutil.chown(path, owner, owner)
     path.chmod(mode)
     return path
+
+
+def edit(path, old, new):
+    """Replaces text that the file must hold."""
+    text = Path(path).read_text()
+    if old not in text:
+        raise AssertionError(f"{path} lacks {old!r}:\n{text}")
+    Path(path).write_text(text.replace(old, new))
 
 
 def askpass(answer=PIN):

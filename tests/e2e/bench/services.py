@@ -1,16 +1,18 @@
 """Shorthand for tests of facein enable and disable."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 from root.accounts import PASSWORDS
 
-from . import PIN, write
+from . import PIN, edit, write
 from .local import enroll, facein
 from .pam import start_authentication
 from .process import run
 from .runner import Test
 
 PAM_D = Path("/etc/pam.d")
+COMMON_AUTH = PAM_D / "common-auth"
 SUDOERS_DROP_IN = Path("/etc/sudoers.d/zz-facein")
 SSHD_DROP_IN = Path("/etc/ssh/sshd_config.d/00-facein.conf")
 PASSWORD = PASSWORDS["alice"]
@@ -27,6 +29,15 @@ def snapshot():
 
 def write_stack(name, *lines):
     write(PAM_D / name, "".join(f"{line}\n" for line in lines))
+
+
+@contextmanager
+def common_auth_requiring(module):
+    """A block that is written meanwhile is left with a rule that common-auth has dropped."""
+    stock = COMMON_AUTH.read_text()
+    COMMON_AUTH.write_text(f"{stock}auth required {module}\n")
+    yield
+    COMMON_AUTH.write_text(stock)
 
 
 def succeed(*arguments, **options):
@@ -65,10 +76,7 @@ def without_delays():
 
 def set_wait(service, seconds):
     """Replaces the wait that enable gives a locker, so that no test depends on the clock."""
-    text = (PAM_D / service).read_text()
-    if " wait=3 " not in text:
-        raise AssertionError(f"{service} does not wait for a key:\n{text}")
-    (PAM_D / service).write_text(text.replace("wait=3", f"wait={seconds}"))
+    edit(PAM_D / service, " wait=3 ", f" wait={seconds} ")
 
 
 def killed_at(command, call, number):

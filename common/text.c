@@ -39,6 +39,11 @@ struct fi_span fi_span_trim(struct fi_span span)
 {
     while (span.length > 0 && blank_at(span, 0) > 0)
         take(&span, blank_at(span, 0));
+    return fi_span_trim_end(span);
+}
+
+struct fi_span fi_span_trim_end(struct fi_span span)
+{
     for (;;) {
         if (span.length >= 1 && blank_at(span, span.length - 1) == 1)
             span.length -= 1;

@@ -22,6 +22,7 @@ struct fi_lines {
 
 struct fi_span fi_span_of(const char *text);
 struct fi_span fi_span_trim(struct fi_span span);
+struct fi_span fi_span_trim_end(struct fi_span span);
 /* Compares without regard to ASCII case, whatever the host program's locale. */
 bool fi_span_is(struct fi_span span, const char *word);
 /* Removes prefix, in either case, from the front of span if it is there. */

@@ -144,11 +144,8 @@ static bool endings_agree(struct source *source, struct fi_span text, struct fi_
         struct fi_span line;
         const bool ended = fi_span_split(&text, '\n', &line);
 
-        if (ended || !continues) {
-            const struct fi_span trimmed = fi_span_trim(line);
-            line.length =
-                trimmed.length > 0 ? (size_t)(trimmed.text - line.text) + trimmed.length : 0;
-        }
+        if (ended || !continues)
+            line = fi_span_trim_end(line);
         source->has_lf |= ended;
         if (source->bare_cr_line == 0 && memchr(line.text, '\r', line.length) != NULL)
             source->bare_cr_line = number;

@@ -59,8 +59,8 @@ static int refresh_one(const struct service *service, bool dry_run, bool *change
     const int status = cli_status(false, &fault);
     /* Trouble with sshd's own settings must not leave a removed module in its block. */
     request.stacks_alone = true;
-    *changed =
-        service->kind == SERVICE_SSHD && services_enable(&request, changed, &fault) && *changed;
+    if (service->kind != SERVICE_SSHD || !services_enable(&request, changed, &fault))
+        *changed = false;
     return status;
 }
 

@@ -40,6 +40,12 @@ static bool can_reach_a_client(const struct fi_settings *settings, struct fi_fau
                     FI_CONFIGURATION_FILE);
 }
 
+/* The password may have been left out because it never sufficed without pam_u2f. */
+static bool key_alone_replaced_u2f(const struct stack_plan *plan)
+{
+    return plan->no_password && plan->mode.replace_u2f;
+}
+
 /*
  * Between the two files, passwords must neither newly work nor be all that fails: so where they
  * were off the stack loses them first, and elsewhere the server first learns to ask for a key.
@@ -54,9 +60,7 @@ static bool plan_sshd(struct job *job, struct stack_plan *plan, struct fi_fault 
                         "sshd takes key files again, which may be somebody's way back in; to "
                         "stop that, run 'facein enable sshd --only'");
     const bool took_passwords = sshd_took_passwords(&job->sshd);
-    /* The password may have been left out because it never sufficed without pam_u2f. */
-    plan->no_password =
-        !plan->mode.only && (!took_passwords || (plan->no_password && plan->mode.replace_u2f));
+    plan->no_password = !plan->mode.only && (!took_passwords || key_alone_replaced_u2f(plan));
     return (took_passwords || plan_enable(&job->edits, plan, fault)) &&
            sshd_plan(&job->edits, &job->sshd, plan->mode.only, fault) &&
            (!took_passwords || plan_enable(&job->edits, plan, fault));
@@ -101,7 +105,7 @@ static bool is_safe_untested(const struct stack_plan *plan, const struct marks *
 {
     const char *const name = plan->service->name;
     const bool no_fallback =
-        plan->mode.only || plan->u2f_was_needed || (plan->no_password && plan->mode.replace_u2f);
+        plan->mode.only || plan->u2f_was_needed || key_alone_replaced_u2f(plan);
 
     if (no_fallback && plan->newly_verifies)
         return fi_failf(fault, FI_BAD_INPUT,

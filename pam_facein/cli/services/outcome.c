@@ -141,10 +141,12 @@ bool outcome_needs_no_person(const struct stack_plan *plan, struct stack *live,
                         "remove that, run 'facein enable %s%s'",
                         planned->service, plan->service->name, only);
     const char *const risk = is_key_only(plan) ? new_risk(live, planned) : NULL;
+    if (risk == NULL)
+        return true;
     /* A stack that denies everyone for want of a module has nothing to lose. */
     for (size_t i = 0; i < live->count; i++)
         live->rules[i].absent = !module_present(live->rules[i].module);
-    return risk == NULL || !flow_can_admit(live, WITH_KEY) ||
+    return !flow_can_admit(live, WITH_KEY) ||
            fi_failf(fault, FI_REFUSED,
                     "%s takes only a key, and the new rules would %s; to see them and decide, run "
                     "'facein enable %s%s'",

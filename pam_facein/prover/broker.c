@@ -258,7 +258,7 @@ void broker_step(struct broker *broker)
         if (key->state == KEY_WAITING && fi_deadline_passed(key->retry_at))
             try_to_take(broker, key);
         else if (key->state == KEY_PROBING && fi_deadline_passed(key->deadline))
-            broker_release(key, FI_KEY_HUNG);
+            broker_release(key, key->contended ? FI_KEY_BUSY : FI_KEY_HUNG);
         else if (key->state == KEY_WORKING && fi_deadline_passed(key->deadline))
             broker_release(key, FI_NO_TOUCH);
     }
@@ -273,9 +273,14 @@ size_t broker_count(const struct broker *broker, enum key_state state)
     return count;
 }
 
+bool broker_settled(const struct broker *broker)
+{
+    return broker_count(broker, KEY_WAITING) + broker_count(broker, KEY_PROBING) == 0;
+}
+
 void broker_settle(struct broker *broker)
 {
-    while (broker_count(broker, KEY_WAITING) + broker_count(broker, KEY_PROBING) > 0)
+    while (!broker_settled(broker))
         broker_step(broker);
 }
 

@@ -52,7 +52,9 @@ uint32_t prover_lifetime_seconds(const struct fi_request *request);
 void broker_open(struct broker *broker, const struct fi_request *request);
 /* Waits a moment and moves each key on. If the caller has gone, stops the keys and exits. */
 void broker_step(struct broker *broker);
-/* Steps until no key is being waited for or probed. */
+/* No key is being waited for or probed. */
+bool broker_settled(const struct broker *broker);
+/* Steps until settled. */
 void broker_settle(struct broker *broker);
 size_t broker_count(const struct broker *broker, enum key_state state);
 /* All but those that we may not open, such as another seat's. */

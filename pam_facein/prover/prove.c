@@ -4,7 +4,10 @@
 #include "pam_facein/prover/operations.h"
 #include "pam_facein/prover/worker.h"
 
-/* Slower keys get this long to join, so that the PIN prompt names the same key each time. */
+/*
+ * Slower keys get this long to answer, so that a busy one is warned of before any cue and the PIN
+ * prompt names the same key each time.
+ */
 #define GATHER_MS 300
 
 struct choice {
@@ -52,25 +55,28 @@ static void start_blinking(struct choice *choice, struct key *key, enum fi_event
     broker_command(broker, key, &cue);
 }
 
+static void release_foreign(struct broker *broker)
+{
+    for (size_t i = 0; i < broker->count; i++) {
+        struct key *const key = &broker->keys[i];
+        const bool doubtful =
+            (key->abilities & FI_KEY_MAY_HIDE) != 0 && broker_count_permitted(broker) > 1;
+
+        if (key->state == KEY_READY && (key->credential == FI_UNKNOWN || doubtful)) {
+            key->credential = FI_UNKNOWN;
+            broker_release(key, FI_FOREIGN_KEY);
+        }
+    }
+}
+
 static void dispatch(struct choice *choice, struct key *key)
 {
-    const struct fi_request *const request = choice->broker.request;
-    const bool doubtful =
-        (key->abilities & FI_KEY_MAY_HIDE) != 0 && broker_count_permitted(&choice->broker) > 1;
-
-    if (key->credential == FI_UNKNOWN || doubtful) {
-        key->credential = FI_UNKNOWN;
-        broker_release(key, FI_FOREIGN_KEY);
-    } else if (any_key(&choice->broker, is_contended)) {
-        /* Ask for no touch while another key may be blinking for somebody else. */
-        return;
-    } else if (!must_verify(request, key->credential)) {
+    if (!must_verify(choice->broker.request, key->credential))
         start_blinking(choice, key, FI_EVENT_TOUCH);
-    } else if ((key->abilities & FI_KEY_HAS_FINGERPRINT) != 0) {
+    else if ((key->abilities & FI_KEY_HAS_FINGERPRINT) != 0)
         start_blinking(choice, key, FI_EVENT_FINGERPRINT);
-    } else {
+    else
         broker_release(key, FI_PIN_NEEDED);
-    }
 }
 
 /* Changes the reason of a key whose PIN must not be asked for. */
@@ -100,12 +106,13 @@ static struct key *pin_candidate(struct broker *broker)
     return first;
 }
 
+/* False while another key may be blinking for somebody else and the user has not been told. */
 static bool gathered(struct choice *choice)
 {
     if (!choice->gathering)
         choice->gather_until = fi_deadline_in(GATHER_MS);
     choice->gathering = true;
-    return broker_count(&choice->broker, KEY_RELEASED) == choice->broker.count ||
+    return broker_settled(&choice->broker) ||
            (fi_deadline_passed(choice->gather_until) && !any_key(&choice->broker, is_contended));
 }
 
@@ -119,9 +126,12 @@ static bool advance(struct choice *choice)
 {
     struct broker *const broker = &choice->broker;
 
-    for (size_t i = 0; i < broker->count; i++) {
-        if (broker->keys[i].state == KEY_READY)
-            dispatch(choice, &broker->keys[i]);
+    release_foreign(broker);
+    if (broker_count(broker, KEY_READY) > 0 && gathered(choice)) {
+        for (size_t i = 0; i < broker->count; i++) {
+            if (broker->keys[i].state == KEY_READY)
+                dispatch(choice, &broker->keys[i]);
+        }
     }
     if (broker_count(broker, KEY_WORKING) > 0) {
         broker_warn(broker, FI_EVENT_OTHER_BUSY);

@@ -8,6 +8,7 @@ import bench
 from bench.local import PIN_PROMPT, LocalTest, audits, enroll, sudo, use
 
 WARNING = "Do not touch your security key"
+OTHER_WARNING = "Do not touch your other security key"
 CUE = 'Touch key "blue" to approve sudo "-k id -un" for alice.'
 INIT, CBOR, CANCEL = 0x86, 0x90, 0x91
 # getAssertion with an empty PIN token, which is how a browser has a key blink.
@@ -86,14 +87,38 @@ class BusyKey(LocalTest):
             browser.send(channel.to_bytes(4, "big"), CANCEL)
         self.assert_denied(ours, "key-busy", WARNING)
 
-    def test_a_free_key_serves_beside_a_busy_one(self):
-        spare = enroll("red")
+    def test_a_key_that_was_busy_and_falls_silent_warns(self):
         Browser(self.key).ask_for_touch()
         ours = sudo()
-        self.assert_admitted(ours, "red")
-        self.assertRegex(ours.terminal, r"(?s)Do not touch your other security key.*Touch")
+        bench.wait_until(lambda: len(self.key.events("busy")) > 1, "a second try")
+        with self.key.paused():
+            self.assert_warned_off(ours, "python3")
+
+    @bench.each(touch={"cue": "Touch key", "settings": "verify=touch"},
+                fingerprint={"cue": "Touch the fingerprint", "fingerprint": "good"},
+                pin={"cue": "PIN of key"})
+    def test_the_warning_precedes_a_free_keys_cue(self, cue, settings="", **switches):
+        spare = enroll("red", **switches)
+        use(settings)
+        Browser(self.key).ask_for_touch()
+        with self.key.paused():
+            ours = sudo()
+            spare.wait_for("signature", purpose="probe")
+        ours.expect("to approve")
+        self.assertRegex(ours.terminal, f"^{OTHER_WARNING}.*\n{cue}")
+        self.assert_admitted(ours.send_line(bench.PIN) if "PIN" in cue else ours, "red")
         self.assertTrue(self.key.blinking)
         self.assert_at_rest(spare)
+
+    def test_a_silent_key_holds_back_no_cue_and_is_warned_of_when_it_answers(self):
+        spare = enroll("red").set(touch="manual")
+        Browser(self.key).ask_for_touch()
+        with self.key.paused():
+            ours = sudo()
+            ours.expect("Touch")
+        ours.expect(OTHER_WARNING)
+        spare.touch()
+        self.assert_admitted(ours, "red")
 
     def test_a_short_lock_is_waited_out(self):
         holder = os.open(self.key.set(touch="auto").node, os.O_RDWR | os.O_NOCTTY)

@@ -1,11 +1,13 @@
 """Software keys in a root. Running `softkey` with no arguments lists the switches."""
 
+import contextlib
 import itertools
 import os
 import select
 import shutil
 import signal
 import subprocess
+import termios
 import time
 from pathlib import Path
 from types import SimpleNamespace
@@ -94,6 +96,21 @@ class Key:
         with open(self._log, "a") as log:
             print(int(time.monotonic() * 1000), "unplugged", file=log)
         return self
+
+    @contextlib.contextmanager
+    def paused(self):
+        """The key is silent until the block ends, and then answers what it was asked."""
+        pid = int(self._plugged.read_text().split()[1])
+        os.kill(pid, signal.SIGSTOP)
+        try:
+            wait_until(lambda: ") T " in Path(f"/proc/{pid}/stat").read_text(), "the key to stop")
+            # Unlike hidraw, the terminal would hand earlier reports to the next to open it.
+            terminal = os.open(self.node, os.O_RDWR | os.O_NOCTTY)
+            termios.tcflush(terminal, termios.TCIFLUSH)
+            os.close(terminal)
+            yield
+        finally:
+            os.kill(pid, signal.SIGCONT)
 
     def grant(self, user):
         """Lets `user` open the node until it is unplugged, as logind does for the seat's user."""

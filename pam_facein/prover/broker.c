@@ -28,6 +28,16 @@ uint32_t prover_lifetime_seconds(const struct fi_request *request)
     return (uint32_t)(request->wait + 2 * request->timeout + PROMPT_MS / 1000 + 30);
 }
 
+bool key_is_contended(const struct key *key)
+{
+    return key->contended && (key->state == KEY_WAITING || key->state == KEY_PROBING);
+}
+
+bool key_is_busy(const struct key *key)
+{
+    return key->state == KEY_RELEASED && key->reason == FI_KEY_BUSY;
+}
+
 static void let_go(struct key *key)
 {
     fi_child_end(&key->worker, key->state == KEY_WORKING ? CANCEL_GRACE_MS : GRACE_MS);
@@ -197,7 +207,8 @@ static void note_failure(struct key *key, const struct fi_event *event)
 {
     const enum fi_reason reason = fi_reason_from_prover(event->reason);
 
-    if (reason == FI_KEY_BUSY && key->state == KEY_PROBING) {
+    if ((reason == FI_KEY_BUSY && key->state == KEY_PROBING) ||
+        (reason == FI_KEY_FAULT && key_is_contended(key))) {
         back_off(key);
         return;
     }
@@ -356,7 +367,7 @@ void broker_warn(struct broker *broker, enum fi_event_type warning)
         struct key *const key = &broker->keys[i];
         struct fi_event event = fi_event_of(warning);
 
-        if (key->state != KEY_RELEASED || key->reason != FI_KEY_BUSY || key->warned)
+        if (key->warned || !(key_is_busy(key) || key_is_contended(key)))
             continue;
         device_name_user(&key->device, event.text, sizeof event.text);
         key->warned = fi_event_send(FI_CHANNEL_FD, &event);

@@ -49,6 +49,11 @@ struct broker {
 /* After this long the prover and its workers die, whatever they are doing. */
 uint32_t prover_lifetime_seconds(const struct fi_request *request);
 
+/* It was found busy, and is being tried again. */
+bool key_is_contended(const struct key *key);
+/* It was given up as busy. */
+bool key_is_busy(const struct key *key);
+
 void broker_open(struct broker *broker, const struct fi_request *request);
 /* Waits a moment and moves each key on. If the caller has gone, stops the keys and exits. */
 void broker_step(struct broker *broker);
@@ -70,7 +75,7 @@ void broker_command(struct broker *broker, struct key *key, const struct fi_even
 void broker_work_with_pin(struct broker *broker, struct key *key, enum fi_event_type question);
 void broker_release(struct key *key, enum fi_reason reason);
 
-/* Tells the user of each busy key, once, with FI_EVENT_BUSY or FI_EVENT_OTHER_BUSY. */
+/* Tells the user of each busy or contended key, once, with FI_EVENT_BUSY or FI_EVENT_OTHER_BUSY. */
 void broker_warn(struct broker *broker, enum fi_event_type warning);
 /*
  * Lets go of every key and returns the result, or else the most telling failure. If only the key

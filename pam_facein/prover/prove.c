@@ -31,23 +31,13 @@ static bool any_key(const struct broker *broker, bool (*test)(const struct key *
     return false;
 }
 
-static bool is_contended(const struct key *key)
-{
-    return key->contended && (key->state == KEY_WAITING || key->state == KEY_PROBING);
-}
-
-static bool is_busy(const struct key *key)
-{
-    return key->state == KEY_RELEASED && key->reason == FI_KEY_BUSY;
-}
-
 static void start_blinking(struct choice *choice, struct key *key, enum fi_event_type how)
 {
     struct broker *const broker = &choice->broker;
     struct fi_event cue = fi_event_of(how);
 
     broker_warn(broker, FI_EVENT_OTHER_BUSY);
-    if (broker_count(broker, KEY_PROBING) + broker_count(broker, KEY_READY) == 1)
+    if (broker_count(broker, KEY_READY) == 1)
         cue.credential = key->credential;
     if (choice->last_cue != how)
         fi_event_send(FI_CHANNEL_FD, &cue);
@@ -112,8 +102,8 @@ static bool gathered(struct choice *choice)
     if (!choice->gathering)
         choice->gather_until = fi_deadline_in(GATHER_MS);
     choice->gathering = true;
-    return broker_settled(&choice->broker) ||
-           (fi_deadline_passed(choice->gather_until) && !any_key(&choice->broker, is_contended));
+    return broker_settled(&choice->broker) || (fi_deadline_passed(choice->gather_until) &&
+                                               !any_key(&choice->broker, key_is_contended));
 }
 
 static bool was_tried(const struct key *key)
@@ -145,9 +135,12 @@ static bool advance(struct choice *choice)
         broker_work_with_pin(broker, key, FI_EVENT_NEED_PIN);
         return false;
     }
+    /* Keys plugged in later get their own time to answer. */
+    if (broker_count(broker, KEY_READY) == 0)
+        choice->gathering = false;
     /* A hung key must not hold back the warning about a busy one. */
-    if (any_key(broker, is_busy))
-        return broker_count(broker, KEY_READY) > 0 || any_key(broker, is_contended);
+    if (any_key(broker, key_is_busy))
+        return broker_count(broker, KEY_READY) > 0 || any_key(broker, key_is_contended);
     return (!any_key(broker, was_tried) && broker_await_key(broker)) ||
            broker_count(broker, KEY_RELEASED) < broker->count;
 }

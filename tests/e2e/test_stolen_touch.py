@@ -3,14 +3,17 @@
 import ctypes
 import fcntl
 import os
+import signal
+import time
 
 import bench
-from bench.local import PIN_PROMPT, LocalTest, audits, enroll, sudo, use
+from bench.local import PIN_PROMPT, LocalTest, audits, enroll, provers, sudo, use
 
 WARNING = "Do not touch your security key"
 OTHER_WARNING = "Do not touch your other security key"
 CUE = 'Touch key "blue" to approve sudo "-k id -un" for alice.'
 INIT, CBOR, CANCEL = 0x86, 0x90, 0x91
+NONCE = b"browser!"
 # getAssertion with an empty PIN token, which is how a browser has a key blink.
 BLINK = b"\x02\xa4\x01\x61x\x02\x58\x20" + bytes(32) + b"\x06\x40\x07\x01"
 
@@ -26,8 +29,10 @@ class Browser:
         os.write(self.fd, frame.ljust(65, b"\0"))
 
     def ask_for_touch(self):
-        self.send(b"\xff" * 4, INIT, bytes(8))
-        self.channel = os.read(self.fd, 64)[15:19]
+        self.send(b"\xff" * 4, INIT, NONCE)
+        while (reply := os.read(self.fd, 64))[7:15] != NONCE:
+            pass  # a late answer to an earlier program
+        self.channel = reply[15:19]
         self.send(self.channel, CBOR, BLINK)
         self.key.wait_until_blinking()
         return self
@@ -94,6 +99,13 @@ class BusyKey(LocalTest):
         with self.key.paused():
             self.assert_warned_off(ours, "python3")
 
+    def test_a_key_that_was_busy_and_then_sends_noise_warns(self):
+        Browser(self.key.set(init_while_busy=True)).ask_for_touch()
+        ours = sudo()
+        self.key.wait_for("busy")
+        self.key.set(garbage="init")
+        self.assert_warned_off(ours, "python3")
+
     @bench.each(touch={"cue": "Touch key", "settings": "verify=touch"},
                 fingerprint={"cue": "Touch the fingerprint", "fingerprint": "good"},
                 pin={"cue": "PIN of key"})
@@ -110,12 +122,33 @@ class BusyKey(LocalTest):
         self.assertTrue(self.key.blinking)
         self.assert_at_rest(spare)
 
-    def test_a_silent_key_holds_back_no_cue_and_is_warned_of_when_it_answers(self):
+    def test_the_warning_is_given_for_keys_that_come_during_the_wait(self):
+        spare, late = enroll("red").unplug(), bench.Key(touch="manual")
+        use("verify=touch wait=600")
+        ours = sudo()
+        self.key.wait_until_blinking()
+        self.key.unplug()
+        ours.expect("Plug in")
+        time.sleep(0.3)  # the time that the first key's cue allowed for others is over
+        broker = provers()[0]
+        os.kill(broker, signal.SIGSTOP)
+        Browser(late.plug()).ask_for_touch()
+        spare.plug()
+        with late.paused():
+            os.kill(broker, signal.SIGCONT)
+            spare.wait_for("signature", purpose="probe")
+        self.assert_admitted(ours, "red")
+        self.assertIn(OTHER_WARNING, ours.terminal)
+
+    def test_a_silent_key_holds_back_no_cue_and_is_warned_of_once_it_answers(self):
         spare = enroll("red").set(touch="manual")
-        Browser(self.key).ask_for_touch()
+        browser = Browser(self.key).ask_for_touch()
         with self.key.paused():
             ours = sudo()
-            ours.expect("Touch")
+            ours.expect('Touch key "red"')
+        # The other request ends before the retries would, so only a prompt warning is seen.
+        self.key.wait_for("busy")
+        browser.send(browser.channel, CANCEL)
         ours.expect(OTHER_WARNING)
         spare.touch()
         self.assert_admitted(ours, "red")
@@ -125,9 +158,7 @@ class BusyKey(LocalTest):
         fcntl.flock(holder, fcntl.LOCK_EX)
         watcher = watch_closes(self.key.node)
         ours = sudo()
-        # One close comes from listing the keys, and the next from finding this one locked.
-        for _ in range(2):
-            os.read(watcher, 4096)
+        os.read(watcher, 4096)  # it has found the key locked
         os.close(holder)
         self.assert_admitted(ours)
         self.assertNotIn(WARNING, ours.output)

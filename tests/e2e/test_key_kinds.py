@@ -6,7 +6,7 @@ import os
 
 import bench
 from bench.local import (PIN_PROMPT, REGISTRY, WRONG_PIN, LocalTest, audits, enroll, facein, login,
-                         plug, use)
+                         use)
 
 UNAVAILABLE = "PAM_AUTHINFO_UNAVAIL"
 
@@ -55,7 +55,7 @@ class OneKey(LocalTest):
         self.assertEqual((attempt.code, len(attempt.prompts)), ("PAM_SUCCESS", 1))
 
     def test_enrolment_cues_a_key_by_its_new_label(self):
-        plug(pin=None, fingerprint="good")
+        bench.plug(pin=None, fingerprint="good")
         self.assertIn('sensor of key "red"', facein("enroll", "alice", "--label", "red").output)
 
     def test_a_wrong_finger_and_no_pin(self):

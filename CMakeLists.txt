@@ -52,7 +52,13 @@ target_link_options(facein_strict INTERFACE
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium>=1.0.18)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3.0)
 pkg_check_modules(FIDO2 REQUIRED IMPORTED_TARGET libfido2>=1.12)
-pkg_check_modules(PAM REQUIRED IMPORTED_TARGET pam)
+
+# Debian 13's pam.pc requires audit.pc, which libpam0g-dev does not bring, so pkg-config is no use.
+find_path(PAM_INCLUDE_DIR security/pam_modules.h REQUIRED)
+find_library(PAM_LIBRARY pam REQUIRED)
+add_library(PkgConfig::PAM INTERFACE IMPORTED)
+target_include_directories(PkgConfig::PAM INTERFACE ${PAM_INCLUDE_DIR})
+target_link_libraries(PkgConfig::PAM INTERFACE ${PAM_LIBRARY})
 
 # libpam looks only in its own directory, whatever the prefix: /usr/lib/<triplet>/security on
 # Debian, /usr/lib64/security on Fedora.

@@ -10,6 +10,7 @@
 #include "pam_facein/cli/care/checks.h"
 #include "pam_facein/cli/services/enable.h"
 #include "pam_facein/cli/services/program.h"
+#include "pam_facein/cli/services/sudo_drop_in.h"
 
 #define TIMEOUT "timestamp_timeout"
 

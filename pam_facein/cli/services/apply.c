@@ -5,6 +5,7 @@
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/enable.h"
+#include "pam_facein/cli/services/sudo_drop_in.h"
 
 static bool is_in(const struct edit *edit, const char *directory)
 {

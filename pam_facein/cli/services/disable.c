@@ -9,6 +9,7 @@
 #include "pam_facein/cli/services/forgotten.h"
 #include "pam_facein/cli/services/people.h"
 #include "pam_facein/cli/services/plan.h"
+#include "pam_facein/cli/services/sudo_drop_in.h"
 #include "pam_facein/cli/terminal.h"
 
 struct job {

@@ -7,14 +7,12 @@
 
 #include "common/escape.h"
 #include "pam_facein/cli/command.h"
-#include "pam_facein/cli/services/enable.h"
 #include "pam_facein/cli/services/marks.h"
 #include "pam_facein/cli/services/people.h"
 #include "pam_facein/cli/services/program.h"
+#include "pam_facein/cli/services/sudo_drop_in.h"
 
 /* These lines are a stored format: later releases must still know them for ours. */
-#define HEADING MARK_NOTE "v1, written by 'facein enable' and removed by 'facein disable'"
-#define NO_CACHE "Defaults timestamp_timeout=0"
 #define USE_PAM "UsePAM yes"
 #define INTERACTIVE "KbdInteractiveAuthentication yes"
 #define INTERACTIVE_ONLY "AuthenticationMethods keyboard-interactive"
@@ -25,7 +23,8 @@
 
 static bool is_ours(struct fi_span line)
 {
-    static const char *const settings[] = {NO_CACHE, USE_PAM, INTERACTIVE, INTERACTIVE_ONLY};
+    static const char *const settings[] = {SUDOERS_NO_CACHE, USE_PAM, INTERACTIVE,
+                                           INTERACTIVE_ONLY};
 
     line = fi_span_trim(line);
     for (size_t i = 0; i < FI_COUNT(settings); i++) {
@@ -35,9 +34,8 @@ static bool is_ours(struct fi_span line)
     return fi_span_skip(&line, MARK_NOTE);
 }
 
-/* Our lines, then those of the present file that are not ours. */
-static bool plan_file(struct edits *edits, const char *directory, const char *name, mode_t mode,
-                      const char *ours, struct fi_fault *fault)
+bool drop_in_plan(struct edits *edits, const char *directory, const char *name, mode_t mode,
+                  const char *ours, struct fi_fault *fault)
 {
     struct buffer text = {0};
     struct edit edit;
@@ -60,47 +58,6 @@ static bool plan_file(struct edits *edits, const char *directory, const char *na
     if (edit.after.length == 0)
         fi_file_free(&edit.after);
     return edits_add(edits, &edit, fault);
-}
-
-bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault)
-{
-    return plan_file(edits, SUDOERS_DROP_IN_DIRECTORY, SUDOERS_DROP_IN_NAME, 0440,
-                     wanted ? HEADING "\n" NO_CACHE "\n" : "", fault);
-}
-
-bool sudoers_check(const struct edit *edit, struct fi_fault *fault)
-{
-    char path[] = "/run/facein-sudoers-XXXXXX";
-    const int fd = mkstemp(path);
-
-    if (fd < 0)
-        return fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot make a file in /run");
-    const bool ok =
-        (fi_write_all(fd, fi_file_span(&edit->after)) ||
-         fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write %s", path)) &&
-        program_run((const char *const[]){"visudo", "-c", "-f", path, NULL}, NULL, fault);
-    close(fd);
-    unlink(path);
-    return ok;
-}
-
-bool sudoers_sets(const char *setting)
-{
-    struct fi_file output = {0};
-    struct fi_fault ignored;
-    const bool listed = program_run((const char *const[]){"sudo", "-n", "-l", "-U", "root", NULL},
-                                    &output, &ignored);
-    struct fi_span rest = fi_file_span(&output);
-    struct fi_span word;
-    struct fi_span name;
-    bool found = false;
-
-    while (listed && !found && fi_span_word(&rest, &word)) {
-        fi_span_split(&word, ',', &name);
-        found = fi_span_is(name, setting);
-    }
-    fi_file_free(&output);
-    return found;
 }
 
 static bool drop_in_holds(const char *wanted)
@@ -141,7 +98,7 @@ bool sshd_had_passwords_off(void)
 
 bool sshd_has_drop_in(void)
 {
-    return drop_in_holds(HEADING);
+    return drop_in_holds(DROP_IN_HEADING);
 }
 
 bool sshd_was_only(void)
@@ -198,12 +155,12 @@ bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool o
     char ours[512] = "";
 
     if (settings != NULL)
-        fi_append(ours, sizeof ours, HEADING "\n" REMINDER "\n%s%s%s%s",
+        fi_append(ours, sizeof ours, DROP_IN_HEADING "\n" REMINDER "\n%s%s%s%s",
                   sshd_took_passwords(settings) ? "" : PASSWORDS_OFF "\n",
                   used_pam(settings) ? "" : USE_PAM "\n",
                   was_interactive(settings) ? "" : INTERACTIVE "\n",
                   only ? INTERACTIVE_ONLY "\n" : "");
-    return plan_file(edits, SSHD_DROP_IN_DIRECTORY, SSHD_DROP_IN_NAME, 0644, ours, fault);
+    return drop_in_plan(edits, SSHD_DROP_IN_DIRECTORY, SSHD_DROP_IN_NAME, 0644, ours, fault);
 }
 
 bool sshd_check(bool only, struct fi_fault *fault)

@@ -3,14 +3,15 @@
 #define FACEIN_CLI_SERVICES_DROP_IN_H
 
 #include "pam_facein/cli/services/edits.h"
+#include "pam_facein/cli/services/marks.h"
 #include "pam_facein/cli/services/sshd.h"
 
-/* Not wanted: our lines go, and the file too unless somebody has added to it. */
-FI_CHECKED bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault);
-/* Has visudo read a planned file, before it can break sudo. */
-FI_CHECKED bool sudoers_check(const struct edit *edit, struct fi_fault *fault);
-/* Whether sudo shows a setting such as "rootpw" among those for root. */
-bool sudoers_sets(const char *setting);
+/* A stored format: later releases must still know it for ours. */
+#define DROP_IN_HEADING MARK_NOTE "v1, written by 'facein enable' and removed by 'facein disable'"
+
+/* Our lines, then those of the present file that are not ours. A file left empty is removed. */
+FI_CHECKED bool drop_in_plan(struct edits *edits, const char *directory, const char *name,
+                             mode_t mode, const char *ours, struct fi_fault *fault);
 
 /* Whether the server takes passwords by its own settings, leaving ours aside. */
 bool sshd_took_passwords(const struct sshd_settings *settings);

@@ -9,6 +9,7 @@
 #include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/live_test.h"
 #include "pam_facein/cli/services/safeguards.h"
+#include "pam_facein/cli/services/sudo_drop_in.h"
 #include "pam_facein/cli/terminal.h"
 
 #define MODULE_PATH FI_PAM_DIRECTORY "/pam_facein.so"

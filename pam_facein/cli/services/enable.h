@@ -4,9 +4,6 @@
 
 #include "pam_facein/cli/services/service.h"
 
-#define SUDOERS_DROP_IN_DIRECTORY "/etc/sudoers.d"
-#define SUDOERS_DROP_IN_NAME "zz-facein" /* the last value of a setting wins */
-
 struct enable_request {
     const struct service *services[SERVICES_MAX];
     size_t count;

@@ -10,7 +10,7 @@
 #include "common/clock.h"
 #include "common/escape.h"
 
-#define DEADLINE_MS 60000
+#define DEADLINE_SECONDS 20
 #define POLL_MS 2
 #define OUTPUT_MAX ((size_t)1024 * 1024)
 #define NOT_STARTED 127
@@ -31,6 +31,8 @@ bool program_locate(struct fi_path *path, const char *name)
 static _Noreturn void become(const char *path, const char *const *arguments, int output)
 {
     const int nothing = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    /* Answers are read in English, and sudo 1.9.16 crashes if it has no variable at all. */
+    char locale[] = "LC_ALL=C";
     char *const *list;
 
     /* execve changes nothing, whatever its prototype says. */
@@ -38,25 +40,37 @@ static _Noreturn void become(const char *path, const char *const *arguments, int
     /* A rescue shell may have no /dev. */
     if ((nothing < 0 || dup2(nothing, STDIN_FILENO) >= 0) && dup2(output, STDOUT_FILENO) >= 0 &&
         dup2(output, STDERR_FILENO) >= 0)
-        execve(path, list, (char *[]){NULL});
+        execve(path, list, (char *[]){locale, NULL});
     _exit(NOT_STARTED);
 }
 
-static bool ends_well(pid_t pid)
+/* False unless the program exits by itself, in time. */
+static bool await_exit(pid_t pid, const char *name, int *code, struct fi_fault *fault)
 {
-    const int64_t deadline = fi_deadline_in(DEADLINE_MS);
+    const int64_t deadline = fi_deadline_in(1000 * (int64_t)DEADLINE_SECONDS);
+    bool late = false;
     int status = 0;
     pid_t ended;
 
     while ((ended = waitpid(pid, &status, WNOHANG)) == 0) {
-        if (fi_deadline_passed(deadline))
+        late = fi_deadline_passed(deadline);
+        if (late)
             kill(pid, SIGKILL);
         fi_pause(POLL_MS);
     }
-    return ended == pid && WIFEXITED(status) && WEXITSTATUS(status) == 0;
+    if (ended != pid)
+        return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot wait for %s", name);
+    if (late)
+        return fi_failf(fault, FI_SYSTEM_ERROR, "%s gave no answer in %d seconds", name,
+                        DEADLINE_SECONDS);
+    if (!WIFEXITED(status))
+        return fi_failf(fault, FI_SYSTEM_ERROR, "%s crashed: %s", name,
+                        strsignal(WTERMSIG(status)));
+    *code = WEXITSTATUS(status);
+    return true;
 }
 
-static bool quote_failure(const char *name, struct fi_span output, struct fi_fault *fault)
+static void quote_failure(const char *name, struct fi_span output, struct fi_fault *fault)
 {
     struct fi_lines lines = fi_lines_over(output);
     struct fi_span first = fi_span_of("it gave no reason");
@@ -64,32 +78,50 @@ static bool quote_failure(const char *name, struct fi_span output, struct fi_fau
 
     if (fi_lines_next(&lines, &line))
         first = line;
-    return fi_failf(fault, FI_SYSTEM_ERROR, "%s failed: %s", name, fi_shown_span(first).text);
+    fi_failf(fault, FI_SYSTEM_ERROR, "%s failed: %s", name, fi_shown_span(first).text);
 }
 
-bool program_run(const char *const *arguments, struct fi_file *output, struct fi_fault *fault)
+static bool run_into(int fd, const char *const *arguments, int *code, struct fi_fault *fault)
 {
-    struct fi_file text = {0};
     struct fi_path path;
 
-    if (output != NULL)
-        *output = text;
     if (!program_locate(&path, arguments[0]))
         return fi_failf(fault, FI_SYSTEM_ERROR, "cannot find %s; install it", arguments[0]);
-    const int fd = memfd_create("output", MFD_CLOEXEC);
     const pid_t pid = fd >= 0 ? fork() : -1;
     if (pid == 0)
         become(path.text, arguments, fd);
-    bool ok = pid > 0 || fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot start %s", arguments[0]);
-    const bool succeeded = ok && ends_well(pid);
-    lseek(fd, 0, SEEK_SET);
-    ok = ok && fi_file_read(&text, fd, arguments[0], OUTPUT_MAX, fault) &&
-         (succeeded || quote_failure(arguments[0], fi_file_span(&text), fault));
+    if (pid < 0)
+        return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot start %s", arguments[0]);
+    return await_exit(pid, arguments[0], code, fault);
+}
+
+enum answer program_ask(const char *const *arguments, struct fi_file *output,
+                        struct fi_fault *fault)
+{
+    const int fd = memfd_create("output", MFD_CLOEXEC);
+    enum answer answer = ANSWER_UNKNOWN;
+    struct fi_file text = {0};
+    int code = NOT_STARTED;
+
+    if (run_into(fd, arguments, &code, fault)) {
+        lseek(fd, 0, SEEK_SET);
+        if (fi_file_read(&text, fd, arguments[0], OUTPUT_MAX, fault)) {
+            if (code != NOT_STARTED)
+                answer = code == 0 ? ANSWER_YES : ANSWER_NO;
+            if (code != 0)
+                quote_failure(arguments[0], fi_file_span(&text), fault);
+        }
+    }
     if (fd >= 0)
         close(fd);
     if (output != NULL)
         *output = text;
     else
         fi_file_free(&text);
-    return ok;
+    return answer;
+}
+
+bool program_run(const char *const *arguments, struct fi_file *output, struct fi_fault *fault)
+{
+    return program_ask(arguments, output, fault) == ANSWER_YES;
 }

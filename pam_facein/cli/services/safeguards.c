@@ -6,6 +6,7 @@
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/services/drop_in.h"
+#include "pam_facein/cli/services/sudo_drop_in.h"
 
 #define NAMES_SHOWN_MAX 50
 

@@ -1,6 +1,7 @@
 /* sudo's defaults; sshd's drop-in after somebody has edited it, and the change as it is shown. */
 #include "pam_facein/cli/services/buffer.h"
 #include "pam_facein/cli/services/drop_in.h"
+#include "pam_facein/cli/services/sudo_drop_in.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 

@@ -9,7 +9,8 @@ enum {
     ASSERTION_OPTIONS = 5
 };
 
-const uint8_t aaguid[AAGUID_SIZE] = "facein softkey 1";
+const uint8_t aaguid[AAGUID_SIZE] = {'f', 'a', 'c', 'e', 'i', 'n', ' ', 's',
+                                     'o', 'f', 't', 'k', 'e', 'y', ' ', '1'};
 
 static cbor_item_t *new_versions(void)
 {

@@ -171,7 +171,8 @@ class Advisories(LocalTest):
 
     @bench.release_only
     def test_cve_2026_48984_the_pin_is_left_nowhere(self):
-        pin = "free() overwrites the start; Qx7-and-this-is-the-rest"
+        # Random, because this file too may lie where the search looks.
+        pin = f"free() overwrites the start; {os.urandom(12).hex()}"
         tail = pin[-24:].encode()
         self.key.set(pin=pin, touch="manual")
         use("debug")

@@ -1,4 +1,4 @@
-"""A build from a fresh git clone, installed as the README says, and then upgraded from."""
+"""A build from a fresh copy of the source, installed as the README says, and then upgraded from."""
 
 import shutil
 import subprocess
@@ -10,6 +10,7 @@ from bench.lockers import I3lock
 
 PIN = (r"PIN[^\n]*: ", bench.PIN)
 SECONDS = 800
+SOURCE = Path("/home/alice/face in")
 
 
 def as_alice(command, **options):
@@ -24,11 +25,8 @@ class Clone(bench.Test):
     time_limit = SECONDS
 
     def setUp(self):
-        as_alice("git init --quiet origin")
-        as_alice("tar -x -C origin", input=COMMITTED)
-        as_alice("git -C origin add --all --force")
-        as_alice("git -C origin -c user.name=a -c user.email=a@example.org commit --quiet -m all")
-        as_alice("git clone file:///home/alice/origin facein")
+        as_alice(["mkdir", SOURCE])
+        as_alice(["tar", "-x", "-C", SOURCE], input=PACKED)
 
     def enrol_and_run_sudo(self, facein):
         bench.run([facein, "enroll", "alice"], env=bench.askpass())
@@ -39,14 +37,14 @@ class Clone(bench.Test):
         modules = next(Path("/usr/lib").glob("*/security/pam_permit.so")).parent
         Path("/usr/lib64").mkdir(exist_ok=True)
         shutil.move(modules, "/usr/lib64/security")
-        as_alice("cmake -S facein -B build")
+        as_alice(["cmake", "-S", SOURCE, "-B", "build"])
         self.assertIn("FACEIN_PAM_DIR:PATH=/usr/lib64/security\n",
                       Path("/home/alice/build/CMakeCache.txt").read_text())
 
     def test_install_then_package_then_upgrade_under_a_locked_screen(self):
         bench.plug(owner="alice")
         # Unoptimised, which compiles sooner and differs from the build that replaces it below.
-        as_alice("cmake -S facein -B build -DCMAKE_BUILD_TYPE=Debug")
+        as_alice(["cmake", "-S", SOURCE, "-B", "build", "-DCMAKE_BUILD_TYPE=Debug"])
         as_alice("cmake --build build --parallel 2")
         self.assertIn("-DCMAKE_INSTALL_PREFIX=/usr",
                       as_alice("cpack", cwd="/home/alice/build", check=False).output)
@@ -61,9 +59,9 @@ class Clone(bench.Test):
         for name in staged:
             Path(name).unlink()
 
-        as_alice("facein/pam_facein/packaging/make-deb build")
+        as_alice([SOURCE / "pam_facein/packaging/make-deb", "build"])
         debian_package.dpkg("--install", next(Path("/home/alice/build").glob("*.deb")))
-        as_alice("rm -rf origin facein build stage")
+        as_alice(["rm", "-rf", SOURCE, "build", "stage"])
         self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
         self.upgrade_under_a_locked_screen()
 
@@ -87,6 +85,5 @@ class Clone(bench.Test):
         self.assertIn("uid=0", as_alice("sudo -k id", answers=[PIN]).output)
 
 
-# A root sees the checkout, but perhaps not its repository, which may also be shallow.
-COMMITTED = subprocess.check_output(["git", "-C", bench.CHECKOUT, "archive", "HEAD"])
+PACKED = subprocess.check_output([bench.CHECKOUT / "tests/pack-source"])
 debian_package.main(packages=["x11"])

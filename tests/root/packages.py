@@ -62,11 +62,18 @@ def _unpack(names, target):
             subprocess.run(extract, input=archive, check=True)
 
 
+def _names(name):
+    return re.sub("#.*", "", (LISTS / f"{name}.list").read_text()).split()
+
+
+def location(name):
+    identity = " ".join(sorted(_names(name))) + Path("/etc/os-release").read_text()
+    return _cache() / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+
+
 def layer(name):
     """Returns the unpacked tree of a set, fetching it on first use."""
-    names = re.sub("#.*", "", (LISTS / f"{name}.list").read_text()).split()
-    identity = " ".join(sorted(names)) + Path("/etc/os-release").read_text()
-    tree = _cache() / f"{name}-{hashlib.sha256(identity.encode()).hexdigest()[:12]}"
+    names, tree = _names(name), location(name)
     with open(f"{tree}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not tree.exists():

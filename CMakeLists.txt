@@ -4,6 +4,7 @@ project(facein VERSION 0.1.0 LANGUAGES C)
 include(GNUInstallDirs)
 include(CheckCCompilerFlag)
 include(CheckPIESupported)
+include(CheckSymbolExists)
 find_package(PkgConfig REQUIRED)
 
 option(FACEIN_TESTS "Build the tests and the software key (never installed)" OFF)
@@ -25,6 +26,22 @@ if(FACEIN_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
                         -fno-omit-frame-pointer)
     add_link_options(-fsanitize=address,undefined)
+endif()
+
+# The module runs inside other programs, and its helpers must inherit none of their descriptors.
+set(CMAKE_REQUIRED_DEFINITIONS -D_GNU_SOURCE)
+check_symbol_exists(posix_spawn_file_actions_addclosefrom_np spawn.h HAVE_SPAWN_CLOSEFROM)
+if(NOT HAVE_SPAWN_CLOSEFROM)
+    message(FATAL_ERROR "FaceIn needs glibc 2.34 or later: this C library lacks "
+        "posix_spawn_file_actions_addclosefrom_np, as musl does.")
+endif()
+try_compile(HAVE_SANDBOX SOURCES ${PROJECT_SOURCE_DIR}/pam_facein/prover/sandbox.c
+    COMPILE_DEFINITIONS -D_GNU_SOURCE CMAKE_FLAGS -DINCLUDE_DIRECTORIES=${PROJECT_SOURCE_DIR}
+    SOURCE_FROM_CONTENT main.c "int main(void) { return 0; }" OUTPUT_VARIABLE sandbox_log)
+if(NOT HAVE_SANDBOX)
+    string(REGEX MATCH "error[^\n]*" cause "${sandbox_log}")
+    message(FATAL_ERROR "FaceIn's sandbox needs Linux's headers, and x86-64 or little-endian "
+        "arm64, arm, riscv64 or ppc64. The compiler said: ${cause}")
 endif()
 
 # Everything that ships links this target for its warnings and hardening.

@@ -31,8 +31,12 @@ def facein_line(label="laptop", *options):
 def u2f_entry(*options, origin=ORIGIN):
     """One credential from pamu2fcfg, with no user name before it."""
     where = ["-o", origin, "-i", origin] if origin else []
-    answers = [("PIN", bench.PIN)] if "-r" in options else []
-    made = bench.run(["pamu2fcfg", "-u", "alice", *where, *options], answers=answers, split=True)
+    made = bench.spawn(["pamu2fcfg", "-u", "alice", *where, *options], split=True)
+    # Which options make it ask for the PIN depends on its release.
+    if made.expect("PIN|alice:")[0] == "PIN":
+        made.send_line(bench.PIN)
+    if made.wait().status != 0:
+        raise AssertionError(f"failed:\n{made}")
     return made.stdout.strip().split(":")[1]
 
 

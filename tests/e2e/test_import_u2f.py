@@ -44,7 +44,10 @@ class Login(Base):
         old={"options": [], "form": old_format},
     )
     def test_sudo_admits_the_same_key(self, options, pin=False, form=str):
+        # Later releases of pamu2fcfg take -V only from a key with a sensor.
+        self.key.set(fingerprint="good" if "-V" in options else "none")
         import_text(f"alice:{form(u2f_entry(*options))}\n", "--origin", ORIGIN)
+        self.key.set(fingerprint="none")
         self.key.clear_events()
         self.assertTrue(sudo(pin))
         self.assertEqual(len(self.key.events("blink", state="touched")), 1)

@@ -11,7 +11,7 @@ class Tls(directory.DirectoryTest):
     @bench.each(
         other_authority={"issuer": "stranger"},
         other_name={"issuer": "authority", "names": "DNS:other.example"},
-        expired={"issuer": "authority", "days": -1},
+        expired={"issuer": "authority", "days": 0},
     )
     def test_a_wrong_certificate_denies_even_with_a_cache(self, **wrong):
         configure(self.server, cache_max_age="1d")

@@ -15,13 +15,14 @@ SECONDS = 240
 
 
 def read_kernel():
-    """The newest kernel's release, and its ELF image, which boots sooner than the packed one.
+    """The newest kernel's release, and its image, unpacked if it is xz, which boots slowly.
 
     Call this outside the root, which has no /boot.
     """
     packed = max((packages.layer("qemu") / "boot").glob("vmlinuz-*"))
-    content = packed.read_bytes()
-    image = lzma.LZMADecompressor().decompress(content[content.index(b"\xfd7zXZ\x00"):])
+    image = packed.read_bytes()
+    if (start := image.find(b"\xfd7zXZ\x00")) >= 0:
+        image = lzma.LZMADecompressor().decompress(image[start:])
     return packed.name.removeprefix("vmlinuz-"), image
 
 

@@ -6,6 +6,7 @@ import os
 import pwd
 import signal
 import socket
+import time
 from pathlib import Path
 
 from root import linux
@@ -81,6 +82,9 @@ def certificate(name, issuer=None, names="IP:127.0.0.1", days=30):
         signing = run(f"{request} -addext subjectAltName={names}", cwd=CERTIFICATES).stdout
         run(f"openssl x509 -req -copy_extensions copy -CA {issuer}.pem -CAkey {issuer}.key"
             f" -days {days} -out {name}.pem", input=signing, cwd=CERTIFICATES)
+    if days == 0:
+        # It is good for the second in which it was made. OpenSSL 3.5 signs none that ends sooner.
+        time.sleep(1.1)
     return CERTIFICATES / f"{name}.pem"
 
 

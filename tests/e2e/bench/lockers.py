@@ -98,4 +98,6 @@ class Swaylock(Locker):
         self.as_alice(["sh", "-c", "swaylock --daemonize 2>/dev/null"])
 
     def enter(self, text):
-        self.as_alice(["wtype", f"{text}\n"])
+        # The keyboard stays. After one has gone, sway announces the next before it has a keymap,
+        # and swaylock 1.8 exits.
+        spawn(["wtype", f"{text}\n", "-s", "600000"], user="alice", env=self.env, tty=False)

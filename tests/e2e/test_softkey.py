@@ -5,6 +5,7 @@ import os
 from pathlib import Path
 
 import bench
+from root.keys import MODELS
 
 RP = "example.test"
 P256_ORDER = 0xFFFFFFFF00000000FFFFFFFFFFFFFFFFBCE6FAADA7179E84F3B9CAC2FC632551
@@ -314,6 +315,94 @@ class Misbehaviour(bench.Test):
         self.key.wait_for("fault", mode="hang")
         self.assertTrue(signing.running)
         self.assertEqual(self.key.commands, answered)
+
+
+class ShippingFirmware(bench.Test):
+    def status_of(self, key, *ids):
+        """The CTAP status for a probe that lists one-byte ids."""
+        device = RawDevice(key)
+        channel = device.open_channel()
+        # {1: "a", 2: 32 bytes, 3: [{"id": 1 byte}...], 5: {"up": false}}
+        request = b"\x02\xa4\x01\x61a\x02\x58\x20" + bytes(32) + bytes([3, 0x80 + len(ids)])
+        request += b"".join(b"\xa1\x62id\x41" + id for id in ids) + b"\x05\xa1\x62up\xf4"
+        device.send(channel, CBOR, request)
+        return device.receive(CBOR)[1][0]
+
+    def test_pico_fakes_probes_and_signs_nothing_until_it_has_had_the_pin(self):
+        key = bench.plug(**MODELS["pico"])
+        credential = Credential(key)
+        probe = credential.sign(key.unplug().plug(), "-t", "up=false")
+        self.assertEqual((probe.status, credential.accepts(probe)), (0, False))
+        self.assertIn("NO_CREDENTIALS", credential.sign(key, "-p").stderr)
+        self.assertTrue(credential.accepts(credential.sign(key, "-v"), "-v"))
+        self.assertTrue(credential.accepts(credential.sign(key, "-t", "up=false")))
+
+    def test_trezor_fakes_probes_and_verifies_on_its_screen_once_unlocked(self):
+        key = bench.plug(**MODELS["trezor"])
+        self.assertIn("options: rk, up, uv, noplat\n", bench.run(["fido2-token", "-I", key.node]).stdout)
+        credential = Credential(key)
+        probing = credential.start(key.set(locked=True), "-t", "up=false")
+        key.wait_for("unlock", state="started")
+        self.assertTrue(probing.running)
+        key.set(locked=False)
+        self.assertEqual((probing.wait().status, credential.accepts(probing)), (0, False))
+        self.assertTrue(credential.accepts(credential.sign(key, "-t", "uv=true"), "-p", "-v"))
+        signing = credential.start(key.set(touch="manual"), "-p")
+        key.reject()
+        self.assertIn("OPERATION_DENIED", signing.wait().stderr)
+
+    def test_solo_refuses_all_after_wrong_pins(self):
+        key = bench.plug(**MODELS["solo"])
+        credential = Credential(key)
+        for _ in range(3):
+            credential.sign(key, "-v", pin="0000")
+        self.assertEqual(self.status_of(key, b"1"), 0x34)
+        self.assertEqual(self.status_of(key.unplug().plug(), b"1"), 0x2E)
+        self.assertEqual(self.status_of(key.set(pin_retries=0), b"1"), 0x32)
+
+    @bench.each(solo={"model": "solo", "granted": 2, "kept_alive": 0},
+                pico={"model": "pico", "granted": 1, "kept_alive": 1})
+    def test_channels_after_an_init_during_a_wait(self, model, granted, kept_alive):
+        device = RawDevice(bench.plug(**{**MODELS[model], "ctap": "2.1"}, touch="never"))
+        ours = device.open_channel()
+        device.send(ours, CBOR, b"\x0b")
+        self.assertEqual(device.receive(KEEPALIVE)[0], ours)
+        self.assertEqual(device.open_channel(), granted.to_bytes(4, "big"))
+        self.assertEqual(device.receive(KEEPALIVE)[0], kept_alive.to_bytes(4, "big"))
+
+    def test_chosen_statuses(self):
+        key = bench.plug()
+        credential = Credential(key)
+        key.set(**MODELS["yubikey_fips"])
+        for options in (["-t", "up=false"], ["-p"]):
+            self.assertIn("MISSING_PARAMETER", credential.sign(key, *options).stderr)
+        self.assertTrue(credential.accepts(credential.sign(key, "-v"), "-v"))
+        key.set(touch="never", touch_timeout=1, timeout_status=0x27)
+        self.assertIn("OPERATION_DENIED", credential.sign(key, "-v").stderr)
+        self.assertEqual(self.status_of(key.set(probe_status=0xF1), b"1"), 0xF1)
+        self.assertEqual(self.status_of(key.set(message_limit=64), b"1", b"2", b"3"), 0x39)
+
+    def test_pin_rules(self):
+        key = bench.plug(pin=None, **MODELS["token2_pin_plus"])
+        self.assertIn("minpinlen: 6", bench.run(["fido2-token", "-I", key.node]).stdout)
+        for pin, taken in (("27182", False), ("111111", False), ("654321", False), ("271828", True)):
+            bench.run(["fido2-token", "-S", key.node], check=False,
+                      answers=[("new PIN", pin), ("same", pin)])
+            self.assertEqual(key.get("has_pin"), taken)
+
+    @bench.each(solo={"model": "solo", "blinks": 0}, canokey={"model": "canokey_1", "blinks": 1})
+    def test_a_foreign_handle(self, model, blinks):
+        credential, key = Credential(bench.plug()), bench.plug(**MODELS[model])
+        self.assertIn("NO_CREDENTIALS", credential.sign(key, "-p").stderr)
+        self.assertEqual(len(key.events("blink", state="started")), blinks)
+
+    @bench.each(**{name: MODELS[name] for name in ("trezor", "ledger", "solo", "canokey_1", "canokey_3")},
+                no_id={"omit_id": "single"})
+    def test_pam_u2f_admits(self, **switches):
+        bench.plug(**{**switches, "pin": None})
+        bench.write("/etc/u2f_keys", bench.run("pamu2fcfg -u alice").stdout)
+        bench.pam_stack("demo", "auth required pam_u2f.so authfile=/etc/u2f_keys")
+        self.assertEqual(bench.authenticate("demo").code, "PAM_SUCCESS")
 
 
 class StockPrograms(bench.Test):

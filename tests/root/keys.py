@@ -17,6 +17,26 @@ from .paths import KEYS, TOOLS
 
 PIN = "123456"
 
+# The switches that make a key behave as a maker's firmware does, or is reported to.
+MODELS = {
+    "pico": {"sealed_until_pin": True, "create_needs_pin": True, "one_channel": True,
+             "message_limit": 1024, "list_limit": 16, "id_limit": 1024, "timeout_status": 0x27},
+    "trezor": {"ctap": "2.0", "pin": None, "no_client_pin": True, "pin_protocol": 1, "screen": True,
+               "fake_probe": True, "list_limit": 10, "id_limit": 1024, "timeout_status": 0x27},
+    "ledger": {"ctap": "2.0", "pin": None, "pin_protocol": 1, "screen": True, "list_limit": 0,
+               "message_limit": 1024},
+    "solo": {"ctap": "2.0", "pin_protocol": 1, "names_first": True, "lockout_refuses_all": True,
+             "loses_channel": True, "foreign_handle": "at_once", "message_limit": 1200,
+             "list_limit": 20, "id_limit": 128, "timeout_status": 0x3A},
+    "canokey_1": {"ctap": "2.0", "pin_protocol": 1, "foreign_handle": "blinks",
+                  "message_limit": 1280, "list_limit": 0},
+    "canokey_3": {"message_limit": 1300, "list_limit": 8, "id_limit": 70, "handle_length": 70},
+    "yubikey_always_uv": {"always_uv": True, "probe_status": 0x36},
+    "yubikey_fips": {"always_uv": True, "probe_status": 0x14, "unverified_status": 0x14,
+                     "min_pin_length": 6},
+    "token2_pin_plus": {"min_pin_length": 6, "pin_complexity": True},
+}
+
 
 def wait_until(condition, what="the condition", timeout=20):
     """Returns the first true result of `condition()`, or raises TimeoutError."""
@@ -117,6 +137,12 @@ class Key:
         shutil.chown(self.node, user)
         return self
 
+    def apply_rules(self):
+        """Sets the node's mode as udev does a moment after plug-in, which changes its ctime."""
+        before = self.node.stat().st_ctime_ns
+        wait_until(lambda: self.node.chmod(0o660) or self.node.stat().st_ctime_ns != before)
+        return self
+
     def events(self, kind=None, **fields):
         """The log, oldest first. Each event has .time (as time.monotonic), .kind, and:
 
@@ -124,10 +150,11 @@ class Key:
         request      up (yes, no), listed: the details of a getAssertion
         error        name, status: a CTAP2 command failed
         pin          result (right, wrong, blocked), retries; fingerprint has the same
-        blink        state: started, then touched, cancelled or timeout
+        blink        state: started, then touched, rejected, cancelled or timeout
+        unlock       state: as for blink, with done for touched
         signature    purpose (assertion, probe, attestation), suite, and r, s, message in hex
         fault        mode: hang or garbage
-        plugged, unplugged, init, busy, new_pin
+        plugged, unplugged, init, busy, new_pin, fake_signature
         """
         found = []
         for line in self._log.read_text().split("\n")[:-1]:
@@ -162,7 +189,14 @@ class Key:
 
     def touch(self):
         """Waits for the key to blink, touches it, and waits for it to notice."""
+        self._press("touch")
+
+    def reject(self):
+        """As touch(), with the Reject button."""
+        self._press("reject")
+
+    def _press(self, button):
         self.wait_until_blinking()
         before = len(self.events("blink"))
-        self._softkey("touch")
+        self._softkey(button)
         wait_until(lambda: len(self.events("blink")) > before, f"{self.name} to feel the touch")

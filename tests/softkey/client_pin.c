@@ -1,4 +1,5 @@
 /* authenticatorClientPIN: setting the PIN, counting tries and handing out tokens. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "events.h"
@@ -34,13 +35,18 @@ enum {
 };
 enum {
     TRIES_PER_POWER_CYCLE = 3,
-    PADDED_PIN_SIZE = 64,
-    PIN_MIN = 4
+    PADDED_PIN_SIZE = 64
 };
 
 static unsigned wrong_in_a_row;
+static bool has_had_pin;
 
-static enum status lockout(void)
+bool is_sealed(void)
+{
+    return key->sealed_until_pin && key->has_pin && !has_had_pin;
+}
+
+enum status pin_lockout(void)
 {
     if (key->pin_retries == 0)
         return ERR_PIN_BLOCKED;
@@ -51,9 +57,9 @@ static enum status check_pin(const struct pin_session *session, const cbor_item_
 {
     if (!key->has_pin)
         return ERR_PIN_NOT_SET;
-    if (lockout() != OK) {
+    if (pin_lockout() != OK) {
         log_event("pin result=blocked retries=%u", key->pin_retries);
-        return lockout();
+        return pin_lockout();
     }
     struct buffer hash = {0};
     if (!pin_decrypt(session, as_bytes(get(request, PIN_HASH)), &hash))
@@ -62,13 +68,28 @@ static enum status check_pin(const struct pin_session *session, const cbor_item_
         wrong_in_a_row++;
         pin_forget_agreement_key();
         log_event("pin result=wrong retries=%u", --key->pin_retries);
-        return lockout() != OK ? lockout() : ERR_PIN_INVALID;
+        return pin_lockout() != OK ? pin_lockout() : ERR_PIN_INVALID;
     }
     wrong_in_a_row = 0;
+    has_had_pin = true;
     key->pin_retries = PIN_TRIES;
     key->uv_retries = FINGERPRINT_TRIES;
     log_event("pin result=right retries=%u", key->pin_retries);
     return OK;
+}
+
+static bool is_acceptable(const uint8_t *pin, size_t size)
+{
+    size_t characters = 0;
+    bool is_a_run = abs(pin[1] - pin[0]) <= 1;
+    for (size_t i = 0; i < size; i++) {
+        /* CTAP counts code points, so UTF-8's continuation bytes add nothing. */
+        characters += (pin[i] & 0xc0) != 0x80;
+        if (i > 0 && pin[i] - pin[i - 1] != pin[1] - pin[0])
+            is_a_run = false;
+    }
+    return characters >= key->min_pin_length && size <= PIN_MAX &&
+           !(key->pin_complexity && is_a_run);
 }
 
 static enum status store_pin(const struct pin_session *session, const cbor_item_t *request,
@@ -91,7 +112,7 @@ static enum status store_pin(const struct pin_session *session, const cbor_item_
     if (!pin_decrypt(session, sealed, &pin) || pin.size != PADDED_PIN_SIZE)
         return ERR_INVALID_PARAMETER;
     size_t length = strnlen((const char *)pin.bytes, pin.size);
-    if (length < PIN_MIN || length == PADDED_PIN_SIZE)
+    if (!is_acceptable(pin.bytes, length))
         return ERR_PIN_POLICY_VIOLATION;
     state_set_pin(pin.bytes, length);
     token_revoke();
@@ -111,9 +132,9 @@ static enum status grant_token(const struct pin_session *session, int64_t subcom
     }
     if (permissions == 0)
         return ERR_INVALID_PARAMETER;
-    if (by_fingerprint && key->fingerprint == FINGERPRINT_NONE)
+    if (by_fingerprint && !verifies_by_itself())
         return ERR_NOT_ALLOWED;
-    enum status status = by_fingerprint ? read_fingerprint() : check_pin(session, request);
+    enum status status = by_fingerprint ? verify_on_key() : check_pin(session, request);
     if (status != OK)
         return status;
     const uint8_t *token =
@@ -136,14 +157,17 @@ enum status client_pin(const cbor_item_t *request, cbor_item_t *reply)
     int64_t protocol = as_int(get(request, PROTOCOL), 0);
     struct pin_session session;
 
+    if (key->no_client_pin && subcommand != GET_KEY_AGREEMENT &&
+        subcommand != GET_TOKEN_BY_FINGERPRINT && subcommand != GET_UV_RETRIES)
+        return ERR_UNSUPPORTED_OPTION;
     switch (subcommand) {
     case GET_PIN_RETRIES:
         put(reply, REPLY_PIN_RETRIES, new_int(key->pin_retries));
         if (key->ctap == CTAP_2_1)
-            put(reply, REPLY_POWER_CYCLE, cbor_build_bool(lockout() == ERR_PIN_AUTH_BLOCKED));
+            put(reply, REPLY_POWER_CYCLE, cbor_build_bool(pin_lockout() == ERR_PIN_AUTH_BLOCKED));
         return OK;
     case GET_UV_RETRIES:
-        if (key->ctap != CTAP_2_1 || key->fingerprint == FINGERPRINT_NONE)
+        if (key->ctap != CTAP_2_1 || !verifies_by_itself())
             return ERR_INVALID_SUBCOMMAND;
         put(reply, REPLY_UV_RETRIES, new_int(key->uv_retries));
         return OK;

@@ -6,6 +6,7 @@
 enum {
     HEAD_SIZE = 8,
     EDDSA_BIT = 0x01,
+    U2F_BIT = 0x08,
     PROTECTION_SHIFT = 1,
     PROTECTION_MASK = 0x03
 };
@@ -34,14 +35,17 @@ static EVP_PKEY *derive_keypair(const struct credential *credential, enum purpos
 }
 
 void credential_create(struct credential *out, const uint8_t rp_hash[HASH_SIZE], int algorithm,
-                       unsigned protection, size_t id_size)
+                       unsigned protection, size_t id_size, bool by_u2f)
 {
-    *out = (struct credential){
-        .handle.size = id_size, .algorithm = algorithm, .protection = protection};
+    *out = (struct credential){.handle.size = id_size,
+                               .algorithm = algorithm,
+                               .protection = protection,
+                               .made_by_u2f = by_u2f};
     memcpy(out->rp_hash, rp_hash, HASH_SIZE);
     uint8_t *id = out->handle.bytes;
     random_bytes(id, HEAD_SIZE);
-    id[0] = (uint8_t)(protection << PROTECTION_SHIFT | (algorithm == COSE_EDDSA ? EDDSA_BIT : 0));
+    id[0] = (uint8_t)(protection << PROTECTION_SHIFT | (algorithm == COSE_EDDSA ? EDDSA_BIT : 0) |
+                      (by_u2f ? U2F_BIT : 0));
     derive(out, FOR_TAG, id + HEAD_SIZE, id_size - HEAD_SIZE);
 }
 
@@ -58,6 +62,7 @@ bool credential_open(struct credential *out, const uint8_t rp_hash[HASH_SIZE], c
     if (key->claim_all)
         return true;
     out->protection = id[0] >> PROTECTION_SHIFT & PROTECTION_MASK;
+    out->made_by_u2f = (id[0] & U2F_BIT) != 0;
     uint8_t tag[HANDLE_MAX];
     derive(out, FOR_TAG, tag, id_size - HEAD_SIZE);
     return memcmp(tag, id + HEAD_SIZE, id_size - HEAD_SIZE) == 0;

@@ -21,10 +21,11 @@ struct credential {
     struct handle handle;
     int algorithm;
     unsigned protection;
+    bool made_by_u2f;
 };
 
 void credential_create(struct credential *out, const uint8_t rp_hash[HASH_SIZE], int algorithm,
-                       unsigned protection, size_t id_size);
+                       unsigned protection, size_t id_size, bool by_u2f);
 /* False unless this key made `id` for this relying party. */
 bool credential_open(struct credential *out, const uint8_t rp_hash[HASH_SIZE], const uint8_t *id,
                      size_t id_size);

@@ -3,8 +3,10 @@
 
 #include "events.h"
 #include "presence.h"
+#include "verification.h"
 
 enum {
+    MAKE_CREDENTIAL = 0x01,
     GET_ASSERTION = 0x02,
     ASSERTION_OPTIONS = 5
 };
@@ -25,18 +27,25 @@ static cbor_item_t *new_versions(void)
 
 static cbor_item_t *new_options(void)
 {
+    bool has_sensor = key->fingerprint != FINGERPRINT_NONE;
     cbor_item_t *options = new_map();
     put_named(options, "rk", cbor_build_bool(true));
     put_named(options, "up", cbor_build_bool(true));
-    if (key->fingerprint != FINGERPRINT_NONE)
+    if (verifies_by_itself())
         put_named(options, "uv", cbor_build_bool(true));
     put_named(options, "plat", cbor_build_bool(false));
     if (key->always_uv)
         put_named(options, "alwaysUv", cbor_build_bool(true));
-    put_named(options, "clientPin", cbor_build_bool(key->has_pin));
+    if (has_sensor && key->ctap == CTAP_2_1)
+        put_named(options, "bioEnroll", cbor_build_bool(true));
+    if (!key->no_client_pin)
+        put_named(options, "clientPin", cbor_build_bool(key->has_pin));
     if (key->ctap == CTAP_2_1) {
         put_named(options, "pinUvAuthToken", cbor_build_bool(true));
-        put_named(options, "makeCredUvNotRqd", cbor_build_bool(!key->always_uv));
+        put_named(options, "makeCredUvNotRqd",
+                  cbor_build_bool(!key->always_uv && !key->create_needs_pin));
+    } else if (has_sensor) {
+        put_named(options, "userVerificationMgmtPreview", cbor_build_bool(true));
     }
     return options;
 }
@@ -73,6 +82,7 @@ enum status get_info(const cbor_item_t *request, cbor_item_t *reply)
     };
     enum {
         ALGORITHMS = 10,
+        MIN_PIN_LENGTH = 13,
         USUAL_ID_SIZE = 128
     };
     (void)request;
@@ -82,12 +92,12 @@ enum status get_info(const cbor_item_t *request, cbor_item_t *reply)
     put(reply, EXTENSIONS, extensions);
     put(reply, AAGUID, cbor_build_bytestring(aaguid, sizeof aaguid));
     put(reply, OPTIONS, new_options());
-    put(reply, MESSAGE_SIZE, new_int(MESSAGE_MAX));
+    put(reply, MESSAGE_SIZE, new_int(key->message_limit));
     put(reply, PROTOCOLS, new_pin_protocols());
     if (key->list_limit) {
-        uint32_t id_size = key->handle_length;
+        uint32_t id_size = key->handle_length > USUAL_ID_SIZE ? key->handle_length : USUAL_ID_SIZE;
         put(reply, LIST_SIZE, new_int(key->list_limit));
-        put(reply, ID_SIZE, new_int(id_size > USUAL_ID_SIZE ? id_size : USUAL_ID_SIZE));
+        put(reply, ID_SIZE, new_int(key->id_limit ? key->id_limit : id_size));
     }
     if (key->ctap == CTAP_2_1) {
         cbor_item_t *algorithms = new_array();
@@ -96,6 +106,8 @@ enum status get_info(const cbor_item_t *request, cbor_item_t *reply)
             push(algorithms, new_algorithm(COSE_EDDSA));
         put(reply, ALGORITHMS, algorithms);
     }
+    if (key->ctap == CTAP_2_1 || key->min_pin_length > PIN_MIN)
+        put(reply, MIN_PIN_LENGTH, new_int(key->min_pin_length));
     return OK;
 }
 
@@ -128,7 +140,7 @@ static const struct command {
     const char *name;
     enum status (*run)(const cbor_item_t *request, cbor_item_t *reply);
 } commands[] = {
-    {0x01, "makeCredential", make_credential},
+    {MAKE_CREDENTIAL, "makeCredential", make_credential},
     {GET_ASSERTION, "getAssertion", get_assertion},
     {0x04, "getInfo", get_info},
     {0x06, "clientPIN", client_pin},
@@ -155,6 +167,20 @@ unsigned ctap2_fault_stage(const struct buffer *request)
     return wants_touch ? FAULT_AT_TOUCH : FAULT_AT_ASSERTION;
 }
 
+/* What may stop a command before the key looks at its parameters. */
+static enum status admit(const struct command *command, size_t size)
+{
+    if (!command->run)
+        return ERR_INVALID_COMMAND;
+    if (size > key->message_limit)
+        return ERR_REQUEST_TOO_LARGE;
+    if (command->code != MAKE_CREDENTIAL && command->code != GET_ASSERTION)
+        return OK;
+    if (key->lockout_refuses_all && pin_lockout() != OK)
+        return pin_lockout();
+    return key->locked ? presence_await_unlocking() : OK;
+}
+
 void ctap2_handle(const struct buffer *request, struct buffer *reply)
 {
     const struct command *command = commands;
@@ -164,8 +190,8 @@ void ctap2_handle(const struct buffer *request, struct buffer *reply)
 
     cbor_item_t *parameters = load_parameters(request);
     cbor_item_t *result = new_map();
-    enum status status = ERR_INVALID_COMMAND;
-    if (command->run)
+    enum status status = admit(command, request->size);
+    if (status == OK)
         status = parameters ? command->run(parameters, result) : ERR_INVALID_CBOR;
     if (status != OK)
         log_event("error name=%s status=0x%02x", command->name, status);

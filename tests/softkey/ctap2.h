@@ -30,6 +30,7 @@ enum status {
     ERR_PIN_NOT_SET = 0x35,
     ERR_PIN_REQUIRED = 0x36,
     ERR_PIN_POLICY_VIOLATION = 0x37,
+    ERR_REQUEST_TOO_LARGE = 0x39,
     ERR_UV_BLOCKED = 0x3c,
     ERR_INVALID_SUBCOMMAND = 0x3e,
     ERR_UV_INVALID = 0x3f,
@@ -50,6 +51,11 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply);
 enum status get_assertion(const cbor_item_t *request, cbor_item_t *reply);
 enum status get_next_assertion(const cbor_item_t *request, cbor_item_t *reply);
 enum status client_pin(const cbor_item_t *request, cbor_item_t *reply);
+
+/* OK, or why the key takes no PIN now. */
+enum status pin_lockout(void);
+/* Whether the switch sealed_until_pin keeps the key from its private keys now. */
+bool is_sealed(void);
 
 bool list_is_too_long(const cbor_item_t *list);
 /* Finds the first credential of an allow or exclude list that `flags` lets this key reveal. */

@@ -57,7 +57,7 @@ static struct {
     uint8_t command, sequence;
     size_t size;
     struct buffer body;
-    bool abandoned;
+    bool abandoned, channel_is_lost;
 } request;
 
 static void model_delay(useconds_t microseconds)
@@ -140,7 +140,9 @@ static void answer_init(uint32_t channel, const uint8_t *nonce)
         return;
     struct buffer reply = {0};
     buffer_add(&reply, nonce, NONCE_SIZE);
-    buffer_add_number(&reply, channel == BROADCAST ? ++last_channel : channel, 4);
+    if (channel == BROADCAST)
+        last_channel = key->one_channel ? 1 : last_channel + 1;
+    buffer_add_number(&reply, channel == BROADCAST ? last_channel : channel, 4);
     buffer_add(&reply, versions, sizeof versions);
     buffer_add_number(&reply, (key->u2f_only ? 0U : CAN_CBOR) | (speaks_u2f() ? 0U : CANNOT_MSG),
                       1);
@@ -191,7 +193,7 @@ static bool assemble(const uint8_t *report)
         request.command = report[TYPE];
         request.size = (size_t)report[TYPE + 1] << 8 | report[TYPE + 2];
         request.body.size = request.sequence = 0;
-        request.abandoned = false;
+        request.abandoned = request.channel_is_lost = false;
         if (request.size > MESSAGE_MAX)
             error = INVALID_LENGTH;
     } else if (channel_of(report) != request.channel || request.body.size == request.size) {
@@ -212,7 +214,7 @@ static bool assemble(const uint8_t *report)
 void ctaphid_ask_for_touch(void)
 {
     static const uint8_t status = STATUS_UPNEEDED;
-    send_message(request.channel, HID_KEEPALIVE, &status, 1);
+    send_message(request.channel_is_lost ? 0 : request.channel, HID_KEEPALIVE, &status, 1);
 }
 
 bool ctaphid_cancelled_within(int milliseconds)
@@ -224,13 +226,16 @@ bool ctaphid_cancelled_within(int milliseconds)
     bool is_ours = channel == request.channel;
     if (report[TYPE] == HID_CANCEL)
         return is_ours;
-    if (report[TYPE] == HID_INIT && (is_ours || key->init_while_busy)) {
+    if (report[TYPE] == HID_INIT &&
+        (is_ours || key->init_while_busy || key->loses_channel || key->one_channel)) {
         answer_init(channel, report + FIRST_HEADER);
         request.abandoned = is_ours;
+        request.channel_is_lost = key->loses_channel;
         return is_ours;
     }
     log_event("busy");
-    send_error(channel, CHANNEL_BUSY);
+    if (!key->one_channel)
+        send_error(channel, CHANNEL_BUSY);
     return false;
 }
 

@@ -15,6 +15,7 @@ static int usage(void)
          "       softkey DIR set NAME=VALUE...  change switches, plugged in or not\n"
          "       softkey DIR show               print them\n"
          "       softkey DIR touch              touch the key\n"
+         "       softkey DIR reject             press its Reject button\n"
          "A new DIR is a new key; a copy of DIR/state is a clone. DIR/events is its log.\n"
          "Switches, with the default first:");
     switches_print_help();
@@ -39,6 +40,8 @@ int main(int argc, char **argv)
         switches_print_values();
     } else if (strcmp(action, "touch") == 0) {
         key->touches++;
+    } else if (strcmp(action, "reject") == 0) {
+        key->rejections++;
     } else if (strcmp(action, pty_transport.name) == 0) {
         ctaphid_serve(&pty_transport);
     } else if (strcmp(action, uhid_transport.name) == 0) {

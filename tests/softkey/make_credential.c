@@ -32,8 +32,11 @@ static int choose_algorithm(const cbor_item_t *wanted)
 
 static bool needs_verification(bool resident)
 {
+    if (key->no_client_pin && key->screen)
+        return key->always_uv;
     bool is_protected = key->has_pin || key->fingerprint != FINGERPRINT_NONE;
-    return key->always_uv || (is_protected && (resident || key->ctap == CTAP_2_0));
+    return key->always_uv ||
+           (is_protected && (resident || key->ctap == CTAP_2_0 || key->create_needs_pin));
 }
 
 /* Replaces the same user's credential for the same relying party. */
@@ -134,7 +137,7 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply)
     unsigned protection = key->cred_protect;
     if (asked_protection > protection)
         protection = (unsigned)asked_protection;
-    credential_create(&credential, rp_hash, algorithm, protection, key->handle_length);
+    credential_create(&credential, rp_hash, algorithm, protection, key->handle_length, false);
     if (resident && !store_resident(&credential, user_id))
         return ERR_KEY_STORE_FULL;
     put_attestation(&credential, flags, client_hash.data, reply);

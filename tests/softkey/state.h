@@ -13,6 +13,8 @@ enum {
     HANDLE_MAX = 1023,
     USER_ID_MAX = 64,
     RESIDENT_MAX = 25,
+    PIN_MIN = 4,
+    PIN_MAX = 63,
     PIN_TRIES = 8,
     FINGERPRINT_TRIES = 3,
 };
@@ -21,7 +23,19 @@ enum {
 enum {
     TOUCH_AUTO,
     TOUCH_MANUAL,
-    TOUCH_NEVER
+    TOUCH_NEVER,
+    TOUCH_REJECT
+};
+enum {
+    FOREIGN_BY_VERSION,
+    FOREIGN_AT_ONCE,
+    FOREIGN_BLINKS,
+    FOREIGN_BLINKS_AT_PROBE
+};
+enum {
+    OMIT_ID_NEVER,
+    OMIT_ID_SINGLE,
+    OMIT_ID_ALWAYS
 };
 enum {
     FINGERPRINT_NONE,
@@ -63,7 +77,7 @@ struct state {
     uint8_t pin_hash[PIN_HASH_SIZE];
     size_t resident_count;
     struct resident residents[RESIDENT_MAX];
-    _Atomic uint32_t touches;
+    _Atomic uint32_t touches, rejections;
 
     /* Switches; switches.c describes them. Another process may change one at any time. */
     _Atomic uint32_t counter, pin_retries, uv_retries;
@@ -72,6 +86,10 @@ struct state {
     _Atomic uint32_t list_limit, handle_length, init_while_busy, crowded, modelled;
     _Atomic uint32_t hang, garbage, wrong_key, claim_all, omit_up, omit_uv, set_at, set_ed;
     _Atomic uint32_t zero_counter, high_s;
+    _Atomic uint32_t sealed_until_pin, fake_probe, screen, no_client_pin, locked, names_first;
+    _Atomic uint32_t lockout_refuses_all, loses_channel, one_channel, create_needs_pin;
+    _Atomic uint32_t probe_status, unverified_status, timeout_status, foreign_handle, omit_id;
+    _Atomic uint32_t min_pin_length, pin_complexity, message_limit, id_limit;
 };
 
 /* A shared mapping of the state file: every store persists and is seen by a running key. */

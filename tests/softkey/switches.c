@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ctap2.h"
 #include "state.h"
 
 struct key_switch {
@@ -14,7 +15,9 @@ struct key_switch {
 };
 
 static const char *const flag[] = {"no", "yes", NULL};
-static const char *const touches[] = {"auto", "manual", "never", NULL};
+static const char *const touches[] = {"auto", "manual", "never", "reject", NULL};
+static const char *const refusals[] = {"by_version", "at_once", "blinks", "blinks_at_probe", NULL};
+static const char *const omissions[] = {"no", "single", "always", NULL};
 static const char *const fingerprints[] = {"none", "good", "bad", NULL};
 static const char *const versions[] = {"2.1", "2.0", NULL};
 static const char *const protocols[] = {"both", "1", "2", NULL};
@@ -30,7 +33,7 @@ static const char *const stages[] = {"no", "init", "command", "assertion", "touc
     }
 
 static const struct key_switch switches[] = {
-    WORD(touch, touches, "who touches the key when it blinks"),
+    WORD(touch, touches, "who touches the key when it blinks, or presses Reject"),
     NUMBER(touch_delay, 0, 0, UINT32_MAX, "milliseconds before an automatic touch"),
     NUMBER(touch_timeout, 30000, 0, UINT32_MAX, "milliseconds before the key stops blinking"),
     WORD(fingerprint, fingerprints, "no sensor, or the finger that touches it"),
@@ -58,6 +61,27 @@ static const struct key_switch switches[] = {
     WORD(set_ed, flag, "set the extension-data flag in assertions"),
     WORD(zero_counter, flag, "always report a counter of zero"),
     WORD(high_s, flag, "always give the ECDSA s above half the order"),
+    WORD(sealed_until_pin, flag, "after plug-in, sign nothing and fake probes until given the PIN"),
+    WORD(fake_probe, flag, "give a probe the right id and a made-up signature"),
+    WORD(screen, flag, "verify the user by a confirmation on its own screen, with no sensor"),
+    WORD(no_client_pin, flag, "take no PIN from the host"),
+    WORD(locked, flag, "hold requests for credentials, with keepalives, until this is unset"),
+    WORD(names_first, flag, "answer for a U2F-made credential with the list's first entry"),
+    WORD(lockout_refuses_all, flag, "while the PIN is blocked, refuse all use of credentials"),
+    WORD(loses_channel, flag, "after an INIT during a wait, send keepalives on channel 0"),
+    WORD(one_channel, flag, "give everyone channel 1, and never say that it is busy"),
+    WORD(create_needs_pin, flag, "once there is a PIN, make no credential without it"),
+    NUMBER(probe_status, OK, 0, UINT8_MAX, "the CTAP status for every unverified probe"),
+    NUMBER(unverified_status, ERR_PIN_REQUIRED, 1, UINT8_MAX,
+           "the CTAP status when verification is needed and missing"),
+    NUMBER(timeout_status, ERR_USER_ACTION_TIMEOUT, 1, UINT8_MAX,
+           "the CTAP status when touch_timeout passes"),
+    WORD(foreign_handle, refusals, "whether it wants a touch before saying no; CTAP 2.0 does"),
+    WORD(omit_id, omissions, "leave out the credential id: for a list of one, or for any list"),
+    NUMBER(min_pin_length, PIN_MIN, PIN_MIN, PIN_MAX, "fewest characters in a new PIN"),
+    WORD(pin_complexity, flag, "refuse a new PIN such as 111111, 123456 or 654321"),
+    NUMBER(message_limit, MESSAGE_MAX, 64, MESSAGE_MAX, "bytes in the longest CTAP2 request"),
+    NUMBER(id_limit, 0, 0, UINT16_MAX, "longest id, stated with list_limit; 0 fits its own"),
     {0},
 };
 

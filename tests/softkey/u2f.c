@@ -45,7 +45,7 @@ static unsigned register_credential(const uint8_t *body, size_t size, struct buf
         return SW_TOUCH_NEEDED;
     struct credential credential;
     uint32_t id_size = key->handle_length < UINT8_MAX ? key->handle_length : UINT8_MAX;
-    credential_create(&credential, body + APPLICATION, COSE_ES256, PROTECT_NONE, id_size);
+    credential_create(&credential, body + APPLICATION, COSE_ES256, PROTECT_NONE, id_size, true);
     uint8_t point[POINT_SIZE];
     EVP_PKEY *pair = credential_keypair(&credential);
     keypair_public(pair, point);
@@ -74,6 +74,8 @@ static unsigned authenticate(uint8_t mode, const uint8_t *body, size_t size, str
     struct credential credential;
     if (!credential_open(&credential, body + APPLICATION, body + ID, size - ID) ||
         credential.algorithm != COSE_ES256 || credential.protection == PROTECT_ALWAYS)
+        return SW_WRONG_DATA;
+    if (is_sealed())
         return SW_WRONG_DATA;
     if (mode == MODE_CHECK_ONLY || (mode != MODE_SILENT && !presence_poll()))
         return SW_TOUCH_NEEDED;

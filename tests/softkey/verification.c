@@ -30,8 +30,15 @@ void token_revoke(void)
     token.permissions = 0;
 }
 
-enum status read_fingerprint(void)
+bool verifies_by_itself(void)
 {
+    return key->screen || key->fingerprint != FINGERPRINT_NONE;
+}
+
+enum status verify_on_key(void)
+{
+    if (key->screen)
+        return presence_await();
     if (key->uv_retries == 0) {
         log_event("fingerprint result=blocked retries=0");
         return ERR_UV_BLOCKED;
@@ -68,9 +75,9 @@ static enum status verify_by_token(const struct verification *request, unsigned 
 
 static enum status verify_by_option(unsigned *flags)
 {
-    if (key->fingerprint == FINGERPRINT_NONE)
+    if (!verifies_by_itself())
         return key->ctap == CTAP_2_1 ? ERR_INVALID_OPTION : ERR_UNSUPPORTED_OPTION;
-    enum status status = read_fingerprint();
+    enum status status = verify_on_key();
     if (status == OK)
         *flags |= FLAG_UV | FLAG_UP;
     /* The codes for a failed fingerprint belong to the token commands of CTAP 2.1. */
@@ -83,10 +90,9 @@ enum status verify_user(const struct verification *request, unsigned *flags)
 {
     if (request->token_tag)
         return verify_by_token(request, flags);
-    if (request->uv_option ||
-        (request->required && key->always_uv && key->fingerprint != FINGERPRINT_NONE))
+    if (request->uv_option || (request->required && key->always_uv && verifies_by_itself()))
         return verify_by_option(flags);
-    return request->required ? ERR_PIN_REQUIRED : OK;
+    return request->required ? (enum status)key->unverified_status : OK;
 }
 
 enum status require_presence(unsigned *flags)

@@ -21,7 +21,9 @@ struct verification {
 const uint8_t *token_issue(int protocol, unsigned permissions, struct bytes rp_id, bool touched);
 void token_revoke(void);
 
-enum status read_fingerprint(void);
+/* A key verifies by itself if it has a fingerprint sensor or a screen. */
+bool verifies_by_itself(void);
+enum status verify_on_key(void);
 /* Adds FLAG_UV to `flags` if the user is verified, and FLAG_UP if that took a touch. */
 enum status verify_user(const struct verification *request, unsigned *flags);
 /* Adds FLAG_UP, waiting for a touch unless verification took one. */

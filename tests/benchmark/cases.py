@@ -11,7 +11,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import bench
 import remote
-from measure import process, race, ratio, row, show
+from measure import from_enter, process, race, ratio, row, show
 from root.image import Image
 
 AUTHFILE = "/etc/u2f_keys"
@@ -102,15 +102,25 @@ def memory(rounds):
                f"pam_u2f {theirs / 1024:.1f} MiB", ours / theirs, 0.99)
 
 
-def with_pin(name, **switches):
-    def case(rounds):
-        keys = enrol(**switches)
-        timings = race(max(1, rounds // 8) if switches else rounds, keys,
-                       facein=login("facein", f"{FACEIN} pin=ask", answer=bench.PIN),
-                       pam_u2f=login("u2f", f"{PAM_U2F} pinverification=1", answer=bench.PIN))
-        return ratio(f"{name}; with PIN", timings, "pam_u2f")
+def with_pin():
+    return {"facein": login("facein", f"{FACEIN} pin=ask", answer=bench.PIN),
+            "pam_u2f": login("u2f", f"{PAM_U2F} pinverification=1", answer=bench.PIN)}
 
-    return case
+
+def instant_pin(rounds):
+    return ratio("instant; with PIN", race(rounds, enrol(), **with_pin()), "pam_u2f")
+
+
+def modelled_pin(rounds):
+    keys, rounds = enrol(modelled=True), max(1, rounds // 8)
+    whole = race(rounds, keys, **with_pin())
+    typed = race(rounds, keys, facein=from_enter("facein", bench.PIN),
+                 pam_u2f=from_enter("u2f", bench.PIN))
+    ours, theirs = whole["facein"].commands, whole["pam_u2f"].commands
+    return all([ratio("modelled; with PIN", whole, "pam_u2f", 1.25),
+                ratio("modelled; with PIN, Enter to success", typed, "pam_u2f", 1.05),
+                row("modelled; with PIN, CTAP commands", f"{ours:g}", f"pam_u2f {theirs:g}", ours, 6,
+                    "cmds")])
 
 
 def over_ssh(rounds):
@@ -135,22 +145,32 @@ def over_ssh(rounds):
                 ratio("instant; key file, then sudo by agent", sudos, "publickey")])
 
 
-CASES = [
-    modelled(3, 20, 0.10), modelled(1, 5, 0.45), modelled(1, 1, 1.10), instant, many_users, no_key,
-    memory, with_pin("instant"), with_pin("modelled", modelled=True), over_ssh,
-]
+CASES = {
+    "three-keys": modelled(3, 20, 0.10),
+    "five-credentials": modelled(1, 5, 0.45),
+    "one-credential": modelled(1, 1, 1.10),
+    "instant": instant,
+    "many-users": many_users,
+    "no-key": no_key,
+    "memory": memory,
+    "instant-pin": instant_pin,
+    "pin": modelled_pin,
+    "ssh": over_ssh,
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=80, help="slow cases run fewer")
-    rounds = parser.parse_args().rounds
+    parser.add_argument("--case", action="append", choices=CASES, help="run only this; repeatable")
+    arguments = parser.parse_args()
+    rounds, names = arguments.rounds, arguments.case or CASES
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     print(f"{os.cpu_count()} x {model[1] if model else os.uname().machine}; medians of whole "
           "processes, with CTAP commands in brackets")
     print(f"{'case':42}{'FaceIn':16}against")
     with Image(package_sets=["fido", "remote"]) as image:
-        statuses = [image.run(lambda: 0 if case(rounds) else 1) for case in CASES]
+        statuses = [image.run(lambda: 0 if CASES[name](rounds) else 1) for name in names]
     sys.exit(max(statuses))
 
 

@@ -2,23 +2,59 @@
 
 import os
 import statistics
+import subprocess
 import time
 from collections import namedtuple
 from pathlib import Path
 
 Timing = namedtuple("Timing", "milliseconds commands")
 
+TYPING_SECONDS = 0.5
+
+
+def restart(keys):
+    """Starts the count of commands, and returns the time."""
+    for key in keys:
+        key.clear_events()
+    return time.perf_counter()
+
 
 def process(*command, status=0, env=None):
     """A contender that runs one program from start to exit, which must be with `status`."""
     quiet = [(os.POSIX_SPAWN_OPEN, fd, os.devnull, os.O_RDWR, 0) for fd in range(3)]
 
-    def run():
+    def run(keys):
+        start = restart(keys)
         pid = os.posix_spawnp(command[0], command, {**os.environ, **(env or {})},
                               file_actions=quiet, setsid=True)
         ended = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        elapsed = time.perf_counter() - start
         if ended != status:
             raise RuntimeError(f"{' '.join(command)} ended with {ended}, not {status}")
+        return elapsed
+
+    return run
+
+
+def from_enter(service, pin):
+    """A contender that types the PIN at a person's pace, and is timed from Enter to PAM's success."""
+
+    def run(keys):
+        with subprocess.Popen(["pamdrive", service, "alice"], stdin=subprocess.PIPE,
+                              stdout=subprocess.PIPE, text=True, start_new_session=True) as driver:
+            def read_until(start):
+                return next((line for line in driver.stdout if line.startswith(start)), None)
+
+            if not read_until("echo_off:"):
+                raise RuntimeError(f"{service} did not ask for the PIN")
+            time.sleep(TYPING_SECONDS)
+            start = restart(keys)
+            print(pin, file=driver.stdin, flush=True)
+            result = read_until("result:")
+            elapsed = time.perf_counter() - start
+        if result != "result: PAM_SUCCESS\n":
+            raise RuntimeError(f"{service} ended with {result!r}")
+        return elapsed
 
     return run
 
@@ -30,11 +66,7 @@ def race(rounds, keys, **contenders):
         for name, run in contenders.items():
             for remembered in Path("/var/lib/facein").glob("[0-9a-f]*"):
                 remembered.unlink()
-            for key in keys:
-                key.clear_events()
-            start = time.perf_counter()
-            run()
-            elapsed = (time.perf_counter() - start) * 1000
+            elapsed = run(keys) * 1000
             samples[name].append((elapsed, sum(len(key.commands) for key in keys)))
     return {name: Timing(*map(statistics.median, zip(*taken[1:]))) for name, taken in samples.items()}
 

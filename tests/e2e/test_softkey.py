@@ -382,6 +382,12 @@ class ShippingFirmware(bench.Test):
         self.assertEqual(self.status_of(key.set(probe_status=0xF1), b"1"), 0xF1)
         self.assertEqual(self.status_of(key.set(message_limit=64), b"1", b"2", b"3"), 0x39)
 
+    def test_limits_that_it_does_not_state(self):
+        key = bench.plug(hides_limits=True, list_limit=1)
+        self.assertIn("maxcredcntlst: 0", bench.run(["fido2-token", "-I", key.node]).stdout)
+        self.assertEqual(self.status_of(key, b"1", b"2"), 0x15)
+        self.assertIn("INVALID_LENGTH", Credential(key).sign(key.set(id_limit=63), "-p").stderr)
+
     def test_pin_rules(self):
         key = bench.plug(pin=None, **MODELS["token2_pin_plus"])
         self.assertIn("minpinlen: 6", bench.run(["fido2-token", "-I", key.node]).stdout)

@@ -94,7 +94,7 @@ enum status get_info(const cbor_item_t *request, cbor_item_t *reply)
     put(reply, OPTIONS, new_options());
     put(reply, MESSAGE_SIZE, new_int(key->message_limit));
     put(reply, PROTOCOLS, new_pin_protocols());
-    if (key->list_limit) {
+    if (key->list_limit && !key->hides_limits) {
         uint32_t id_size = key->handle_length > USUAL_ID_SIZE ? key->handle_length : USUAL_ID_SIZE;
         put(reply, LIST_SIZE, new_int(key->list_limit));
         put(reply, ID_SIZE, new_int(key->id_limit ? key->id_limit : id_size));
@@ -118,9 +118,15 @@ static enum status selection(const cbor_item_t *request, cbor_item_t *reply)
     return key->ctap == CTAP_2_1 ? presence_await() : ERR_INVALID_COMMAND;
 }
 
-bool list_is_too_long(const cbor_item_t *list)
+enum status check_list(const cbor_item_t *list)
 {
-    return key->list_limit && length_of(list) > key->list_limit;
+    if (key->list_limit && length_of(list) > key->list_limit)
+        return ERR_LIMIT_EXCEEDED;
+    for (size_t i = 0; key->id_limit && i < length_of(list); i++) {
+        if (as_bytes(get_named(element(list, i), "id")).size > key->id_limit)
+            return ERR_INVALID_LENGTH;
+    }
+    return OK;
 }
 
 bool find_listed(const cbor_item_t *list, const uint8_t rp_hash[HASH_SIZE], unsigned flags,

@@ -57,7 +57,8 @@ enum status pin_lockout(void);
 /* Whether the switch sealed_until_pin keeps the key from its private keys now. */
 bool is_sealed(void);
 
-bool list_is_too_long(const cbor_item_t *list);
+/* Whether an allow or exclude list keeps to the key's limits. */
+enum status check_list(const cbor_item_t *list);
 /* Finds the first credential of an allow or exclude list that `flags` lets this key reveal. */
 bool find_listed(const cbor_item_t *list, const uint8_t rp_hash[HASH_SIZE], unsigned flags,
                  struct credential *out);

@@ -151,8 +151,9 @@ enum status get_assertion(const cbor_item_t *request, cbor_item_t *reply)
     log_event("request up=%s listed=%zu", wants_touch ? "yes" : "no", length_of(list));
     if (!rp_id.data || client_hash.size != HASH_SIZE)
         return ERR_MISSING_PARAMETER;
-    if (list_is_too_long(list))
-        return ERR_LIMIT_EXCEEDED;
+    enum status status = check_list(list);
+    if (status != OK)
+        return status;
 
     uint8_t rp_hash[HASH_SIZE];
     sha256(rp_id.data, rp_id.size, rp_hash);
@@ -169,7 +170,7 @@ enum status get_assertion(const cbor_item_t *request, cbor_item_t *reply)
         !verification.uv_option)
         return (enum status)key->probe_status;
     unsigned flags = 0;
-    enum status status = verify_user(&verification, &flags);
+    status = verify_user(&verification, &flags);
     if (status != OK)
         return status;
     size_t count = find_matches(list, rp_hash, flags);

@@ -110,8 +110,9 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply)
         return ERR_INVALID_PARAMETER;
     if (!algorithm)
         return ERR_UNSUPPORTED_ALGORITHM;
-    if (list_is_too_long(get(request, EXCLUDE_LIST)))
-        return ERR_LIMIT_EXCEEDED;
+    enum status status = check_list(get(request, EXCLUDE_LIST));
+    if (status != OK)
+        return status;
 
     uint8_t rp_hash[HASH_SIZE];
     sha256(rp_id.data, rp_id.size, rp_hash);
@@ -125,7 +126,7 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply)
         .required = needs_verification(resident),
     };
     unsigned flags = asked_protection ? FLAG_ED : 0;
-    enum status status = verify_user(&verification, &flags);
+    status = verify_user(&verification, &flags);
     if (status == OK)
         status = require_presence(&flags);
     if (status != OK)

@@ -89,7 +89,7 @@ struct state {
     _Atomic uint32_t sealed_until_pin, fake_probe, screen, no_client_pin, locked, names_first;
     _Atomic uint32_t lockout_refuses_all, loses_channel, one_channel, create_needs_pin;
     _Atomic uint32_t probe_status, unverified_status, timeout_status, foreign_handle, omit_id;
-    _Atomic uint32_t min_pin_length, pin_complexity, message_limit, id_limit;
+    _Atomic uint32_t min_pin_length, pin_complexity, message_limit, id_limit, hides_limits;
 };
 
 /* A shared mapping of the state file: every store persists and is seen by a running key. */

@@ -81,7 +81,8 @@ static const struct key_switch switches[] = {
     NUMBER(min_pin_length, PIN_MIN, PIN_MIN, PIN_MAX, "fewest characters in a new PIN"),
     WORD(pin_complexity, flag, "refuse a new PIN such as 111111, 123456 or 654321"),
     NUMBER(message_limit, MESSAGE_MAX, 64, MESSAGE_MAX, "bytes in the longest CTAP2 request"),
-    NUMBER(id_limit, 0, 0, UINT16_MAX, "longest id, stated with list_limit; 0 fits its own"),
+    NUMBER(id_limit, 0, 0, UINT16_MAX, "longest id that a list may hold; 0 enforces none"),
+    WORD(hides_limits, flag, "enforce list_limit and id_limit without stating them"),
     {0},
 };
 

@@ -19,6 +19,7 @@ struct call {
     const struct fi_dialogue *dialogue;
     int64_t deadline;
     bool asked;
+    bool unlocking;
 };
 
 void fi_pin_set(struct fi_pin *pin, const char *text)
@@ -101,7 +102,7 @@ static bool explain(const struct fi_event *event, const struct fi_request *reque
 {
     const struct fi_credential *const credential = fi_event_credential(event, request);
 
-    fi_fail(fault, fi_reason_from_prover(event->reason));
+    fi_fail(fault, fi_event_reason(event));
     if (fault->reason == FI_PIN_WRONG && event->tries != FI_UNKNOWN)
         fi_append(fault->message, sizeof fault->message, "; %u %s left before the key blocks it",
                   event->tries, event->tries == 1 ? "try" : "tries");
@@ -121,6 +122,11 @@ static bool handle(struct call *call, const struct fi_event *event, struct fi_fa
     if (sentence.text[0] == '\0' &&
         (event->type != FI_EVENT_KEY || call->request->operation != FI_OPERATION_INSPECT))
         return fi_fail(fault, FI_PROVER_FAULT);
+    /* The time for a touch begins only once the key is unlocked. */
+    if (event->type == FI_EVENT_PLUG_IN && event->detail == FI_ON_ITS_SCREEN && !call->unlocking) {
+        call->unlocking = true;
+        call->deadline = backstop(call->request, call->request->timeout);
+    }
     dialogue->show(dialogue->context, event, sentence.text);
     return true;
 }
@@ -136,7 +142,10 @@ bool fi_prover_converse(int channel, const struct fi_request *request,
                         const struct fi_dialogue *dialogue, struct fi_event *result,
                         struct fi_fault *fault)
 {
-    struct call call = {channel, request, dialogue, backstop(request, request->wait), false};
+    struct call call = {.channel = channel,
+                        .request = request,
+                        .dialogue = dialogue,
+                        .deadline = backstop(request, request->wait)};
 
     if (!fi_request_send(channel, request))
         return fi_fail(fault, FI_PROVER_FAULT);

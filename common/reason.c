@@ -7,6 +7,9 @@
 
 #include "common/text.h"
 
+#define UNSURE "cannot tell whether the key is enrolled, as "
+#define TEST_ALONE "; attach it alone and run 'facein test'"
+
 static const struct fi_reason_info reasons[FI_REASON_END] = {
     [FI_SYSTEM_ERROR] = {"system-error", FI_OUTCOME_SYSTEM, "a system call failed"},
     [FI_NO_KEY] = {"no-key", FI_OUTCOME_UNAVAILABLE,
@@ -71,6 +74,19 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
                            "the client speaks a newer protocol; upgrade FaceIn on the server"},
     [FI_PROVER_FAULT] = {"prover-fault", FI_OUTCOME_SYSTEM,
                          "the prover failed; reinstall FaceIn if this persists"},
+    [FI_KEY_LOCKED] = {"key-locked", FI_OUTCOME_UNAVAILABLE,
+                       "the key is locked; unlock it and try again"},
+    [FI_KEY_REFUSED] = {"key-refused", FI_OUTCOME_UNAVAILABLE,
+                        "the request was refused on the key"},
+    [FI_UNSURE_UNPROVEN] = {"key-unsure", FI_OUTCOME_UNAVAILABLE,
+                            UNSURE "it says so but gives no proof" TEST_ALONE},
+    [FI_UNSURE_HIDDEN] = {"key-unsure", FI_OUTCOME_UNAVAILABLE,
+                          UNSURE "it may hide a credential until it has its PIN" TEST_ALONE},
+    [FI_UNSURE_UNTIL_PIN] = {"key-unsure", FI_OUTCOME_UNAVAILABLE,
+                             UNSURE "it will not say without its PIN; attach it alone, and use a "
+                                    "prompt that you can see"},
+    [FI_UNSURE_UNTIL_TOUCH] = {"key-unsure", FI_OUTCOME_UNAVAILABLE,
+                               UNSURE "it refuses the question" TEST_ALONE},
     [FI_VERIFIED] = {"verified", FI_OUTCOME_VERIFIED, "the proof is valid"},
     [FI_NO_MEMORY] = {"no-memory", FI_OUTCOME_MEMORY, "out of memory"},
     [FI_CONVERSATION_FAILED] = {"conversation-failed", FI_OUTCOME_CONVERSATION,
@@ -125,6 +141,23 @@ enum fi_reason fi_reason_from_prover(uint8_t number)
 {
     const bool allowed = number < FI_FIRST_LOCAL_REASON && reasons[number].token != NULL;
     return allowed ? (enum fi_reason)number : FI_PROVER_FAULT;
+}
+
+enum fi_reason fi_reason_in_first_release(enum fi_reason reason)
+{
+    switch (reason) {
+    case FI_KEY_LOCKED:
+        return FI_KEY_HUNG;
+    case FI_KEY_REFUSED:
+        return FI_REFUSED;
+    case FI_UNSURE_UNPROVEN:
+    case FI_UNSURE_HIDDEN:
+    case FI_UNSURE_UNTIL_PIN:
+    case FI_UNSURE_UNTIL_TOUCH:
+        return FI_FOREIGN_KEY; /* after which the next route is still tried */
+    default:
+        return reason;
+    }
 }
 
 bool fi_fail(struct fi_fault *fault, enum fi_reason reason)

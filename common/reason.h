@@ -43,6 +43,14 @@ enum fi_reason {
     FI_UPGRADE_SERVER = 26,
     FI_PROVER_FAULT = 27,
 
+    /* The first release does not know these: see fi_reason_in_first_release(). */
+    FI_KEY_LOCKED = 28,
+    FI_KEY_REFUSED = 29,
+    FI_UNSURE_UNPROVEN = 30,    /* the key says yes, with a signature that does not fit */
+    FI_UNSURE_HIDDEN = 31,      /* it says no, as it would of a credential that it hides */
+    FI_UNSURE_UNTIL_PIN = 32,   /* it answers only once its holder is verified */
+    FI_UNSURE_UNTIL_TOUCH = 33, /* it refuses a silent request for some other cause */
+
     /* What only the verifying side may conclude. */
     FI_FIRST_LOCAL_REASON = 64,
     FI_VERIFIED = FI_FIRST_LOCAL_REASON,
@@ -96,6 +104,8 @@ struct fi_reason_info {
 const struct fi_reason_info *fi_reason_info(enum fi_reason reason);
 /* A number from a prover or an agent. Anything it has no right to say is FI_PROVER_FAULT. */
 enum fi_reason fi_reason_from_prover(uint8_t number);
+/* The nearest reason that the first release knows. It takes any other for a broken prover. */
+enum fi_reason fi_reason_in_first_release(enum fi_reason reason);
 
 /* A failure and its message, which is safe to show: outside text in it has been escaped. */
 struct fi_fault {

@@ -40,6 +40,7 @@ struct fi_sentence fi_sentence_for(const struct fi_event *event,
                                    const struct fi_credential *credential, const char *approval)
 {
     const struct name other = name_of(event->text[0] != '\0' ? event->text : "another program");
+    const bool on_screen = event->detail == FI_ON_ITS_SCREEN;
     struct fi_sentence out = {""};
     char key[NAME_SIZE + 8] = "";
     char tries[32] = "";
@@ -54,14 +55,16 @@ struct fi_sentence fi_sentence_for(const struct fi_event *event,
 
     switch (event->type) {
     case FI_EVENT_PLUG_IN:
-        fi_append(out.text, sizeof out.text, "Plug in your security key.");
+        fi_append(out.text, sizeof out.text, "%s",
+                  on_screen ? "Unlock your security key on its own screen."
+                            : "Plug in your security key.");
         break;
     case FI_EVENT_TOUCH:
         fi_append(out.text, sizeof out.text, "Touch %s to approve %s.", key, approval);
         break;
     case FI_EVENT_FINGERPRINT:
-        fi_append(out.text, sizeof out.text, "Touch the fingerprint sensor of %s to approve %s.",
-                  key, approval);
+        fi_append(out.text, sizeof out.text, "%s %s to approve %s.",
+                  on_screen ? "Confirm on" : "Touch the fingerprint sensor of", key, approval);
         break;
     case FI_EVENT_BUSY:
         fi_append(out.text, sizeof out.text,

@@ -21,6 +21,7 @@
 
 struct talk {
     struct fi_pin pin; /* kept from making a credential to proving with it */
+    int pins_chosen;   /* new PINs offered to the key */
     const struct fi_request *request;
     struct attached_keys *keys;
 };
@@ -30,10 +31,13 @@ static void note_key(const struct talk *talk, const struct fi_event *event)
     if (talk->keys->count == KEYS_SHOWN_MAX)
         return;
     struct attached_key *const key = &talk->keys->items[talk->keys->count++];
+    const struct fi_answer answer = fi_event_answer(event, talk->request);
     *key = (struct attached_key){.abilities = event->abilities,
                                  .tries = event->tries,
-                                 .credential = fi_event_credential(event, talk->request),
-                                 .trouble = fi_reason_from_prover(event->reason)};
+                                 .verdict = answer.verdict,
+                                 .trouble = answer.because};
+    if (fi_answer_claims(answer))
+        key->credential = fi_event_credential(event, talk->request);
     fi_append(key->name, sizeof key->name, "%s", event->text);
 }
 
@@ -47,16 +51,26 @@ static void show(void *context, const struct fi_event *event, const char *text)
     fprintf(stderr, "%s\n", text);
 }
 
-static bool choose_pin(struct fi_pin *pin, struct fi_fault *fault)
+/* A key counts code points. */
+static size_t count_characters(const char *text)
+{
+    size_t count = 0;
+
+    for (; *text != '\0'; text++)
+        count += ((uint8_t)*text & 0xc0) != 0x80 ? 1 : 0;
+    return count;
+}
+
+static bool choose_pin(struct fi_pin *pin, unsigned shortest, struct fi_fault *fault)
 {
     struct fi_pin again;
 
     for (int tries = 0; tries < NEW_PIN_TRIES; tries++) {
         if (!terminal_secret("New PIN: ", pin->text, sizeof pin->text, fault))
             return false;
-        const size_t length = strlen(pin->text);
-        if (length < FI_PIN_MIN || length >= FI_PIN_SIZE) {
-            cli_warn("a PIN has %d to %d characters, not only digits", FI_PIN_MIN, FI_PIN_SIZE - 1);
+        if (count_characters(pin->text) < shortest || strlen(pin->text) >= FI_PIN_SIZE) {
+            cli_warn("a PIN for this key has %u to %d characters, not only digits", shortest,
+                     FI_PIN_SIZE - 1);
             continue;
         }
         const bool read = terminal_secret("New PIN again (then touch the key): ", again.text,
@@ -70,13 +84,16 @@ static bool choose_pin(struct fi_pin *pin, struct fi_fault *fault)
     return fi_failf(fault, FI_CANCELLED, "no PIN was set; run the command again");
 }
 
-static bool offer_pin(struct fi_pin *pin, struct fi_fault *fault)
+static bool offer_pin(struct talk *talk, const struct fi_event *offer, struct fi_fault *fault)
 {
-    if (terminal_confirm("This key has no PIN, so anyone who holds it can use it. Set one now?",
-                         true))
-        return choose_pin(pin, fault);
-    fputs("Touch your security key to go on.\n", stderr);
-    return true;
+    if (talk->pins_chosen == 0 &&
+        !terminal_confirm("This key has no PIN, so anyone who holds it can use it. Set one now?",
+                          true)) {
+        fputs("Touch your security key to go on.\n", stderr);
+        return true;
+    }
+    talk->pins_chosen++;
+    return choose_pin(&talk->pin, offer->detail > FI_PIN_MIN ? offer->detail : FI_PIN_MIN, fault);
 }
 
 static bool ask(void *context, const struct fi_event *event, const char *prompt, struct fi_pin *pin,
@@ -86,7 +103,7 @@ static bool ask(void *context, const struct fi_event *event, const char *prompt,
     bool ok = true;
 
     if (event->type == FI_EVENT_OFFER_PIN)
-        ok = offer_pin(&talk->pin, fault);
+        ok = offer_pin(talk, event, fault);
     else if (talk->pin.text[0] == '\0')
         ok = terminal_secret(prompt, talk->pin.text, sizeof talk->pin.text, fault);
     *pin = talk->pin;
@@ -199,6 +216,22 @@ static bool read_made(struct fi_credential *made, const struct fi_event *event,
            made->expires == 0;
 }
 
+/* A key does not say what its rules for a PIN are, beyond the length. */
+static bool call_until_pin_suits(struct talk *talk, const struct fi_request *request,
+                                 struct fi_event *result, struct fi_fault *fault)
+{
+    for (int round = 1; !call(talk, request, result, fault); round++) {
+        if (fault->reason != FI_PIN_POLICY || talk->pins_chosen != round)
+            return false;
+        if (round == NEW_PIN_TRIES)
+            return fi_failf(fault, FI_PIN_POLICY,
+                            "the key refused each PIN, so none was set; see its maker's rules");
+        cli_warn("the key refused that PIN as too short or too simple; choose another");
+        sodium_memzero(&talk->pin, sizeof talk->pin);
+    }
+    return true;
+}
+
 static bool make(struct talk *talk, struct fi_request *request, const char *user,
                  struct fi_credential *made, bool *can_verify, struct fi_fault *fault)
 {
@@ -206,7 +239,10 @@ static bool make(struct talk *talk, struct fi_request *request, const char *user
 
     if (!fi_challenge_describe(&request->challenge, user, "facein", "", fault))
         return false;
-    if (call(talk, request, &result, fault)) {
+    if (call_until_pin_suits(talk, request, &result, fault)) {
+        if ((result.abilities & FI_KEY_UNSURE) != 0)
+            cli_warn("this key would not say whether it is already enrolled; if it is, the new "
+                     "credential is no backup");
         *can_verify = (result.abilities & (FI_KEY_HAS_PIN | FI_KEY_HAS_FINGERPRINT)) != 0;
         return read_made(made, &result, request->suite) || fi_fail(fault, FI_KEY_FAULT);
     }
@@ -254,6 +290,10 @@ bool key_create(struct fi_credential *made, const char *user, const char *label,
         fputs("Now checking that the key works, which takes a second touch.\n", stderr);
         made->added = fi_date_today();
         ok = run_round(&round, &talk, &only, fault);
+        if (!ok && fault->reason == FI_FOREIGN_KEY)
+            fi_failf(fault, FI_FOREIGN_KEY,
+                     "no attached key owns to the new credential; if it is still plugged in, it "
+                     "hides every credential until it has the PIN, and cannot be used");
     }
     if (ok && !settings.verification_required)
         cli_warn("this key has no PIN or fingerprint, so it serves only services set to "
@@ -273,4 +313,15 @@ bool key_inspect(struct attached_keys *keys, const struct fi_credentials *creden
 
     keys->count = 0;
     return call(&talk, &request, &result, fault);
+}
+
+bool key_may_blink_unasked(const struct attached_key *key, const struct fi_challenge *challenge)
+{
+    if (key->verdict == FI_NOT_MINE)
+        return false;
+    if ((key->abilities & FI_KEY_ANSWERED) == 0)
+        return key->trouble == FI_KEY_LOCKED;
+    return (key->abilities & FI_KEY_HAS_FINGERPRINT) != 0 ||
+           key->trouble == FI_UNSURE_UNTIL_TOUCH ||
+           (!challenge->verification_required && (key->abilities & FI_KEY_MUST_VERIFY) == 0);
 }

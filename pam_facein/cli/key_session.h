@@ -25,8 +25,9 @@ struct attached_key {
     char name[128]; /* the device's own words: escape them */
     uint8_t abilities;
     uint8_t tries;
-    const struct fi_credential *credential; /* one that it holds, or NULL */
-    enum fi_reason trouble;                 /* unless FI_KEY_ANSWERED */
+    enum fi_verdict verdict;
+    const struct fi_credential *credential; /* one that it holds or claims, or NULL */
+    enum fi_reason trouble;                 /* why it cannot tell */
 };
 
 struct attached_keys {
@@ -54,5 +55,7 @@ FI_CHECKED bool key_create(struct fi_credential *made, const char *user, const c
 /* Makes no key blink. Fails with FI_NO_KEY or FI_NO_PERMISSION if none turns up in time. */
 FI_CHECKED bool key_inspect(struct attached_keys *keys, const struct fi_credentials *credentials,
                             uint16_t wait, struct fi_fault *fault);
+/* Whether a proof could set this key blinking with no PIN prompt before it. */
+bool key_may_blink_unasked(const struct attached_key *key, const struct fi_challenge *challenge);
 
 #endif

@@ -115,7 +115,7 @@ static bool try_route(struct attempt *attempt, struct fi_fault *fault)
 /* How much a failure tells, if it leaves the next route worth trying; 0 if it ends the attempt. */
 static int absence(enum fi_reason reason)
 {
-    switch (reason) {
+    switch (fi_reason_in_first_release(reason)) {
     case FI_NO_AGENT:
         return 1;
     case FI_NO_ROUTE:

@@ -58,6 +58,13 @@ static bool has_open(pid_t pid, const char *device)
     return found;
 }
 
+/* A prover keeps its key open while a prompt waits, and holds the lock whenever it uses it. */
+static bool is_prover(pid_t pid)
+{
+    struct fi_process process;
+    return fi_process_read(&process, pid) && strcmp(process.name, FI_PROVER_NAME) == 0;
+}
+
 /* For programs such as browsers, which take no lock. */
 static pid_t opener(const char *device)
 {
@@ -70,8 +77,8 @@ static pid_t opener(const char *device)
         return 0;
     while (found == 0 && !fi_deadline_passed(deadline) && (entry = readdir(processes)) != NULL) {
         uint64_t pid;
-        if (fi_span_number(fi_span_of(entry->d_name), INT32_MAX, &pid) && (pid_t)pid != getpid() &&
-            has_open((pid_t)pid, device))
+        if (fi_span_number(fi_span_of(entry->d_name), INT32_MAX, &pid) &&
+            has_open((pid_t)pid, device) && !is_prover((pid_t)pid))
             found = (pid_t)pid;
     }
     closedir(processes);

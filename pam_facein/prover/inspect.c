@@ -6,13 +6,10 @@ static void report(const struct key *key)
 {
     struct fi_event event = fi_event_of(FI_EVENT_KEY);
 
-    if (key->state == KEY_READY) {
-        event.credential = key->credential;
-        event.abilities = key->abilities;
-        event.tries = key->tries;
-    } else {
+    if (key->state == KEY_READY)
+        event = fi_event_key(key->answer, key->abilities, key->tries);
+    else
         event.reason = (uint8_t)key->reason;
-    }
     fi_append(event.text, sizeof event.text, "%s (%s)", key->device.name, key->device.path);
     fi_event_send(FI_CHANNEL_FD, &event);
 }

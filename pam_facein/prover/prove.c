@@ -1,8 +1,17 @@
-/* Which attached key answers a challenge, and how its holder is verified. */
+/*
+ * Which attached key answers a challenge, and how its holder is verified.
+ *
+ * 1. All keys are probed at once. One that says "not mine" is let go.
+ * 2. Each key that proves or claims a credential, and needs no PIN, blinks. The first touch wins,
+ *    and a refusal on any key ends the attempt. Keys that will not say are tried only if there is
+ *    no other.
+ * 3. If none blinks, one key gets the PIN: the one enrolled first. A key that has not proved itself
+ *    gets it only if it is attached alone and the user sees the prompt.
+ * 4. If none can serve, the user may unlock a key or, while wait= lasts, plug one in.
+ */
 #include "common/clock.h"
-#include "pam_facein/prover/broker.h"
 #include "pam_facein/prover/operations.h"
-#include "pam_facein/prover/worker.h"
+#include "pam_facein/prover/pin_prompt.h"
 
 /*
  * Slower keys get this long to answer, so that a busy one is warned of before any cue and the PIN
@@ -17,83 +26,47 @@ struct choice {
     int64_t gather_until;
 };
 
-static bool wants_pin(const struct key *key)
+static bool is_claimant(const struct key *key)
 {
-    return key->state == KEY_RELEASED && key->reason == FI_PIN_NEEDED;
+    return key->state != KEY_RELEASED && fi_answer_claims(key->answer);
 }
 
-static bool any_key(const struct broker *broker, bool (*test)(const struct key *key))
+static bool was_tried(const struct key *key)
 {
-    for (size_t i = 0; i < broker->count; i++) {
-        if (test(&broker->keys[i]))
-            return true;
-    }
-    return false;
+    return key->commanded && key->reason != FI_KEY_UNPLUGGED;
 }
 
-static void start_blinking(struct choice *choice, struct key *key, enum fi_event_type how)
+static bool was_refused(const struct key *key)
+{
+    return key->state == KEY_RELEASED && key->reason == FI_KEY_REFUSED;
+}
+
+/* The failure is then told of no credential in particular. */
+static void pass_over(struct key *key, enum fi_reason reason)
+{
+    key->answer.credential = FI_UNKNOWN;
+    key_release(key, reason);
+}
+
+static void start_blinking(struct choice *choice, struct key *key)
 {
     struct broker *const broker = &choice->broker;
-    struct fi_event cue = fi_event_of(how);
+    struct fi_event cue = broker_cue(key, key_has(key, FI_KEY_MUST_VERIFY));
 
     broker_warn(broker, FI_EVENT_OTHER_BUSY);
     if (broker_count(broker, KEY_READY) == 1)
-        cue.credential = key->credential;
-    if (choice->last_cue != how)
+        cue.credential = key->answer.credential;
+    if (choice->last_cue != cue.type || broker_count(broker, KEY_WORKING) == 0)
         fi_event_send(FI_CHANNEL_FD, &cue);
     choice->last_cue = cue.type;
-    broker_command(broker, key, &cue);
+    key_command(key, &cue);
 }
 
-static void release_foreign(struct broker *broker)
+/* One that a touch can identify gets that first, so that a stranger's is never sent the PIN. */
+static bool can_begin_without_pin(const struct key *key)
 {
-    for (size_t i = 0; i < broker->count; i++) {
-        struct key *const key = &broker->keys[i];
-        const bool doubtful =
-            (key->abilities & FI_KEY_MAY_HIDE) != 0 && broker_count_permitted(broker) > 1;
-
-        if (key->state == KEY_READY && (key->credential == FI_UNKNOWN || doubtful)) {
-            key->credential = FI_UNKNOWN;
-            broker_release(key, FI_FOREIGN_KEY);
-        }
-    }
-}
-
-static void dispatch(struct choice *choice, struct key *key)
-{
-    if (!must_verify(choice->broker.request, key->credential))
-        start_blinking(choice, key, FI_EVENT_TOUCH);
-    else if ((key->abilities & FI_KEY_HAS_FINGERPRINT) != 0)
-        start_blinking(choice, key, FI_EVENT_FINGERPRINT);
-    else
-        broker_release(key, FI_PIN_NEEDED);
-}
-
-/* Changes the reason of a key whose PIN must not be asked for. */
-static bool may_ask_pin(const struct fi_request *request, struct key *key)
-{
-    if ((key->abilities & FI_KEY_HAS_PIN) == 0)
-        key->reason = FI_CANNOT_VERIFY;
-    else if (key->tries == 0)
-        key->reason = FI_PIN_BLOCKED;
-    else if (request->pin_mode == FI_PIN_MODE_UNSEEN &&
-             (key->tries <= FI_PIN_RESERVE || key->tries == FI_UNKNOWN))
-        key->reason = FI_PIN_RESERVED;
-    return wants_pin(key) && request->pin_mode != FI_PIN_MODE_NEVER;
-}
-
-/* Of the keys that could answer with a PIN, the one enrolled first. */
-static struct key *pin_candidate(struct broker *broker)
-{
-    struct key *first = NULL;
-
-    for (size_t i = 0; i < broker->count; i++) {
-        struct key *const key = &broker->keys[i];
-        if (wants_pin(key) && may_ask_pin(broker->request, key) &&
-            (first == NULL || key->credential < first->credential))
-            first = key;
-    }
-    return first;
+    return !key_has(key, FI_KEY_MUST_VERIFY) || key_has(key, FI_KEY_HAS_FINGERPRINT) ||
+           key->answer.because == FI_UNSURE_UNTIL_TOUCH;
 }
 
 /* False while another key may be blinking for somebody else and the user has not been told. */
@@ -102,13 +75,99 @@ static bool gathered(struct choice *choice)
     if (!choice->gathering)
         choice->gather_until = fi_deadline_in(GATHER_MS);
     choice->gathering = true;
-    return broker_settled(&choice->broker) || (fi_deadline_passed(choice->gather_until) &&
-                                               !any_key(&choice->broker, key_is_contended));
+    return broker_settled(&choice->broker) ||
+           (fi_deadline_passed(choice->gather_until) &&
+            broker_find(&choice->broker, key_is_contended) == NULL);
 }
 
-static bool was_tried(const struct key *key)
+static void sift(struct broker *broker)
 {
-    return key->commanded && key->reason != FI_KEY_UNPLUGGED;
+    const bool has_claimant = broker_find(broker, is_claimant) != NULL;
+
+    for (size_t i = 0; i < broker->count; i++) {
+        struct key *const key = &broker->keys[i];
+
+        if (key->state == KEY_READY && key->answer.verdict == FI_NOT_MINE)
+            pass_over(key, FI_FOREIGN_KEY);
+        else if (key->state == KEY_READY && has_claimant && !is_claimant(key))
+            pass_over(key, key->answer.because);
+    }
+}
+
+static void dispatch(struct choice *choice)
+{
+    struct broker *const broker = &choice->broker;
+
+    if (broker_count(broker, KEY_READY) == 0 || !gathered(choice) ||
+        (broker_find(broker, is_claimant) == NULL && !broker_settled(broker)))
+        return;
+    for (size_t i = 0; i < broker->count; i++) {
+        struct key *const key = &broker->keys[i];
+
+        if (key->state == KEY_READY && can_begin_without_pin(key))
+            start_blinking(choice, key);
+        else if (key->state == KEY_READY)
+            key_set_aside(key);
+    }
+}
+
+static bool may_be_trusted_with_pin(const struct broker *broker, const struct key *key)
+{
+    /* Screen lockers that show no prompt have always served a hidden credential. */
+    const bool blind =
+        broker->request->pin_mode == FI_PIN_MODE_UNSEEN && key->answer.because != FI_UNSURE_HIDDEN;
+
+    return key->answer.verdict == FI_MINE || (broker_count_permitted(broker) == 1 && !blind);
+}
+
+static void release_unless_pin_may_be_asked(const struct broker *broker, struct key *key)
+{
+    const enum fi_pin_mode mode = broker->request->pin_mode;
+
+    if (!key_has(key, FI_KEY_HAS_PIN))
+        key_release(key, FI_CANNOT_VERIFY);
+    else if (!may_be_trusted_with_pin(broker, key))
+        pass_over(key, key->answer.because);
+    else if (key->tries == 0)
+        key_release(key, FI_PIN_BLOCKED);
+    else if (mode == FI_PIN_MODE_NEVER)
+        key_release(key, FI_PIN_NEEDED);
+    else if (mode == FI_PIN_MODE_UNSEEN &&
+             (key->tries <= FI_PIN_RESERVE || key->tries == FI_UNKNOWN))
+        key_release(key, FI_PIN_RESERVED);
+}
+
+static struct key *pin_candidate(struct broker *broker)
+{
+    struct key *first = NULL;
+
+    for (size_t i = 0; i < broker->count; i++) {
+        struct key *const key = &broker->keys[i];
+
+        if (key->state == KEY_ASIDE)
+            release_unless_pin_may_be_asked(broker, key);
+        if (key->state == KEY_ASIDE &&
+            (first == NULL || key->answer.credential < first->answer.credential))
+            first = key;
+    }
+    return first;
+}
+
+static bool await_another(struct choice *choice)
+{
+    struct broker *const broker = &choice->broker;
+    const bool any_ready = broker_count(broker, KEY_READY) > 0;
+
+    /* Keys plugged in later get their own time to answer. */
+    if (!any_ready)
+        choice->gathering = false;
+    /* A hung key must not hold back the warning about a busy one. */
+    if (broker_find(broker, key_is_busy) != NULL)
+        return any_ready || broker_find(broker, key_is_contended) != NULL;
+    if (broker_find(broker, is_claimant) == NULL)
+        broker_await_unlock(broker);
+    return (broker_find(broker, was_tried) == NULL && broker_await_key(broker)) ||
+           broker_count(broker, KEY_RELEASED) < broker->count;
 }
 
 /* Moves the choice on; false when there is nothing more to wait for. */
@@ -116,33 +175,21 @@ static bool advance(struct choice *choice)
 {
     struct broker *const broker = &choice->broker;
 
-    release_foreign(broker);
-    if (broker_count(broker, KEY_READY) > 0 && gathered(choice)) {
-        for (size_t i = 0; i < broker->count; i++) {
-            if (broker->keys[i].state == KEY_READY)
-                dispatch(choice, &broker->keys[i]);
-        }
-    }
+    if (broker_find(broker, was_refused) != NULL)
+        return false;
+    sift(broker);
+    dispatch(choice);
     if (broker_count(broker, KEY_WORKING) > 0) {
         broker_warn(broker, FI_EVENT_OTHER_BUSY);
         return true;
     }
     struct key *const key = pin_candidate(broker);
-    if (key != NULL) {
-        if (!gathered(choice))
-            return true;
-        broker_warn(broker, FI_EVENT_OTHER_BUSY);
-        broker_work_with_pin(broker, key, FI_EVENT_NEED_PIN);
-        return false;
-    }
-    /* Keys plugged in later get their own time to answer. */
-    if (broker_count(broker, KEY_READY) == 0)
-        choice->gathering = false;
-    /* A hung key must not hold back the warning about a busy one. */
-    if (any_key(broker, key_is_busy))
-        return broker_count(broker, KEY_READY) > 0 || any_key(broker, key_is_contended);
-    return (!any_key(broker, was_tried) && broker_await_key(broker)) ||
-           broker_count(broker, KEY_RELEASED) < broker->count;
+    if (key == NULL)
+        return await_another(choice);
+    if (!gathered(choice))
+        return true;
+    work_with_pin(broker, key, FI_EVENT_NEED_PIN);
+    return false;
 }
 
 struct fi_event operation_prove(const struct fi_request *request)

@@ -5,142 +5,180 @@
 #include <unistd.h>
 
 #include "pam_facein/prover/sandbox.h"
+#include "pam_facein/prover/worker_assert.h"
+#include "pam_facein/prover/worker_create.h"
+#include "pam_facein/prover/worker_probe.h"
+#include "pam_facein/prover/worker_sign.h"
 
-bool must_verify(const struct fi_request *request, uint8_t credential)
+static bool must_verify(const struct worker *worker)
 {
-    return request->challenge.verification_required ||
-           request->credentials->items[credential].always_verify;
-}
+    const struct fi_request *const request = worker->request;
+    bool must = request->challenge.verification_required || worker->traits.always_verifies ||
+                worker->answer.because == FI_UNSURE_UNTIL_PIN;
 
-uint8_t worker_pin_tries(const struct worker *worker)
-{
-    int tries;
-
-    if (!fido_dev_has_pin(worker->device) ||
-        fido_dev_get_retry_count(worker->device, &tries) != FIDO_OK || tries < 0)
-        return FI_UNKNOWN;
-    return tries < FI_UNKNOWN ? (uint8_t)tries : FI_UNKNOWN - 1;
-}
-
-static enum fi_reason reason_for(int error)
-{
-    static const struct {
-        int error;
-        enum fi_reason reason;
-    } meanings[] = {
-        {FIDO_ERR_PIN_INVALID, FI_PIN_WRONG},
-        {FIDO_ERR_PIN_AUTH_BLOCKED, FI_PIN_REPLUG},
-        {FIDO_ERR_PIN_BLOCKED, FI_PIN_BLOCKED},
-        {FIDO_ERR_PIN_REQUIRED, FI_PIN_NEEDED},
-        {FIDO_ERR_PIN_NOT_SET, FI_CANNOT_VERIFY},
-        {FIDO_ERR_PIN_POLICY_VIOLATION, FI_PIN_POLICY},
-        {FIDO_ERR_UV_INVALID, FI_FINGERPRINT_WRONG},
-        {FIDO_ERR_UV_BLOCKED, FI_FINGERPRINT_WRONG},
-        {FIDO_ERR_ACTION_TIMEOUT, FI_NO_TOUCH},
-        {FIDO_ERR_USER_ACTION_TIMEOUT, FI_NO_TOUCH},
-        {FIDO_ERR_OPERATION_DENIED, FI_NO_TOUCH},
-        /* We never read the reply to a cancel of ours, so another program has cut in. */
-        {FIDO_ERR_KEEPALIVE_CANCEL, FI_KEY_BUSY},
-        {FIDO_ERR_NO_CREDENTIALS, FI_FOREIGN_KEY},
-        {FIDO_ERR_UNSUPPORTED_ALGORITHM, FI_SUITE_UNSUPPORTED},
-        {FIDO_ERR_CHANNEL_BUSY, FI_KEY_BUSY},
-    };
-
-    for (size_t i = 0; i < FI_COUNT(meanings); i++) {
-        if (meanings[i].error == error)
-            return meanings[i].reason;
-    }
-    return FI_KEY_FAULT;
-}
-
-struct fi_event worker_failure(const struct worker *worker, int error)
-{
-    if (worker->link->broken)
-        return fi_event_error(worker->link->trouble);
-    struct fi_event event = fi_event_error(reason_for(error));
-    if (event.reason == FI_PIN_WRONG || event.reason == FI_PIN_NEEDED)
-        event.tries = worker_pin_tries(worker);
-    return event;
+    for (size_t i = 0; !must && i < request->credentials->count; i++)
+        must = (worker->candidates & CREDENTIAL_BIT(i)) != 0 &&
+               request->credentials->items[i].always_verify;
+    return must;
 }
 
 static uint8_t abilities(const struct worker *worker)
 {
     const fido_dev_t *const device = worker->device;
 
-    return (uint8_t)(FI_KEY_ANSWERED | (fido_dev_supports_pin(device) ? FI_KEY_TAKES_PIN : 0) |
+    return (uint8_t)((fido_dev_supports_pin(device) ? FI_KEY_TAKES_PIN : 0) |
                      (fido_dev_has_pin(device) ? FI_KEY_HAS_PIN : 0) |
                      (fido_dev_has_uv(device) ? FI_KEY_HAS_FINGERPRINT : 0) |
-                     (worker->guessed ? FI_KEY_MAY_HIDE : 0));
+                     (worker_has_screen(worker) ? FI_KEY_HAS_SCREEN : 0) |
+                     (must_verify(worker) ? FI_KEY_MUST_VERIFY : 0));
 }
 
-static struct fi_event examine(struct worker *worker)
+static struct fi_event report(const struct worker *worker, bool pin_follows)
 {
-    const struct fi_request *const request = worker->request;
-    const int error = fido_dev_open(worker->device, "key");
-    struct fi_event report = fi_event_of(FI_EVENT_KEY);
-    enum fi_reason reason;
+    const bool tries_matter = pin_follows || worker->request->operation != FI_OPERATION_PROVE ||
+                              (worker->answer.verdict != FI_NOT_MINE && must_verify(worker));
+    const uint8_t tries = tries_matter ? worker_pin_tries(worker) : FI_UNKNOWN;
+
+    return worker->link->broken ? fi_event_error(worker->link->trouble)
+                                : fi_event_key(worker->answer, abilities(worker), tries);
+}
+
+static struct fi_event probe_failure(struct worker *worker, int error)
+{
+    const struct fi_event failure = worker_failure(worker, error);
+    const enum fi_reason reason = fi_event_reason(&failure);
+
+    /* Such a key can do no work, but it can still be described. */
+    if ((reason == FI_PIN_BLOCKED || reason == FI_PIN_REPLUG) &&
+        worker->request->operation == FI_OPERATION_INSPECT) {
+        worker->answer = (struct fi_answer){FI_CANNOT_TELL, FI_UNKNOWN, reason};
+        return report(worker, false);
+    }
+    return reason == FI_NO_TOUCH ? fi_event_error(FI_KEY_LOCKED) : failure;
+}
+
+static struct fi_event examine(struct worker *worker, bool pin_follows)
+{
+    int error = worker_open(worker);
 
     /* When getInfo fails libfido2 carries on as if the key spoke U2F, so ask the link too. */
     if (error != FIDO_OK || worker->link->broken)
         return worker_failure(worker, error);
-    if (!worker_probe(worker, &reason))
-        return fi_event_error(reason);
-    report.credential = worker->found;
-    report.abilities = abilities(worker);
-    if (request->operation != FI_OPERATION_PROVE || worker->pin_follows ||
-        (worker->found != FI_UNKNOWN && must_verify(request, worker->found)))
-        report.tries = worker_pin_tries(worker);
-    return worker->link->broken ? fi_event_error(worker->link->trouble) : report;
+    worker->link->may_be_locked = worker_has_screen(worker);
+    worker->link->probing = true;
+    error = worker_probe(worker);
+    worker->link->probing = false;
+    if (error != FIDO_OK)
+        return probe_failure(worker, error);
+    if (worker->request->operation == FI_OPERATION_CREATE) {
+        struct fi_event rule = fi_event_of(FI_EVENT_OFFER_PIN);
+        rule.detail = worker->traits.shortest_pin;
+        fi_event_send(worker->link->broker, &rule);
+    }
+    return report(worker, pin_follows);
+}
+
+/* An error that means nothing in particular leaves a doubt as it was. */
+static bool is_inconclusive(const struct worker *worker, const struct fi_event *failure)
+{
+    return worker->answer.because == FI_UNSURE_UNTIL_TOUCH && failure->type == FI_EVENT_ERROR &&
+           fi_event_reason(failure) == FI_KEY_FAULT;
+}
+
+static struct fi_event create_unless_enrolled(struct worker *worker, const struct holder *holder)
+{
+    struct fi_event result;
+
+    if (worker->answer.verdict == FI_CANNOT_TELL) {
+        const int error = worker_identify(worker, holder);
+
+        result = worker_failure(worker, error);
+        if (error != FIDO_OK && !is_inconclusive(worker, &result))
+            return result;
+        worker->link->cue_when_blinking |= worker->link->exchange.blinked;
+    }
+    if (worker->answer.verdict == FI_MINE) {
+        result = fi_event_error(FI_ALREADY_ENROLLED);
+        result.credential = worker->answer.credential;
+        return result;
+    }
+    result = worker_create(worker, holder);
+    if (result.type == FI_EVENT_CREDENTIAL)
+        result.abilities = fi_event_key(worker->answer, abilities(worker), FI_UNKNOWN).abilities |
+                           (holder->pin != NULL ? FI_KEY_HAS_PIN : 0);
+    return result;
+}
+
+static struct fi_event prove(struct worker *worker, const struct holder *holder)
+{
+    struct fi_event result;
+
+    /* A touch that cannot serve for the proof is there to show whose key it is, before its PIN. */
+    if (holder->pin == NULL && !holder->by_key && must_verify(worker)) {
+        const int error = worker_identify(worker, holder);
+        result = error == FIDO_OK ? report(worker, false) : worker_failure(worker, error);
+    } else {
+        result = worker_sign(worker, holder);
+    }
+    return is_inconclusive(worker, &result) ? fi_event_error(worker->answer.because) : result;
 }
 
 static struct fi_event obey(struct worker *worker, const struct fi_event *command)
 {
     const bool has_pin = command->type == FI_EVENT_PIN || command->type == FI_EVENT_NEW_PIN;
-    const char *const pin = has_pin ? command->text : NULL;
-    const bool fingerprint = command->type == FI_EVENT_FINGERPRINT;
+    const struct holder holder = {has_pin ? command->text : NULL,
+                                  command->type == FI_EVENT_FINGERPRINT};
 
     /* The PIN protocol needs this; OpenSSL 3.0 crashes if it runs out of memory on first use. */
-    if ((has_pin || fingerprint) && OSSL_LIB_CTX_get0_global_default() == NULL)
+    if ((has_pin || holder.by_key) && OSSL_LIB_CTX_get0_global_default() == NULL)
         return fi_event_error(FI_SYSTEM_ERROR);
     if (command->type == FI_EVENT_NEW_PIN) {
-        const int error = fido_dev_set_pin(worker->device, pin, NULL);
+        const int error = fido_dev_set_pin(worker->device, holder.pin, NULL);
         if (error != FIDO_OK)
             return worker_failure(worker, error);
     }
     /* After a PIN the cue waits for the key, so that a wrong PIN does not ask for a touch. */
     worker->link->cue_when_blinking = has_pin;
-    if (worker->request->operation == FI_OPERATION_CREATE)
-        return worker_create(worker, pin, fingerprint);
-    return worker_sign(worker, pin, fingerprint);
+    return worker->request->operation == FI_OPERATION_CREATE
+               ? create_unless_enrolled(worker, &holder)
+               : prove(worker, &holder);
 }
 
-static struct fi_event serve(struct worker *worker, int broker)
+static bool awaits_command(const struct fi_event *result)
 {
-    struct fi_event event = examine(worker);
+    return result->type == FI_EVENT_KEY ||
+           (result->type == FI_EVENT_ERROR && result->reason == FI_PIN_NEEDED);
+}
 
-    if (event.type != FI_EVENT_KEY)
-        return event;
-    if (!fi_event_send(broker, &event) || fi_event_receive(broker, &event, -1) != FI_RECEIVED)
-        _exit(0);
-    struct fi_event result = obey(worker, &event);
-    result.abilities = abilities(worker);
-    if (event.type == FI_EVENT_NEW_PIN)
-        result.abilities |= FI_KEY_HAS_PIN;
-    sodium_memzero(&event, sizeof event);
+static struct fi_event serve(struct worker *worker, int broker, bool pin_follows)
+{
+    struct fi_event result = examine(worker, pin_follows);
+    bool may_be_waiting = worker->link->held;
+
+    while (awaits_command(&result)) {
+        struct fi_event command;
+
+        if (!fi_event_send(broker, &result) ||
+            fi_event_receive(broker, &command, -1) != FI_RECEIVED)
+            _exit(0);
+        result = obey(worker, &command);
+        sodium_memzero(&command, sizeof command);
+        may_be_waiting = true;
+    }
     /* Neither a timeout nor closing the device stops a key blinking. */
-    if (worker->link->broken)
+    if (may_be_waiting && worker->link->broken)
         fido_dev_cancel(worker->device);
     return result;
 }
 
 void worker_main(int device, int broker, const struct fi_request *request, bool pin_follows)
 {
-    struct worker worker = {.request = request, .pin_follows = pin_follows, .found = FI_UNKNOWN};
+    struct worker worker = {.request = request};
     struct fi_event result = fi_event_error(FI_SYSTEM_ERROR);
 
     if (sandbox_enter() && (worker.device = fido_dev_new()) != NULL &&
         (worker.link = link_attach(worker.device, device, broker)) != NULL)
-        result = serve(&worker, broker);
+        result = serve(&worker, broker, pin_follows);
     fi_event_send(broker, &result);
     _exit(0);
 }

@@ -1,14 +1,16 @@
-/*
- * Having the key make a credential. Its attestation is not examined: the caller goes on to demand
- * a proof with the new credential, and that is the test that matters.
- */
-#include "pam_facein/prover/worker.h"
+#include "pam_facein/prover/worker_create.h"
 
 #include "common/random.h"
 
 #define USER_ID_SIZE 16
 
-static bool describe(fido_cred_t *wish, const struct fi_request *request, bool fingerprint)
+struct creation {
+    const struct worker *worker;
+    const struct holder *holder;
+    struct fi_event result;
+};
+
+static bool describe(fido_cred_t *wish, const struct fi_request *request, bool by_key)
 {
     uint8_t user_id[USER_ID_SIZE];
     uint8_t digest[32];
@@ -19,7 +21,7 @@ static bool describe(fido_cred_t *wish, const struct fi_request *request, bool f
            fido_cred_set_rp(wish, FI_RP_ID, "FaceIn") == FIDO_OK &&
            fido_cred_set_user(wish, user_id, sizeof user_id, request->challenge.user, NULL, NULL) ==
                FIDO_OK &&
-           fido_cred_set_uv(wish, fingerprint ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) == FIDO_OK;
+           fido_cred_set_uv(wish, by_key ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) == FIDO_OK;
 }
 
 static struct fi_event report(const fido_cred_t *made, const struct fi_suite *suite)
@@ -44,18 +46,27 @@ static struct fi_event report(const fido_cred_t *made, const struct fi_suite *su
     return event;
 }
 
-struct fi_event worker_create(struct worker *worker, const char *pin, bool fingerprint)
+static int make(void *context)
 {
-    const struct fi_suite *const suite = worker->request->suite;
-
-    if (!fido_dev_is_fido2(worker->device) && suite != &fi_es256)
-        return fi_event_error(FI_SUITE_UNSUPPORTED);
+    struct creation *const creation = context;
+    const struct worker *const worker = creation->worker;
     fido_cred_t *made = fido_cred_new();
-    const int error = made != NULL && describe(made, worker->request, fingerprint)
-                          ? fido_dev_make_cred(worker->device, made, pin)
+    const int error = made != NULL && describe(made, worker->request, creation->holder->by_key)
+                          ? fido_dev_make_cred(worker->device, made, creation->holder->pin)
                           : FIDO_ERR_INTERNAL;
-    const struct fi_event result =
-        error == FIDO_OK ? report(made, suite) : worker_failure(worker, error);
+
+    if (error == FIDO_OK)
+        creation->result = report(made, worker->request->suite);
     fido_cred_free(&made);
-    return result;
+    return error;
+}
+
+struct fi_event worker_create(const struct worker *worker, const struct holder *holder)
+{
+    struct creation creation = {.worker = worker, .holder = holder};
+
+    if (!fido_dev_is_fido2(worker->device) && worker->request->suite != &fi_es256)
+        return fi_event_error(FI_SUITE_UNSUPPORTED);
+    const int error = worker_persist(worker, make, &creation);
+    return error == FIDO_OK ? creation.result : worker_failure(worker, error);
 }

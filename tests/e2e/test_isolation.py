@@ -124,7 +124,7 @@ class Prover(LocalTest):
         use()
         caller = sudo()
         caller.expect(PIN_PROMPT)
-        self.assertEqual(len(provers()), 1)
+        self.assertEqual(len(provers()), 2)
         caller.kill().wait()
         self.assert_at_rest(key)
 

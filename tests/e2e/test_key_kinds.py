@@ -3,10 +3,11 @@
 
 import base64
 import os
+import select
 
 import bench
-from bench.local import (PIN_PROMPT, REGISTRY, WRONG_PIN, LocalTest, audits, enroll, facein, login,
-                         use)
+from bench.local import (PIN_PROMPT, REGISTRY, WRONG_PIN, LocalTest, audits, enroll, facein,
+                         is_locked, login, use)
 
 UNAVAILABLE = "PAM_AUTHINFO_UNAVAIL"
 
@@ -78,10 +79,10 @@ class OneKey(LocalTest):
 
     @bench.each(plain={"settings": ""}, always_uv={"settings": "verify=touch", "always_uv": True})
     def test_tries_spent_during_the_prompt_are_noticed(self, settings, **switches):
-        key = enroll(**switches)
+        key = enroll(**switches).set(pin_retries=6)
         attempt = start(settings)
         attempt.expect(PIN_PROMPT)
-        key.set(pin_retries=1)
+        key.set(pin_retries=3)
         self.assert_outcome(attempt.send_line(WRONG_PIN).wait(), UNAVAILABLE, "pin-reserved")
         self.assertEqual(key.events("pin"), [])
 
@@ -94,7 +95,7 @@ class OneKey(LocalTest):
     )
     def test_a_faulty_key(self, reason, **switches):
         key = enroll().set(**switches)
-        self.assert_outcome(login("verify=touch"), UNAVAILABLE, reason)
+        self.assert_outcome(login("verify=touch timeout=2"), UNAVAILABLE, reason)
         self.assert_at_rest(key)
 
     def test_unplugged_while_it_blinks(self):
@@ -119,6 +120,42 @@ class OneKey(LocalTest):
         attempt = login("wait=1")
         self.assert_outcome(attempt, UNAVAILABLE, "no-key")
         self.assertIn("no security key found", attempt.text)
+
+
+class OverThePrompt(LocalTest):
+    def setUp(self):
+        self.key = enroll()
+        self.attempt = start()
+        self.attempt.expect(PIN_PROMPT)
+
+    def finish(self):
+        return self.attempt.send_line(bench.PIN).wait()
+
+    def test_the_key_is_not_examined_twice(self):
+        before = len(self.key.commands)
+        self.assertFalse(is_locked(self.key))
+        self.assertEqual(self.finish().code, "PAM_SUCCESS")
+        self.assertEqual((before, len(self.key.commands)), (3, 6))
+
+    def test_another_login_comes_between(self):
+        self.assertEqual(login().code, "PAM_SUCCESS")
+        self.assertEqual(self.finish().code, "PAM_SUCCESS")
+
+    def test_reports_left_by_another_program_are_discarded(self):
+        browser = os.open(self.key.node, os.O_RDWR | os.O_NOCTTY)
+        os.write(browser, bytes.fromhex("00 12345678 90 0001 04").ljust(65, b"\0"))
+        select.select([browser], [], [])
+        os.close(browser)
+        self.assertEqual(self.finish().code, "PAM_SUCCESS")
+        self.assertEqual(len(self.key.events("request", up="no")), 2)
+
+    def test_the_key_comes_back_under_another_name(self):
+        node = self.key.node
+        self.key.unplug()
+        stranger = bench.plug()
+        self.assertNotEqual(self.key.plug().node, node)
+        self.assertEqual(self.finish().code, "PAM_SUCCESS")
+        self.assertEqual(stranger.events("pin"), [])
 
 
 class SeveralKeys(LocalTest):
@@ -163,15 +200,20 @@ class SeveralKeys(LocalTest):
             enroll(f"lost{number}", handle_length=64 + 16 * number).unplug()
         key = enroll("last", list_limit=list_limit)
         self.assertEqual((login().code, audits()[-1]["key"]), ("PAM_SUCCESS", "last"))
-        self.assertEqual(len(key.events("request", up="no")), 2 * (1 if list_limit else 4))
+        self.assertEqual(len(key.events("request", up="no")), 1 if list_limit else 4)
 
-    def test_a_key_that_claims_every_credential_gets_no_pin(self):
+    def test_a_key_that_only_claims_gets_the_pin_when_alone_at_a_visible_prompt(self):
         key = enroll().unplug()
         liar = bench.plug(claim_all=True)
-        self.assert_outcome(login(), "PAM_AUTH_ERR", "bad-signature")
+        self.assert_outcome(login("pin=ask", service="unheard-of"), UNAVAILABLE, "key-unsure")
+        stranger = bench.plug()
+        self.assert_outcome(login(), UNAVAILABLE, "key-unsure")
+        stranger.unplug()
         key.plug()
         self.assertEqual(login().code, "PAM_SUCCESS")
-        self.assertEqual(liar.events("pin"), [])
+        self.assertEqual(liar.events("pin") + stranger.events("pin"), [])
+        key.unplug()
+        self.assert_outcome(login(), "PAM_AUTH_ERR", "bad-signature")
 
     @bench.each(foreign={}, liar={"claim_all": True})
     def test_a_key_swapped_in_at_the_prompt_gets_no_pin(self, **switches):
@@ -192,7 +234,7 @@ class OtherProgramsCredentials(LocalTest):
         self.assertEqual((attempt.code, len(attempt.prompts)), ("PAM_SUCCESS", 1))
         stranger = bench.plug()
         key.clear_events()
-        self.assert_outcome(login(), UNAVAILABLE, "foreign-key")
+        self.assert_outcome(login(), UNAVAILABLE, "key-unsure")
         self.assertEqual(key.events("pin") + stranger.events("pin"), [])
 
     def test_a_hidden_one_beside_another_seats_key(self):

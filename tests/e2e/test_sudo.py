@@ -38,8 +38,7 @@ class Sudo(LocalTest):
 
     def test_a_wrong_key(self):
         self.key.set(wrong_key=True)
-        self.assert_denied(sudo(), "bad-signature")
-        self.assertEqual(self.key.events("pin"), [])
+        self.assert_denied(sudo_with_pin(), "bad-signature")
         stand_in.install("call.prove()")
         self.assert_denied(sudo(), "unknown-key")
 

@@ -29,7 +29,7 @@ _IMPORTS = [
          posix_spawn\w+_destroy BN_(cmp|is_zero) EC_GROUP_get0_order
          crypto_core_ed25519_scalar_\w+ crypto_(hash_sha|auth_hmacsha)\w+
          sodium_(bin2\w+|base64_encoded_len|compare|is_zero|memcmp|memzero)
-         fido_init fido_\w+_(len|ptr|count|flags|sigcount) fido_cbor_info_max\w+
+         fido_init fido_\w+_(len|ptr|count|flags|sigcount) fido_cbor_info_m(ax|in)\w+
          fido_dev_(has|is|supports)_\w+ fido_dev_info_(path|product_string)""", []),
     (r"""[mc]alloc realloc(array)? strn?dup (BN|EC|fido)\w*_new\w* BN_bin2bn opendir fopen64
          pam_modutil_getpwnam OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),

@@ -28,7 +28,7 @@ static void check_key(struct findings *findings, const struct attached_key *key,
 
     if ((key->abilities & FI_KEY_ANSWERED) == 0 && key->trouble == FI_NO_PERMISSION)
         report_no_access(findings, SEVERITY_RISK, user);
-    else if ((key->abilities & FI_KEY_ANSWERED) == 0)
+    else if ((key->abilities & FI_KEY_ANSWERED) == 0 || key->trouble == FI_PIN_REPLUG)
         finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "device", NULL},
                                     "%s could not be checked", name.text),
                        "%s", fi_reason_info(key->trouble)->sentence);

@@ -77,22 +77,37 @@ static const struct attached_key *untested_key(const struct key_step *step)
     return NULL;
 }
 
+/* An attached key that only a login can identify, or NULL. */
+static const struct attached_key *unsure_key(const struct key_step *step)
+{
+    for (size_t i = 0; i < step->attached.count; i++) {
+        const struct attached_key *const key = &step->attached.items[i];
+        if (key->verdict == FI_CANNOT_TELL && key->credential == NULL &&
+            (key->abilities & FI_KEY_ANSWERED) != 0)
+            return key;
+    }
+    return NULL;
+}
+
 static bool test_key(struct key_step *step, const struct attached_key *key, struct fi_fault *fault)
 {
     struct setup *const setup = step->setup;
-    struct fi_credential credential = *key->credential;
-    const struct fi_credentials only = {&credential, 1};
+    struct fi_credentials choice = step->usable;
     struct fi_settings settings = setup->machine->settings;
-    struct key_round round = {setup->account.name, "a test login", &only, &settings,
-                              FI_PURPOSE_LOGIN,    FI_ROUTE_LOCAL, NULL,  0};
+    struct key_round round = {setup->account.name, "a test login", &choice, &settings,
+                              FI_PURPOSE_LOGIN,    FI_ROUTE_LOCAL, NULL,    0};
 
+    if (key->credential != NULL)
+        choice = (struct fi_credentials){&choice.items[key->credential - choice.items], 1};
     settings.verification_required = (key->abilities & CAN_VERIFY) != 0;
     if (!key_prove(&round, fault))
         return false;
-    printf("Key \"%s\" works.\n", fi_shown(credential.label).text);
+    if (fi_credentials_find(&step->passed, &round.used->id) != NULL)
+        return fi_fail(fault, FI_ALREADY_ENROLLED);
+    printf("Key \"%s\" works.\n", fi_shown(round.used->label).text);
     setup->can_verify = settings.verification_required && (setup->can_verify || !setup->tested);
     setup->tested = true;
-    return fi_credentials_add(&step->passed, &credential, fault);
+    return fi_credentials_add(&step->passed, round.used, fault);
 }
 
 /* A PIN is only ever set on the way to a credential. This one is stored nowhere, so it is lost. */
@@ -129,7 +144,8 @@ static bool take_key(struct key_step *step, const char *label, struct fi_fault *
     if (!look(step, fault))
         return false;
     if (untested_key(step) == NULL) {
-        if (!enrol(step, label, fault))
+        if (!enrol(step, label, fault) &&
+            (fault->reason != FI_ALREADY_ENROLLED || unsure_key(step) == NULL))
             return false;
     } else {
         printf("This key is already enrolled, as \"%s\".\n",
@@ -137,7 +153,8 @@ static bool take_key(struct key_step *step, const char *label, struct fi_fault *
         if (!offer_pin(step, fault))
             return false;
     }
-    const struct attached_key *const key = untested_key(step);
+    const struct attached_key *const key =
+        untested_key(step) != NULL ? untested_key(step) : unsure_key(step);
     return key != NULL ? test_key(step, key, fault) : fi_fail(fault, FI_KEY_UNPLUGGED);
 }
 

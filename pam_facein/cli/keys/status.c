@@ -41,15 +41,21 @@ static void print_key(const struct attached_key *key)
         return;
     }
     if (key->credential != NULL)
-        printf("enrolled as \"%s\"%s", fi_shown(key->credential->label).text,
-               lapse_of(key->credential));
+        printf("%s \"%s\"%s", key->verdict == FI_MINE ? "enrolled as" : "says that it is",
+               fi_shown(key->credential->label).text, lapse_of(key->credential));
     else
-        fputs("not enrolled", stdout);
+        fputs(key->verdict == FI_NOT_MINE ? "not enrolled" : "perhaps enrolled", stdout);
     if ((key->abilities & FI_KEY_HAS_PIN) == 0)
         fputs(", no PIN", stdout);
     else if (key->tries != FI_UNKNOWN)
         printf(", PIN set (tries left: %u)", key->tries);
-    puts((key->abilities & FI_KEY_HAS_FINGERPRINT) != 0 ? ", fingerprint" : "");
+    if ((key->abilities & FI_KEY_HAS_FINGERPRINT) != 0)
+        fputs((key->abilities & FI_KEY_HAS_SCREEN) != 0 ? ", verifies on its own screen"
+                                                        : ", fingerprint",
+              stdout);
+    putchar('\n');
+    if (key->credential == NULL && key->verdict == FI_CANNOT_TELL)
+        printf("  %s\n", fi_reason_info(key->trouble)->sentence);
 }
 
 static void print_attached(const struct fi_credentials *credentials)

@@ -86,8 +86,9 @@ static void prove(struct connection *connection, struct fi_reader *message, stru
         fi_write_text(reply, FI_PREFIX_32, proof.text);
     } else {
         fi_write_u8(reply, FI_AGENT_EXTENSION_FAILURE);
-        fi_write_u8(reply,
-                    (uint8_t)(fault.reason < FI_FIRST_LOCAL_REASON ? fault.reason : FI_REFUSED));
+        fi_write_u8(reply, (uint8_t)(fault.reason < FI_FIRST_LOCAL_REASON
+                                         ? fi_reason_in_first_release(fault.reason)
+                                         : FI_REFUSED));
     }
 }
 

@@ -74,10 +74,7 @@ static bool would_blink_unasked(const struct fi_request *request)
     if (!key_inspect(&keys, request->credentials, 0, &ignored))
         return false;
     for (size_t i = 0; i < keys.count; i++) {
-        const struct attached_key *const key = &keys.items[i];
-        if (key->credential != NULL &&
-            ((key->abilities & FI_KEY_HAS_FINGERPRINT) != 0 ||
-             (!request->challenge.verification_required && !key->credential->always_verify)))
+        if (key_may_blink_unasked(&keys.items[i], &request->challenge))
             return true;
     }
     return false;

@@ -6,7 +6,6 @@
 #include "pam_facein/prover/devices.h"
 #include "tests/fuzz/support/fuzz.h"
 
-#define FRAME_SIZE 64
 #define FRAMES_MAX 48
 
 PARSER('d', report_descriptor)

@@ -1,0 +1,92 @@
+#include "pam_facein/prover/pin_prompt.h"
+
+#include <poll.h>
+#include <sodium.h>
+
+/* Leaves the reply in the socket, so that no worker is forked with the PIN in its memory. */
+static bool ask_caller(const struct key *key, enum fi_event_type type)
+{
+    struct pollfd watch = {.fd = FI_CHANNEL_FD, .events = POLLIN | POLLRDHUP};
+    struct fi_event question = fi_event_of(type);
+
+    if (key->request->operation == FI_OPERATION_PROVE)
+        question.credential = key->answer.credential;
+    question.tries = key->tries;
+    question.detail = key->shortest_pin;
+    return fi_event_send(FI_CHANNEL_FD, &question) && poll(&watch, 1, PROMPT_MS) == 1 &&
+           watch.revents == POLLIN;
+}
+
+static bool proves_same(const struct key *key, const struct key *before)
+{
+    return key->state == KEY_READY && key->answer.verdict == FI_MINE &&
+           key->answer.credential == before->answer.credential;
+}
+
+/* On its old descriptor a key need only not contradict itself. */
+static bool is_consistent(const struct key *key, const struct key *before)
+{
+    if (before->answer.verdict == FI_MINE)
+        return proves_same(key, before);
+    return key_has(key, FI_KEY_HAS_PIN) == key_has(before, FI_KEY_HAS_PIN) &&
+           (key->answer.verdict == before->answer.verdict || key->answer.verdict == FI_MINE);
+}
+
+static struct key *resume(struct broker *broker, struct key *key, const struct key *before)
+{
+    key_resume(key);
+    broker_settle(broker);
+    if (key->state == KEY_READY && !is_consistent(key, before))
+        key_release(key, FI_KEY_UNPLUGGED);
+    return key;
+}
+
+/* People take their key away from a locked screen. Back under any name, it must sign again. */
+static struct key *find_again(struct broker *broker, struct key *key, const struct key *before)
+{
+    key_release(key, FI_KEY_UNPLUGGED);
+    key->pin_follows = true;
+    if (before->answer.verdict != FI_MINE)
+        return key;
+    const struct key lost = *key;
+    broker->count = 0;
+    broker_scan(broker);
+    broker_settle(broker);
+    for (size_t i = 0; i < broker->count; i++) {
+        if (proves_same(&broker->keys[i], before))
+            return &broker->keys[i];
+    }
+    broker_release_others(broker, NULL);
+    struct key *const busy = broker_find(broker, key_is_busy);
+    broker->keys[0] = busy != NULL ? *busy : lost;
+    broker->count = 1;
+    return &broker->keys[0];
+}
+
+void work_with_pin(struct broker *broker, struct key *key, enum fi_event_type question)
+{
+    const struct key before = *key;
+    struct fi_event reply;
+
+    broker_warn(broker, FI_EVENT_OTHER_BUSY);
+    broker_release_others(broker, key);
+    broker->prompted = true;
+    if (!ask_caller(key, question))
+        broker_abandon(broker);
+    key = key_is_attached(key) ? resume(broker, key, &before) : find_again(broker, key, &before);
+    for (size_t i = 0; i < broker->count; i++)
+        broker->keys[i].pin_follows = &broker->keys[i] == key;
+    broker_release_others(broker, key);
+    /* Another prompt may have spent its tries meanwhile. */
+    if (key->state == KEY_READY && key->tries < before.tries && key->tries <= FI_PIN_RESERVE)
+        key_release(key, FI_PIN_RESERVED);
+
+    if (fi_event_receive(FI_CHANNEL_FD, &reply, 0) != FI_RECEIVED || reply.type != FI_EVENT_PIN)
+        broker_abandon(broker);
+    if (question == FI_EVENT_OFFER_PIN)
+        reply.type = reply.text[0] != '\0' ? FI_EVENT_NEW_PIN : FI_EVENT_TOUCH;
+    if (key->state == KEY_READY)
+        key_command(key, &reply);
+    sodium_memzero(&reply, sizeof reply);
+    broker_await_work(broker);
+}

@@ -1,0 +1,13 @@
+/* Asking the caller for a PIN, and seeing that it goes to no key but the one it was typed for. */
+#ifndef FACEIN_PROVER_PIN_PROMPT_H
+#define FACEIN_PROVER_PIN_PROMPT_H
+
+#include "pam_facein/prover/broker.h"
+
+/*
+ * Lets go of the other keys, asks FI_EVENT_NEED_PIN or FI_EVENT_OFFER_PIN, and has this key, which
+ * has been set aside, do the request's work with the reply.
+ */
+void work_with_pin(struct broker *broker, struct key *key, enum fi_event_type question);
+
+#endif

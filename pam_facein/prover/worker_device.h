@@ -1,0 +1,45 @@
+/* The worker's key: what it can do, and what its errors mean. */
+#ifndef FACEIN_PROVER_WORKER_DEVICE_H
+#define FACEIN_PROVER_WORKER_DEVICE_H
+
+#include "pam_facein/prover/worker_hid.h"
+
+/* What getInfo says beyond what libfido2 keeps. Zero where it says nothing. */
+struct traits {
+    uint64_t list_count;
+    uint64_t message_size;
+    uint8_t shortest_pin;
+    bool always_verifies;
+    bool has_sensor;
+};
+
+struct worker {
+    const struct fi_request *request;
+    struct link *link;
+    fido_dev_t *device;
+    struct traits traits;
+
+    struct fi_answer answer;
+    uint64_t candidates;        /* a bit for each credential that the key may sign with */
+    struct fi_credential found; /* for FI_MINE, with the handle of a resident one filled in */
+};
+
+/* How the person at the key is verified, beyond a touch. */
+struct holder {
+    const char *pin; /* or NULL */
+    bool by_key;     /* by fingerprint, or on its screen */
+};
+
+/* Returns libfido2's error. */
+int worker_open(struct worker *worker);
+/* It verifies its holder by itself, but not by fingerprint. */
+bool worker_has_screen(const struct worker *worker);
+/* FI_UNKNOWN if the key will not say. */
+uint8_t worker_pin_tries(const struct worker *worker);
+
+/* Makes a request that needs a touch, and repeats it whenever the key itself tires of waiting. */
+int worker_persist(const struct worker *worker, int (*request)(void *context), void *context);
+/* The event for a libfido2 error. */
+struct fi_event worker_failure(const struct worker *worker, int error);
+
+#endif

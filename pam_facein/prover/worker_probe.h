@@ -1,0 +1,14 @@
+/* Finding out which of the request's credentials the key holds. */
+#ifndef FACEIN_PROVER_WORKER_PROBE_H
+#define FACEIN_PROVER_WORKER_PROBE_H
+
+#include "pam_facein/prover/worker_device.h"
+
+/* Each sets the worker's answer and candidates, and returns libfido2's error if the key failed. */
+
+/* With no touch. */
+int worker_probe(struct worker *worker);
+/* With the holder's help, for a key that cannot tell without. */
+int worker_identify(struct worker *worker, const struct holder *holder);
+
+#endif

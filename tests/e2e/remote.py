@@ -4,15 +4,20 @@ carol sits at the laptop and alone sees the key. She logs in to each server as a
 registry holds carol's keygen line.
 """
 
+import functools
 import itertools
 import os
+import re
+import shutil
 import socket
 import struct
 from pathlib import Path
 
 import bench
+from bench.services import ServicesTest, without_delays
 
 HOME = Path("/home/carol")
+CONFIG = Path("/etc/ssh/sshd_config")
 _ports = itertools.count(2201)
 
 
@@ -24,6 +29,16 @@ def keygen(path, kind="ed25519", *options, passphrase="", **process):
 def append(path, text, owner=None):
     old = Path(path).read_text() if Path(path).exists() else ""
     bench.write(path, old + text, owner=owner)
+
+
+@functools.cache
+def sshd_version():
+    return tuple(map(int, re.search(r"OpenSSH_(\d+)\.(\d+)", bench.run("ssh -V").stderr).groups()))
+
+
+def without_penalties():
+    """Settings for a test that fails on purpose, over and over, from the one address."""
+    return ["PerSourcePenalties no"] if sshd_version() >= (9, 8) else []
 
 
 class Server:
@@ -41,7 +56,10 @@ class Server:
                          f"HostKey {self.host_key}", "UsePAM yes", "PidFile none",
                          "KbdInteractiveAuthentication yes", "PasswordAuthentication no",
                          "Subsystem sftp internal-sftp", "PrintMotd no", "PrintLastLog no"]
-        # sshd takes its PAM service's name from its own.
+        self.settings += without_penalties()
+        # An older sshd takes its PAM service's name from its own.
+        if sshd_version() >= (9, 8):
+            self.settings.append(f"PAMServiceName {service}")
         self.program = self.directory / service
         self.program.symlink_to("/usr/sbin/sshd")
         append(HOME / ".ssh/config", f"Host {name}\n HostName 127.0.0.1\n Port {self.port}\n"
@@ -123,6 +141,36 @@ class Test(bench.Test):
 
     def start_ssh(self, *arguments, **options):
         return bench.spawn(["facein", "ssh", *arguments], user="carol", **options)
+
+
+class StockServerTest(Test, ServicesTest):
+    """The distribution's own sshd configuration, which is what facein enable works on."""
+
+    def setUp(self):
+        super().setUp()
+        without_delays()
+        shutil.copy("/usr/share/openssh/sshd_config", CONFIG)
+        append(CONFIG, "ListenAddress 127.0.0.1\n")
+        host_key = keygen("/etc/ssh/ssh_host_ed25519_key")
+        append(HOME / ".ssh/known_hosts", f"127.0.0.1 {host_key}\n", "carol")
+        self.key_file = HOME / "key-file"
+        self.authorize("alice", keygen(self.key_file, user="carol"))
+
+    def authorize(self, user, line):
+        home = Path("/root" if user == "root" else f"/home/{user}")
+        bench.write(home / ".ssh/authorized_keys", f"{line}\n")
+
+    def start(self, *settings):
+        bench.spawn(["/usr/sbin/sshd", "-D", *(f"-o{each}" for each in settings)], tty=False,
+                    hide_keys=True)
+        self.starts = 0
+        self.wait_for_start()
+
+    def wait_for_start(self):
+        self.starts += 1
+        bench.wait_until(lambda: len(bench.syslog("Server listening")) == self.starts, "sshd")
+        pid_file = Path("/run/sshd.pid")
+        bench.wait_until(lambda: pid_file.exists() and pid_file.read_text(), "its pid")
 
 
 class SudoTest(Test):

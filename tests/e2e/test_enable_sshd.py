@@ -1,7 +1,6 @@
 """facein enable with Debian's own sshd configuration, and over a forwarded agent."""
 
 import itertools
-import shutil
 from pathlib import Path
 
 import bench
@@ -9,39 +8,17 @@ import remote
 from importing import ssh_key
 from bench.local import facein
 from bench.services import (
-    PAM_D, PASSWORD, SSHD_DROP_IN, ServicesTest, admits, common_auth_requiring, enable, killed_at,
-    snapshot, succeed, without_delays,
+    PAM_D, PASSWORD, SSHD_DROP_IN, admits, common_auth_requiring, enable, killed_at,
+    snapshot, succeed,
 )
+from remote import CONFIG
 
-CONFIG = Path("/etc/ssh/sshd_config")
 NO_PASSWORDS = "PasswordAuthentication no\n"
 
 
-class Sshd(remote.Test, ServicesTest):
-    def setUp(self):
-        super().setUp()
-        without_delays()
-        shutil.copy("/usr/share/openssh/sshd_config", CONFIG)
-        remote.append(CONFIG, "ListenAddress 127.0.0.1\n")
-        host_key = remote.keygen("/etc/ssh/ssh_host_ed25519_key")
-        remote.append(remote.HOME / ".ssh/known_hosts", f"127.0.0.1 {host_key}\n", "carol")
-        self.key_file = remote.HOME / "key-file"
-        self.authorize("alice", remote.keygen(self.key_file, user="carol"))
-
-    def authorize(self, user, line):
-        home = Path("/root" if user == "root" else f"/home/{user}")
-        bench.write(home / ".ssh/authorized_keys", f"{line}\n")
-
+class Sshd(remote.StockServerTest):
     def start(self):
-        bench.spawn("/usr/sbin/sshd -D", tty=False, hide_keys=True)
-        self.starts = 0
-        self.wait_for_start()
-
-    def wait_for_start(self):
-        self.starts += 1
-        bench.wait_until(lambda: len(bench.syslog("Server listening")) == self.starts, "sshd")
-        pid_file = Path("/run/sshd.pid")
-        bench.wait_until(lambda: pid_file.exists() and pid_file.read_text(), "its pid")
+        super().start(*remote.without_penalties())
 
     def stock_ssh(self, method):
         """Gives the password at each password prompt, and skips FaceIn's."""
@@ -151,10 +128,28 @@ class Sshd(remote.Test, ServicesTest):
         self.assertFalse(SSHD_DROP_IN.exists())
 
     def test_another_pam_service_name_is_refused(self):
-        """Debian 12's sshd is too old for the setting, so a script stands in for it."""
-        Path("/usr/sbin/sshd").unlink()
-        bench.write("/usr/sbin/sshd", "#!/bin/sh\necho pamservicename remote\n", 0o755)
+        """An sshd that is too old for the setting refuses it by name too."""
+        remote.append(CONFIG, "PAMServiceName remote\n")
         self.assert_refused("enable sshd --unattended", "PAMServiceName")
+
+    @bench.each(silent={"script": "exit 0", "cause": "settings are unknown"},
+                noise={"script": "echo usepam yes; echo what", "cause": "settings are unknown"},
+                crash={"script": "kill -SEGV $$", "cause": "sshd"})
+    def test_an_sshd_that_gives_no_answer_is_unknown(self, script, cause):
+        self.enrol().unplug()
+        self.enrol(label="spare")
+        bench.run("gpasswd -d bob sudo")
+        Path("/usr/sbin/sshd").unlink()
+        bench.write("/usr/sbin/sshd", f"#!/bin/sh\n{script}\n", 0o755)
+        self.assert_refused("enable sshd --only --yes --force", cause)
+        self.assert_refused("enable sudo --only --yes", "cannot tell whether sudo would reach", cause)
+        self.assertIn("cannot tell whether", succeed("enable", "sudo", "--unattended").stderr)
+        self.assertIn("sshd could not be checked", facein("doctor").stdout)
+
+    def test_methods_too_long_to_read_are_unknown(self):
+        lists = "keyboard-interactive " * 13
+        remote.append(CONFIG, f"AuthenticationMethods {lists} publickey\n")
+        self.assert_refused("enable sshd --unattended", "settings are unknown")
 
     def test_turning_pam_on_does_not_open_a_locked_account(self):
         CONFIG.write_text(CONFIG.read_text().replace("UsePAM yes", "UsePAM no"))

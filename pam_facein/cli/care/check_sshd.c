@@ -3,10 +3,7 @@
 #include <unistd.h>
 
 #include "pam_facein/cli/care/checks.h"
-#include "pam_facein/cli/services/sshd.h"
-
-#define DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
-#define INTERACTIVE "keyboard-interactive"
+#include "pam_facein/cli/services/agent_socket.h"
 
 static void report(struct findings *findings, const char *check, const char *setting,
                    const char *effect, const char *wanted)
@@ -14,23 +11,8 @@ static void report(struct findings *findings, const char *check, const char *set
     finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, check, setting},
                                 "sshd's %s %s", setting, effect),
                    "%s, then reload sshd; the first value that it reads wins, and FaceIn's are "
-                   "in " DROP_IN,
+                   "in " SSHD_DROP_IN,
                    wanted);
-}
-
-/* AuthenticationMethods holds alternatives, each a list of methods that must all pass. */
-static bool admits_by_key_file(const struct sshd_settings *sshd)
-{
-    struct fi_span rest = fi_span_of(sshd->methods);
-    struct fi_span list;
-
-    while (sshd->public_key && fi_span_word(&rest, &list)) {
-        if (fi_span_is(list, "any") ||
-            (memmem(list.text, list.length, "publickey", strlen("publickey")) != NULL &&
-             memmem(list.text, list.length, INTERACTIVE, strlen(INTERACTIVE)) == NULL))
-            return true;
-    }
-    return false;
 }
 
 static bool root_has_keys(const struct people *people)
@@ -56,9 +38,9 @@ static void check_blocks(struct findings *findings, const struct sshd_settings *
                    : "is off, so no client gets a challenge",
                "set 'KbdInteractiveAuthentication yes' everywhere, then run 'sudo facein enable "
                "--refresh'");
-    if (strcmp(sshd->methods, "any") != 0 && strstr(sshd->methods, INTERACTIVE) == NULL)
-        report(findings, check, "AuthenticationMethods", "leaves out " INTERACTIVE,
-               "add " INTERACTIVE " to it");
+    if (!sshd_methods_of(sshd).offers_facein)
+        report(findings, check, "AuthenticationMethods", "leaves out " SSHD_INTERACTIVE,
+               "add " SSHD_INTERACTIVE " to it");
     if (root_has_keys(&machine->people) && strstr(sshd->permit_root_login, "-password") != NULL)
         report(findings, check, "PermitRootLogin",
                "admits root by SSH key file, but not by root's enrolled keys",
@@ -68,23 +50,59 @@ static void check_blocks(struct findings *findings, const struct sshd_settings *
 static void check_weakens(struct findings *findings, const struct sshd_settings *sshd)
 {
     static const char check[] = "sshd-weakens";
-    const bool may_ask = strcmp(sshd->methods, "any") == 0 || sshd->methods_vary ||
-                         strstr(sshd->methods, "password") != NULL;
+    const struct sshd_methods methods = sshd_methods_of(sshd);
+    const bool may_ask = methods.offers_password || sshd->methods_vary;
 
     if (may_ask && (sshd->password || sshd->password_varies))
         report(findings, check, "PasswordAuthentication",
                sshd->password ? "is on, so clients are invited to send a password"
                               : "is on in a Match block, so some clients may send a password",
                "set 'PasswordAuthentication no' everywhere");
-    if (admits_by_key_file(sshd))
-        report(findings, check, "PubkeyAuthentication",
-               "admits with an SSH key file alone, which can be stolen",
-               "run 'sudo facein enable sshd --only', or set 'AuthenticationMethods " INTERACTIVE
-               "'");
+    if (methods.key_file_admits)
+        report(
+            findings, check, "PubkeyAuthentication",
+            "admits with an SSH key file alone, which can be stolen",
+            "run 'sudo facein enable sshd --only', or set 'AuthenticationMethods " SSHD_INTERACTIVE
+            "'");
     if (sshd->methods_vary)
         report(findings, check, "AuthenticationMethods",
                "differs in a Match block, where FaceIn may not be needed",
                "take it out of that block");
+}
+
+static void report_unchecked(struct findings *findings, const struct fi_fault *fault)
+{
+    finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "unchecked", "sshd"},
+                                "sshd could not be checked: %s", fault->message),
+                   "run 'sudo sshd -t', and mend what it names; after a downgrade of sshd, run "
+                   "'sudo facein enable --refresh'");
+}
+
+static const char *remedy_for_socket(const struct sshd_settings *sshd)
+{
+    if (sshd->agent_socket[0] == '\0')
+        return "this sshd cannot move it: upgrade to one that has AgentSocketPath, and until then "
+               "keep another way to become root";
+    return "run 'sudo facein enable --refresh', or set '" AGENT_SOCKET_SETTING "' and reload sshd";
+}
+
+static void check_forwarding(struct findings *findings, const struct sshd_settings *sshd)
+{
+    struct fi_fault fault;
+    bool in_home;
+
+    if (!sshd_forwards_agents(sshd))
+        report(findings, "sshd-blocks", "AllowAgentForwarding",
+               "or DisableForwarding stops the agent, so sudo over SSH cannot reach the key",
+               "set 'AllowAgentForwarding yes' and 'DisableForwarding no'");
+    if (!agent_socket_locate(&in_home, sshd, &fault))
+        report_unchecked(findings, &fault);
+    else if (in_home)
+        finding_remedy(
+            findings_add(findings, (struct topic){SEVERITY_RISK, "sshd-blocks", "AgentSocketPath"},
+                         "sshd makes the forwarded agent's socket in the user's home, so sudo over "
+                         "SSH cannot reach the key when that is full or missing"),
+            "%s", remedy_for_socket(sshd));
 }
 
 void check_sshd(struct findings *findings, const struct machine *machine)
@@ -98,17 +116,13 @@ void check_sshd(struct findings *findings, const struct machine *machine)
     if (geteuid() != 0 || !sshd_installed() || !(for_login || for_sudo))
         return;
     if (!sshd_settings_read(&sshd, &fault)) {
-        finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "unchecked", "sshd"},
-                                    "sshd could not be checked: %s", fault.message),
-                       "run 'sudo sshd -t', and mend what it names");
+        report_unchecked(findings, &fault);
         return;
     }
     if (for_login) {
         check_blocks(findings, &sshd, machine);
         check_weakens(findings, &sshd);
     }
-    if (for_sudo && !sshd.agent_forwarding)
-        report(findings, "sshd-blocks", "AllowAgentForwarding",
-               "or DisableForwarding stops the agent, so sudo over SSH cannot reach the key",
-               "set 'AllowAgentForwarding yes' and 'DisableForwarding no'");
+    if (for_sudo)
+        check_forwarding(findings, &sshd);
 }

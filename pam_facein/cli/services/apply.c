@@ -12,6 +12,27 @@ static bool is_in(const struct edit *edit, const char *directory)
     return strcmp(edit->directory, directory) == 0;
 }
 
+static bool is_agent_drop_in(const struct edit *edit)
+{
+    return is_in(edit, SSHD_DROP_IN_DIRECTORY) && strcmp(edit->name, SSHD_AGENT_DROP_IN_NAME) == 0;
+}
+
+/* sshd misses a signal that comes while it restarts, so two drop-ins share the later reload. */
+static bool needs_reload(const struct edits *edits, const struct edit *edit)
+{
+    return is_agent_drop_in(edit) ? edits_find(edits, SSHD_DROP_IN) == NULL
+                                  : is_in(edit, SSHD_DROP_IN_DIRECTORY);
+}
+
+static bool sshd_accepts(const struct edit *edit, bool only, struct fi_fault *fault)
+{
+    struct sshd_settings now;
+
+    if (!is_agent_drop_in(edit))
+        return sshd_check(only, fault);
+    return edit->after.text == NULL || sshd_settings_read(&now, fault);
+}
+
 bool apply_enabling(const struct edits *edits, bool sshd_only, struct fi_fault *fault)
 {
     bool ok = true;
@@ -26,8 +47,8 @@ bool apply_enabling(const struct edits *edits, bool sshd_only, struct fi_fault *
         if (!ok)
             break;
         made++;
-        if (is_in(edit, SSHD_DROP_IN_DIRECTORY)) {
-            ok = reloaded = sshd_check(sshd_only, fault);
+        if (needs_reload(edits, edit)) {
+            ok = reloaded = sshd_accepts(edit, sshd_only, fault);
             if (ok)
                 sshd_announce_reload();
         }
@@ -42,8 +63,7 @@ bool apply_enabling(const struct edits *edits, bool sshd_only, struct fi_fault *
 
 bool apply_disabling(const struct edits *edits, struct fi_fault *fault)
 {
-    const bool has_drop_in =
-        edits_find(edits, SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME) != NULL;
+    const bool has_drop_in = edits_find(edits, SSHD_DROP_IN) != NULL;
 
     for (size_t i = 0; i < edits->count; i++) {
         const struct edit *const edit = &edits->items[i];
@@ -53,7 +73,7 @@ bool apply_disabling(const struct edits *edits, struct fi_fault *fault)
             sshd_announce_reload();
         if (!edit_make(edit, fault))
             return false;
-        if (is_in(edit, SSHD_DROP_IN_DIRECTORY) && sshd_installed())
+        if (needs_reload(edits, edit) && sshd_installed())
             sshd_announce_reload();
     }
     return true;

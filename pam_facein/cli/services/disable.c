@@ -3,6 +3,7 @@
 
 #include "common/escape.h"
 #include "pam_facein/cli/command.h"
+#include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/apply.h"
 #include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/enable.h"
@@ -76,6 +77,8 @@ static bool plan_job(struct job *job, const struct disable_request *request, boo
                      struct fi_fault *fault)
 {
     *job = (struct job){.request = request};
+    if (!agent_socket_plan_removal(&job->edits, request->services, request->count, fault))
+        return false;
     for (size_t i = 0; i < request->count; i++) {
         if (plan_one(job, i, fault))
             continue;

@@ -7,6 +7,7 @@
 
 #include "common/escape.h"
 #include "pam_facein/cli/command.h"
+#include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/marks.h"
 #include "pam_facein/cli/services/people.h"
 #include "pam_facein/cli/services/program.h"
@@ -19,12 +20,10 @@
 #define PASSWORDS_OFF MARK_NOTE "password login was off, so the PAM stack takes no password"
 #define REMINDER MARK_NOTE "after changing PasswordAuthentication, run 'facein enable --refresh'"
 
-#define SSHD_DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
-
 static bool is_ours(struct fi_span line)
 {
-    static const char *const settings[] = {SUDOERS_NO_CACHE, USE_PAM, INTERACTIVE,
-                                           INTERACTIVE_ONLY};
+    static const char *const settings[] = {SUDOERS_NO_CACHE, USE_PAM, INTERACTIVE, INTERACTIVE_ONLY,
+                                           AGENT_SOCKET_SETTING};
 
     line = fi_span_trim(line);
     for (size_t i = 0; i < FI_COUNT(settings); i++) {
@@ -60,7 +59,7 @@ bool drop_in_plan(struct edits *edits, const char *directory, const char *name, 
     return edits_add(edits, &edit, fault);
 }
 
-static bool drop_in_holds(const char *wanted)
+static enum answer drop_in_answer(const char *wanted)
 {
     struct fi_file file = {0};
     struct fi_fault ignored;
@@ -72,7 +71,15 @@ static bool drop_in_holds(const char *wanted)
     while (read && !found && span_take_line(&rest, &line))
         found = fi_span_is(fi_span_trim(line), wanted);
     fi_file_free(&file);
-    return found;
+    if (!read && access(SSHD_DROP_IN, F_OK) == 0)
+        return ANSWER_UNKNOWN;
+    return found ? ANSWER_YES : ANSWER_NO;
+}
+
+/* No plan rests on a drop-in that cannot be read: drop_in_plan() refuses it. */
+static bool drop_in_holds(const char *wanted)
+{
+    return drop_in_answer(wanted) == ANSWER_YES;
 }
 
 /* The drop-in holds a setting only if the server's own value was another. */
@@ -98,7 +105,7 @@ bool sshd_had_passwords_off(void)
 
 bool sshd_has_drop_in(void)
 {
-    return drop_in_holds(DROP_IN_HEADING);
+    return drop_in_answer(DROP_IN_HEADING) != ANSWER_NO;
 }
 
 bool sshd_was_only(void)
@@ -128,8 +135,7 @@ bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault
                         "setting, or add FaceIn by hand as pam_facein(8) shows");
     if (only)
         return true;
-    if (strcmp(settings->methods, "any") != 0 &&
-        strstr(settings->methods, "keyboard-interactive") == NULL)
+    if (!sshd_methods_of(settings).offers_facein)
         return fi_failf(fault, FI_BAD_INPUT,
                         "sshd's AuthenticationMethods leaves out keyboard-interactive, which "
                         "FaceIn uses; add it there, or use --only");
@@ -170,7 +176,7 @@ bool sshd_check(bool only, struct fi_fault *fault)
     if (!sshd_settings_read(&now, fault))
         return false;
     return (now.use_pam && now.keyboard_interactive &&
-            (!only || strcmp(now.methods, "keyboard-interactive") == 0)) ||
+            (!only || sshd_methods_of(&now).facein_alone)) ||
            fi_failf(fault, FI_BAD_INPUT,
                     "sshd does not heed %s; make \"Include %s/*.conf\" the first line of %s",
                     SSHD_DROP_IN, SSHD_DROP_IN_DIRECTORY, SSHD_CONFIGURATION);
@@ -188,5 +194,5 @@ void sshd_announce_reload(void)
     else if (sshd_reload(&now))
         puts("Reloaded sshd; open sessions are not affected.");
     else
-        puts("Found no sshd to reload by its PidFile. If one is running, reload it now.");
+        puts("Found no sshd to reload by its PidFile. If one should be running, restart it now.");
 }

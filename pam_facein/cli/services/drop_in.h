@@ -17,7 +17,7 @@ FI_CHECKED bool drop_in_plan(struct edits *edits, const char *directory, const c
 bool sshd_took_passwords(const struct sshd_settings *settings);
 /* Whether the drop-in records that it did not. Needs no working sshd. */
 bool sshd_had_passwords_off(void);
-/* The drop-in outlives the block when an upgrade replaces sshd's PAM file. */
+/* The drop-in outlives the block when an upgrade replaces sshd's PAM file. True if unreadable. */
 bool sshd_has_drop_in(void);
 bool sshd_was_only(void);
 /* Refuses settings under which FaceIn would not be asked, or another way in would open. */

@@ -5,6 +5,7 @@
 
 #include "common/paths.h"
 #include "pam_facein/cli/command.h"
+#include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/apply.h"
 #include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/live_test.h"
@@ -156,6 +157,8 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
 static bool plan_job(struct job *job, const struct enable_request *request, struct fi_fault *fault)
 {
     *job = (struct job){.request = request};
+    if (!agent_socket_plan(&job->edits, request->services, request->count, fault))
+        return false;
     for (size_t i = 0; i < request->count; i++) {
         job->steps[i].plan.service = request->services[i];
         if (!plan_step(job, &job->steps[i], fault))
@@ -265,6 +268,8 @@ static void record(const struct enable_request *request, const struct step *step
                                     plan->mode.only ? "yes" : "no", "arguments", plan->arguments,
                                     request->way_back != NULL ? "way_back" : NULL,
                                     request->way_back, NULL});
+    if (request->unattended && !request->refresh)
+        agent_socket_report(plan->service);
     if (!request->unattended)
         printf("Enabled %s. To undo: facein disable %s\n", plan->service->name,
                plan->service->name);

@@ -1,5 +1,6 @@
 #include "pam_facein/cli/services/sshd.h"
 
+#include <errno.h>
 #include <glob.h>
 #include <limits.h>
 #include <signal.h>
@@ -35,8 +36,12 @@ static bool split_setting(struct fi_span line, struct fi_span *keyword, struct f
     return true;
 }
 
-static void take_setting(struct sshd_settings *settings, struct fi_span keyword,
-                         struct fi_span value)
+/* Every sshd that FaceIn supports reports this many settings, which lead the table below. */
+#define ALWAYS_REPORTED 9
+
+/* Gives the setting's bit in the order of the table, or 0 for one that is unknown or too long. */
+static uint32_t take_setting(struct sshd_settings *settings, struct fi_span keyword,
+                             struct fi_span value)
 {
     const struct {
         const char *keyword;
@@ -46,14 +51,16 @@ static void take_setting(struct sshd_settings *settings, struct fi_span keyword,
     } known[] = {
         {"UsePAM", &settings->use_pam, NULL, 0},
         {"KbdInteractiveAuthentication", &settings->keyboard_interactive, NULL, 0},
-        {"ChallengeResponseAuthentication", &settings->keyboard_interactive, NULL, 0},
         {"PasswordAuthentication", &settings->password, NULL, 0},
         {"PubkeyAuthentication", &settings->public_key, NULL, 0},
         {"AllowAgentForwarding", &settings->agent_forwarding, NULL, 0},
+        {"DisableForwarding", &settings->forwarding_disabled, NULL, 0},
         {"PermitRootLogin", NULL, settings->permit_root_login, sizeof settings->permit_root_login},
         {"AuthenticationMethods", NULL, settings->methods, sizeof settings->methods},
-        {"PAMServiceName", NULL, settings->pam_service, sizeof settings->pam_service},
         {"PidFile", NULL, settings->pid_file, sizeof settings->pid_file},
+        {"ChallengeResponseAuthentication", &settings->keyboard_interactive, NULL, 0},
+        {"PAMServiceName", NULL, settings->pam_service, sizeof settings->pam_service},
+        {"AgentSocketPath", NULL, settings->agent_socket, sizeof settings->agent_socket},
     };
 
     for (size_t i = 0; i < FI_COUNT(known); i++) {
@@ -61,11 +68,30 @@ static void take_setting(struct sshd_settings *settings, struct fi_span keyword,
             continue;
         if (known[i].flag != NULL) {
             *known[i].flag = !fi_span_is(value, "no") && !fi_span_is(value, "\"no\"");
-        } else {
-            known[i].text[0] = '\0';
-            fi_append(known[i].text, known[i].size, "%.*s", (int)value.length, value.text);
+            return 1U << i;
         }
+        known[i].text[0] = '\0';
+        if (fi_append(known[i].text, known[i].size, "%.*s", (int)value.length, value.text))
+            return 1U << i;
     }
+    return 0;
+}
+
+static bool read_report(struct sshd_settings *settings, struct fi_span report,
+                        struct fi_fault *fault)
+{
+    const uint32_t needed = (1U << ALWAYS_REPORTED) - 1;
+    struct fi_lines lines = fi_lines_over(report);
+    struct fi_span line, keyword, value;
+    uint32_t seen = 0;
+
+    while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value))
+        seen |= take_setting(settings, keyword, value);
+    return (seen & needed) == needed ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "sshd's settings are unknown: 'sshd -T' left some out, or gave one of over %zu "
+                    "bytes",
+                    sizeof settings->methods - 1);
 }
 
 static void note_exception(struct sshd_settings *settings, struct fi_span keyword,
@@ -91,7 +117,14 @@ struct pending_files {
         bool in_match;
     } items[INCLUDES_MAX];
     size_t count;
+    bool incomplete; /* a directory could not be listed */
 };
+
+static int stop_unless_absent(const char *path, int error)
+{
+    (void)path;
+    return error != ENOENT;
+}
 
 static void queue_files(struct pending_files *pending, struct fi_span patterns, bool in_match)
 {
@@ -105,7 +138,10 @@ static void queue_files(struct pending_files *pending, struct fi_span patterns, 
             word.length--;
         fi_append(pattern, sizeof pattern, "%s%.*s", word.text[0] == '/' ? "" : "/etc/ssh/",
                   (int)word.length, word.text);
-        const size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+        const int result = glob(pattern, 0, stop_unless_absent, &found);
+        const size_t count = result == 0 ? found.gl_pathc : 0;
+        if (result != 0 && result != GLOB_NOMATCH)
+            pending->incomplete = true;
         for (size_t i = 0; i < count && pending->count < INCLUDES_MAX; i++) {
             pending->items[pending->count].path = strdup(found.gl_pathv[i]);
             pending->items[pending->count++].in_match = in_match;
@@ -129,6 +165,8 @@ static void scan_file(struct sshd_settings *settings, struct pending_files *pend
             queue_files(pending, value, in_match);
         else if (in_match)
             note_exception(settings, keyword, value);
+        else if (fi_span_is(keyword, "AgentSocketPath"))
+            settings->agent_socket_chosen = true;
     }
 }
 
@@ -144,11 +182,16 @@ static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fau
 
         ok = ok &&
              (path != NULL ? stack_read_file(&file, path, fault) : fi_fail(fault, FI_NO_MEMORY));
+        const bool chosen = settings->agent_socket_chosen;
         scan_file(settings, &pending, fi_file_span(&file), pending.items[i].in_match);
+        if (path != NULL && strcmp(path, SSHD_AGENT_DROP_IN) == 0)
+            settings->agent_socket_chosen = chosen;
         fi_file_free(&file);
         free(path);
     }
     return ok &&
+           (!pending.incomplete ||
+            fi_failf(fault, FI_FILE_UNREADABLE, "cannot list a directory that sshd includes")) &&
            (pending.count < INCLUDES_MAX ||
             fi_failf(fault, FI_BAD_INPUT, "sshd reads %d files or more; merge some", INCLUDES_MAX));
 }
@@ -170,30 +213,49 @@ static bool run_test(struct fi_file *output, struct fi_fault *fault)
 bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault)
 {
     struct fi_file output = {0};
-    const bool ok = run_test(&output, fault);
-    struct fi_lines lines = fi_lines_over(fi_file_span(&output));
-    struct fi_span line;
-    struct fi_span keyword;
-    struct fi_span value;
 
-    *settings = (struct sshd_settings){.methods = "any", .pam_service = "sshd"};
-    while (ok && fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value))
-        take_setting(settings, keyword, value);
+    *settings = (struct sshd_settings){.pam_service = "sshd"};
+    const bool ok = run_test(&output, fault) && read_report(settings, fi_file_span(&output), fault);
     fi_file_free(&output);
     return ok && find_exceptions(settings, fault);
 }
 
-bool sshd_demands_facein(const struct sshd_settings *settings)
+struct sshd_methods sshd_methods_of(const struct sshd_settings *settings)
 {
-    static const char method[] = "keyboard-interactive";
-    struct fi_span rest = fi_span_of(settings->methods);
-    struct fi_span list;
+    const bool any = settings->methods[0] == '\0' || strcmp(settings->methods, "any") == 0;
+    struct fi_span rest =
+        fi_span_of(any ? "publickey password " SSHD_INTERACTIVE : settings->methods);
+    struct sshd_methods methods = {.demands_facein = true, .facein_alone = true};
+    struct fi_span list, method;
 
     while (fi_span_word(&rest, &list)) {
-        if (memmem(list.text, list.length, method, strlen(method)) == NULL)
-            return false;
+        bool has_facein = false;
+        bool has_key_file = false;
+
+        for (bool more = true; more;) {
+            more = fi_span_split(&list, ',', &method);
+            const bool is_facein =
+                fi_span_is(method, SSHD_INTERACTIVE) || fi_span_is(method, SSHD_INTERACTIVE ":pam");
+            has_facein |= is_facein;
+            has_key_file |= fi_span_is(method, "publickey");
+            methods.facein_alone &= is_facein;
+            methods.offers_password |= fi_span_is(method, "password");
+        }
+        methods.offers_facein |= has_facein;
+        methods.demands_facein &= has_facein;
+        methods.key_file_admits |= settings->public_key && has_key_file && !has_facein;
     }
-    return true;
+    return methods;
+}
+
+bool sshd_demands_facein(const struct sshd_settings *settings)
+{
+    return sshd_methods_of(settings).demands_facein;
+}
+
+bool sshd_forwards_agents(const struct sshd_settings *settings)
+{
+    return settings->agent_forwarding && !settings->forwarding_disabled;
 }
 
 bool sshd_reload(const struct sshd_settings *settings)

@@ -1,12 +1,14 @@
-/* sshd's AuthenticationMethods, which doctor and enable each read for themselves. */
-#include "pam_facein/cli/care/check_sshd.c" // NOLINT(bugprone-suspicious-include)
-
+/* sshd's AuthenticationMethods: what is concluded from it never contradicts itself. */
+#include "pam_facein/cli/services/sshd.h"
 #include "tests/fuzz/support/fuzz.h"
 
 PARSER('k', authentication_methods)
 {
     struct sshd_settings settings = {.public_key = true};
 
-    if (fi_span_copy(input, settings.methods, sizeof settings.methods))
-        REQUIRE(!admits_by_key_file(&settings) || !sshd_demands_facein(&settings));
+    if (!fi_span_copy(input, settings.methods, sizeof settings.methods))
+        return;
+    const struct sshd_methods methods = sshd_methods_of(&settings);
+    REQUIRE(!methods.key_file_admits || !methods.demands_facein);
+    REQUIRE(!methods.facein_alone || (methods.demands_facein && !methods.offers_password));
 }

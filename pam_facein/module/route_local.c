@@ -1,12 +1,15 @@
 /* Route local: a key plugged into this machine. */
+#include "common/forwarding.h"
 #include "pam_facein/module/routes.h"
 
 static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
 {
+    if (attempt->caller.service->forwards && fi_forwarding_is_missing())
+        return fi_forwarding_explain(fault, FI_NO_ROUTE);
     return !caller_is_remote(attempt) ||
            fi_failf(fault, FI_NO_ROUTE,
-                    "this session is remote, so a key plugged into this machine is not asked; "
-                    "connect with 'facein ssh'");
+                    "this session is remote, so a key plugged into this machine is not asked%s",
+                    attempt->caller.service->forwards ? "; connect with 'facein ssh'" : "");
 }
 
 static bool exchange_local(struct exchange *exchange, struct fi_fault *fault)

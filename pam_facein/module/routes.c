@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/forwarding.h"
 #include "common/process.h"
 #include "common/wording.h"
 
@@ -82,5 +83,7 @@ const char *route_agent_socket(void)
 bool route_has_agent(const struct attempt *attempt, struct fi_fault *fault)
 {
     (void)attempt;
+    if (fi_forwarding_is_missing())
+        return fi_forwarding_explain(fault, FI_NO_AGENT);
     return route_agent_socket()[0] == '/' || fi_fail(fault, FI_NO_AGENT);
 }

@@ -1,9 +1,13 @@
 #include "common/process.h"
 
 #include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
+#define CONNECTION "SSH_CONNECTION"
 #define ANCESTORS_MAX 64
 #define PARENT_FIELD 4
 #define START_FIELD 22
@@ -72,13 +76,10 @@ static bool serves_remote_users(const char *name)
     return false;
 }
 
-bool fi_session_is_remote(void)
+static bool descends_from_server(pid_t pid)
 {
-    const char *const connection = fi_environment_value("SSH_CONNECTION");
-    struct fi_process process = {.parent = getppid()};
+    struct fi_process process = {.parent = pid};
 
-    if (connection != NULL && connection[0] != '\0')
-        return true;
     for (int depth = 0; depth < ANCESTORS_MAX && process.parent > 1; depth++) {
         if (!fi_process_read(&process, process.parent))
             return false;
@@ -86,4 +87,42 @@ bool fi_session_is_remote(void)
             return true;
     }
     return false;
+}
+
+/* This is the environment that the process began with, whatever it has cleared since. */
+static bool began_with_connection(pid_t pid)
+{
+    static const char name[] = CONNECTION "=";
+    char path[64] = "";
+    char *entry = NULL;
+    size_t size = 0;
+    bool found = false;
+
+    fi_append(path, sizeof path, "/proc/%d/environ", pid);
+    FILE *const entries = fopen(path, "re");
+    if (entries == NULL)
+        return false;
+    while (!found && getdelim(&entry, &size, '\0', entries) > 0)
+        found = strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] != '\0';
+    free(entry);
+    fclose(entries);
+    return found;
+}
+
+/* From polkit 127, systemd starts the helper, and only its input leads to the user's agent. */
+static bool serves_remote_peer(void)
+{
+    struct ucred peer;
+    socklen_t size = sizeof peer;
+
+    return getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0 &&
+           (descends_from_server(peer.pid) || began_with_connection(peer.pid));
+}
+
+bool fi_session_is_remote(void)
+{
+    const char *const connection = fi_environment_value(CONNECTION);
+
+    return (connection != NULL && connection[0] != '\0') || began_with_connection(getpid()) ||
+           descends_from_server(getppid()) || serves_remote_peer();
 }

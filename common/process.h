@@ -19,7 +19,10 @@ struct fi_span fi_process_file(pid_t pid, const char *name, char *buffer, size_t
 
 /* Like getenv, which sudo redirects to the environment that it has built for the command. */
 const char *fi_environment_value(const char *name);
-/* Whether SSH_CONNECTION or an ancestor such as sshd shows that the user is elsewhere. */
+/*
+ * Whether SSH_CONNECTION or an ancestor such as sshd shows that the user is elsewhere, for this
+ * process or for the one at the far end of a socket on its standard input.
+ */
 bool fi_session_is_remote(void);
 
 #endif

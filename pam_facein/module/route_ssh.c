@@ -1,10 +1,24 @@
 /* Route ssh: sshd's keyboard-interactive prompt, which 'facein ssh' answers. */
 #include "common/host_keys.h"
+#include "common/login_prompt.h"
+#include "pam_facein/module/own_rule.h"
 #include "pam_facein/module/routes.h"
 
 static bool open_ssh(const struct attempt *attempt, struct fi_fault *fault)
 {
     return attempt->caller.is_sshd || fi_fail(fault, FI_NO_ROUTE);
+}
+
+/* This is the same for every user, so it tells a stranger nothing of who is enrolled. */
+static bool skipping_can_only_fail(const struct attempt *attempt)
+{
+    const struct fi_routes routes = caller_routes(attempt);
+    size_t last = 0;
+
+    while (routes.order[last + 1] != FI_ROUTE_NONE)
+        last++;
+    return routes.order[last] == FI_ROUTE_SSH && !attempt->settings.ignore_unenrolled &&
+           own_rule_is_required_by(attempt->caller.service_name);
 }
 
 static bool exchange_ssh(struct exchange *exchange, struct fi_fault *fault)
@@ -16,9 +30,8 @@ static bool exchange_ssh(struct exchange *exchange, struct fi_fault *fault)
     if (!fi_host_keys_load(&attempt->host_keys, attempt->settings.host_keys, fault))
         return false;
     if (!fi_challenge_format(exchange->challenge, challenge) ||
-        !fi_append(
-            prompt, sizeof prompt,
-            "To log in with your security key run 'facein ssh'; Enter skips [%s]: ", challenge))
+        !fi_append(prompt, sizeof prompt, "%s" FI_LOGIN_PROMPT "%s]: ",
+                   skipping_can_only_fail(attempt) ? FI_LOGIN_KEY_REQUIRED : "", challenge))
         return fi_fail(fault, FI_SYSTEM_ERROR);
     return exchange_by_prompt(exchange, prompt, fault);
 }

@@ -34,7 +34,10 @@ class UsersOwnSetUp(remote.Test):
         bench.pam_stack("sshd", "auth optional pam_echo.so file=/etc/lure", "auth required pam_unix.so")
         ssh = self.start_ssh("one")
         ssh.expect("Password: ")
-        self.assertIn("\n> FaceIn: request from bank\n", ssh.terminal)
+        if remote.sshd_version() < (10, 3):
+            self.assertIn("\n> FaceIn: request from bank\n", ssh.terminal)
+        # From then on ssh prints a message itself, but the line that takes a reply is still marked.
+        self.assertRegex(ssh.terminal, r"\n\r?(> |\(alice@one\) )Password: $")
         self.assertNotIn("\033", ssh.terminal)
 
     @bench.each(plain={"env": {}, "asked": 0},
@@ -56,6 +59,12 @@ class UsersOwnSetUp(remote.Test):
         Path("/usr/bin/ssh-askpass").symlink_to(
             remote.Askpass(other=bench.PASSWORDS["alice"]).env["SSH_ASKPASS"])
         self.ssh("one", "true", env={"SSH_ASKPASS": None, "DISPLAY": ":9"})
+
+    def test_an_ssh_that_reports_no_settings_is_not_run(self):
+        bench.write("/tmp/bin/ssh", '#!/bin/sh\necho "$1" >> /tmp/calls\n', 0o755)
+        refused = self.ssh("one", env={"PATH": "/tmp/bin:/usr/bin"}, check=False)
+        self.assertIn("did not report its settings", refused.stderr)
+        self.assertEqual((refused.status, Path("/tmp/calls").read_text()), (255, "-GT\n"))
 
     def test_long_option_among_sshs_is_an_error_and_no_command(self):
         Server("one").start()

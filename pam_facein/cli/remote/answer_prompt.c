@@ -10,10 +10,12 @@
 #include <unistd.h>
 
 #include "common/escape.h"
+#include "common/login_prompt.h"
 #include "pam_facein/cli/remote/commands.h"
 #include "pam_facein/cli/remote/connection_watch.h"
 #include "pam_facein/cli/remote/consent.h"
 #include "pam_facein/cli/remote/display.h"
+#include "pam_facein/cli/remote/give_up.h"
 #include "pam_facein/cli/terminal.h"
 
 #define PROMPT_SIZE 8192
@@ -80,6 +82,8 @@ static int relay(const char *prompt)
     }
     if (kind != NULL && strcmp(kind, "confirm") == 0)
         return terminal_confirm(shown, false) ? CLI_OK : CLI_FAILED;
+    if (is_servers(prompt) && !terminal_present())
+        give_up_on_question(getppid());
     const bool ok = terminal_read(shown, echo, reply, sizeof reply, &fault);
     if (ok)
         dprintf(STDOUT_FILENO, "%s\n", reply);
@@ -109,8 +113,14 @@ static int answer(const char *prompt, struct fi_span challenge)
     const struct remote_request remote = {FI_ROUTE_SSH, watch.ssh, challenge, connection_watch_lost,
                                           &watch};
     show_earlier_lines(prompt, challenge.text);
-    /* Upon a failure ssh sends an empty answer, which skips to the server's next method. */
-    return consent_prove(&remote, &proof, &fault) && puts(proof.text) >= 0 ? CLI_OK : CLI_FAILED;
+    if (consent_prove(&remote, &proof, &fault))
+        return puts(proof.text) >= 0 ? CLI_OK : CLI_FAILED;
+    /* After a mistyped PIN, the server's next challenge is the second chance. */
+    if (fault.reason != FI_PIN_WRONG && fault.reason != FI_CANCELLED)
+        give_up_on_challenge(watch.ssh,
+                             strstr(prompt, FI_LOGIN_KEY_REQUIRED FI_LOGIN_PROMPT) != NULL);
+    /* Upon a failure ssh sends an empty answer, which skips to the server's next module. */
+    return CLI_FAILED;
 }
 
 static int run(const struct cli_call *call)

@@ -12,12 +12,10 @@
 #include <unistd.h>
 
 #include "common/escape.h"
-#include "common/process.h"
 #include "common/ssh_key.h"
 #include "pam_facein/cli/remote/commands.h"
 
 #define WORD_SIZE 32768 /* %K can be a certificate */
-#define COMMAND_LINE_MAX 16384
 
 enum {
     REASON,
@@ -109,28 +107,6 @@ bool known_hosts_expand(struct arguments *list, const char *command, char *const
                     fi_shown(command).text);
 }
 
-/* A jump host may have a command of its own, which only ssh can work out. */
-static bool query_hop(struct ssh_settings *settings, pid_t ssh, struct fi_fault *fault)
-{
-    static char buffer[COMMAND_LINE_MAX];
-    struct fi_span line = fi_process_file(ssh, "cmdline", buffer, sizeof buffer);
-    struct arguments words = {0};
-    struct ssh_command command = {0};
-    struct fi_span word;
-
-    fi_span_split(&line, '\0', &word);
-    while (fi_span_split(&line, '\0', &word))
-        arguments_add(&words, "%.*s", (int)word.length, word.text);
-    bool ok = (words.count > 0 && !words.failed) ||
-              fi_failf(fault, FI_SYSTEM_ERROR, "cannot read ssh's arguments; is /proc mounted?");
-    if (ok)
-        ssh_command_parse(&command, words.items);
-    ok = ok && ssh_settings_query(settings, &command, fault);
-    arguments_free(&command.rest);
-    arguments_free(&words);
-    return ok;
-}
-
 static bool run_users_command(pid_t ssh, char *const *values, struct fi_fault *fault)
 {
     static struct ssh_settings settings;
@@ -141,7 +117,8 @@ static bool run_users_command(pid_t ssh, char *const *values, struct fi_fault *f
 
     if (first_ssh == NULL || !fi_span_number(fi_span_of(first_ssh), INT32_MAX, &pid) ||
         (pid_t)pid != ssh) {
-        if (!query_hop(&settings, ssh, fault))
+        /* A jump host may have a command of its own, which only ssh can work out. */
+        if (!ssh_settings_of(&settings, ssh, fault))
             return false;
         command = settings.known_hosts_command;
     }

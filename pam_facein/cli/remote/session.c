@@ -93,15 +93,19 @@ bool session_write(const char *name, struct fi_span content, struct fi_fault *fa
     return ok;
 }
 
-/* Each hop of a ProxyJump is its own ssh process, so each has its own record. */
-static struct fi_path record_name(pid_t ssh)
+struct fi_path session_name_for(pid_t ssh, const char *topic)
 {
     struct fi_process process;
     struct fi_path name = {""};
 
     if (fi_process_read(&process, ssh))
-        fi_append(name.text, sizeof name.text, "host-%d-%" PRIu64, ssh, process.start);
+        fi_append(name.text, sizeof name.text, "%s-%d-%" PRIu64, topic, ssh, process.start);
     return name;
+}
+
+static struct fi_path record_name(pid_t ssh)
+{
+    return session_name_for(ssh, "host");
 }
 
 /* False if there is no record. A void one has no binding. */

@@ -42,6 +42,8 @@ bool session_has_desktop(void);
 const char *session_value(const char *name);
 /* Empty outside a session. */
 struct fi_path session_path(const char *name);
+/* A file name that is one ssh process's own, as each hop of a ProxyJump needs. */
+struct fi_path session_name_for(pid_t ssh, const char *topic);
 /* Creates or replaces a file of the session. */
 FI_CHECKED bool session_write(const char *name, struct fi_span content, struct fi_fault *fault);
 

@@ -11,6 +11,7 @@
 #include "pam_facein/cli/remote/agent.h"
 #include "pam_facein/cli/remote/client_keys.h"
 #include "pam_facein/cli/remote/commands.h"
+#include "pam_facein/cli/remote/give_up.h"
 #include "pam_facein/cli/remote/known_hosts.h"
 #include "pam_facein/cli/remote/supervise.h"
 
@@ -165,6 +166,8 @@ static int connect_with(const struct ssh_command *command, const char *label)
         status = supervise(&ssh, &before, listener, agent_to_pass_through(&settings));
     else
         cli_warn("%s", fault.message);
+    if (status == -SIGTERM && give_up_happened())
+        status = SSH_FAILED;
     arguments_free(&ssh);
     if (listener >= 0)
         close(listener);

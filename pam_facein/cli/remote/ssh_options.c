@@ -8,10 +8,12 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/process.h"
 #include "pam_facein/cli/remote/session.h"
 
 #define LETTERS_WITH_VALUE "BDEFIJLOPQRSWbceilmopw"
 #define REPORT_MAX ((size_t)1024 * 1024)
+#define COMMAND_LINE_MAX 16384
 #define NOT_STARTED 127
 
 void arguments_add(struct arguments *list, const char *format, ...)
@@ -142,6 +144,7 @@ static bool read_report(struct ssh_settings *settings, struct fi_span report)
         {"controlpersist", settings->control_persist},
         {"sessiontype", settings->session_type},
         {"forkafterauthentication", settings->fork_after_authentication},
+        {"preferredauthentications", settings->preferred_methods},
     };
     struct fi_lines lines = fi_lines_over(report);
     struct fi_span line, name;
@@ -182,6 +185,14 @@ static bool capture(struct fi_file *output, const struct arguments *list, struct
                                             "ssh refused its arguments or its configuration"));
 }
 
+/* ssh reports these whether they are set or not. Without them, the user's set-up is unknown. */
+static bool is_a_report(const struct ssh_settings *settings, struct fi_fault *fault)
+{
+    return (settings->forward_agent[0] != '\0' && settings->control_master[0] != '\0') ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "'ssh -G' did not report its settings; put OpenSSH 8.9 or later first in PATH");
+}
+
 bool ssh_settings_query(struct ssh_settings *settings, const struct ssh_command *command,
                         struct fi_fault *fault)
 {
@@ -195,8 +206,30 @@ bool ssh_settings_query(struct ssh_settings *settings, const struct ssh_command 
     const bool ok = capture(&report, &list, fault) &&
                     (read_report(settings, fi_file_span(&report)) ||
                      fi_failf(fault, FI_BAD_INPUT, "an ssh setting is longer than %d bytes",
-                              SSH_VALUE_SIZE - 1));
+                              SSH_VALUE_SIZE - 1)) &&
+                    is_a_report(settings, fault);
     fi_file_free(&report);
     arguments_free(&list);
+    return ok;
+}
+
+bool ssh_settings_of(struct ssh_settings *settings, pid_t ssh, struct fi_fault *fault)
+{
+    static char buffer[COMMAND_LINE_MAX];
+    struct fi_span line = fi_process_file(ssh, "cmdline", buffer, sizeof buffer);
+    struct arguments words = {0};
+    struct ssh_command command = {0};
+    struct fi_span word;
+
+    fi_span_split(&line, '\0', &word);
+    while (fi_span_split(&line, '\0', &word))
+        arguments_add(&words, "%.*s", (int)word.length, word.text);
+    bool ok = (words.count > 0 && !words.failed) ||
+              fi_failf(fault, FI_SYSTEM_ERROR, "cannot read ssh's arguments; is /proc mounted?");
+    if (ok)
+        ssh_command_parse(&command, words.items);
+    ok = ok && ssh_settings_query(settings, &command, fault);
+    arguments_free(&command.rest);
+    arguments_free(&words);
     return ok;
 }

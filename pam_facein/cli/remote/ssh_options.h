@@ -2,6 +2,8 @@
 #ifndef FACEIN_CLI_REMOTE_SSH_OPTIONS_H
 #define FACEIN_CLI_REMOTE_SSH_OPTIONS_H
 
+#include <sys/types.h>
+
 #include "common/reason.h"
 #include "common/trusted_file.h"
 
@@ -34,6 +36,7 @@ struct ssh_settings {
     char control_persist[SSH_VALUE_SIZE];
     char session_type[SSH_VALUE_SIZE];
     char fork_after_authentication[SSH_VALUE_SIZE];
+    char preferred_methods[SSH_VALUE_SIZE];
 };
 
 void arguments_add(struct arguments *list, const char *format, ...) FI_PRINTF(2, 3);
@@ -45,5 +48,7 @@ void ssh_command_parse(struct ssh_command *command, char *const *arguments);
 /* Runs "ssh -G" on the session's copy of the user's configuration. ssh prints its own errors. */
 FI_CHECKED bool ssh_settings_query(struct ssh_settings *settings, const struct ssh_command *command,
                                    struct fi_fault *fault);
+/* The same for the arguments of a running ssh. */
+FI_CHECKED bool ssh_settings_of(struct ssh_settings *settings, pid_t ssh, struct fi_fault *fault);
 
 #endif

@@ -17,6 +17,9 @@ struct caller {
     bool is_sshd;
     bool names_remote_host;
     bool prompt_replaced; /* sudo -S or -p: the user may take a PIN prompt for a password's */
+    bool is_sudo_rs;
+    bool non_interactive; /* sudo-rs -n, under which 0.2.5 calls us although sudo would not */
+    bool mute; /* sudo-rs with no terminal: any message fails, and it then refuses even a success */
     char action[FI_ACTION_MAX + 2];
 };
 
@@ -24,6 +27,7 @@ struct caller {
 struct history {
     uint8_t calls;
     bool settled;
+    bool told_of_absence;
     enum fi_reason reason;
     uint8_t wrong_pins;
     uint8_t salt[16];
@@ -64,6 +68,9 @@ FI_CHECKED bool conversation_ask(const struct attempt *attempt, int style, const
                                  char *reply, size_t size, struct fi_fault *fault);
 struct fi_dialogue conversation_dialogue(struct attempt *attempt, const char *approval);
 void conversation_explain(const struct attempt *attempt, const struct fi_fault *fault);
+
+/* fallback.c */
+bool fallback_is_absent(const char *service);
 
 /* history.c */
 FI_CHECKED bool history_open(struct attempt *attempt, struct fi_fault *fault);

@@ -1,7 +1,10 @@
 /* What can be told about the calling program, and the defaults that follow from it. */
 #include "pam_facein/module/attempt.h"
 
+#include <fcntl.h>
+#include <link.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #include "common/escape.h"
@@ -26,32 +29,119 @@ static bool is_loopback(const char *host)
     return false;
 }
 
-/* Errs towards yes, which only keeps the key's last PIN tries from this prompt. */
-static bool sudo_replaces_prompt(struct fi_span arguments)
+/* Those of sudo's options that change how it talks to the user. */
+struct sudo_options {
+    bool standard_input;
+    bool prompt;
+    bool askpass;
+    bool non_interactive;
+};
+
+static bool has_letter(struct fi_span letters, char letter)
 {
+    return memchr(letters.text, letter, letters.length) != NULL;
+}
+
+/* Returns whether the next argument is the value of the last of them. */
+static bool note_letters(struct sudo_options *options, struct fi_span letters)
+{
+    size_t flags = 0;
+
+    while (flags < letters.length && strchr("CDRTUghprtu", letters.text[flags]) == NULL)
+        flags++;
+    options->standard_input |= has_letter(letters, 'S');
+    options->prompt |= has_letter(letters, 'p');
+    options->askpass |= has_letter((struct fi_span){letters.text, flags}, 'A');
+    options->non_interactive |= has_letter((struct fi_span){letters.text, flags}, 'n');
+    return flags + 1 == letters.length;
+}
+
+/* For -S and -p this errs towards yes, which only keeps the key's last PIN tries from the prompt.
+ */
+static struct sudo_options sudo_options_in(struct fi_span arguments)
+{
+    struct sudo_options options = {0};
     bool may_be_value = false;
+    bool after_long = false;
+    bool is_certain = true; /* that the command has not begun, whose own -n must not count */
 
     while (arguments.length > 0) {
+        const bool non_interactive = options.non_interactive;
         struct fi_span argument;
 
         fi_span_split(&arguments, '\0', &argument);
         if (fi_span_skip(&argument, "--")) {
-            if (fi_span_skip(&argument, "st") || fi_span_skip(&argument, "pro"))
-                return true;
             may_be_value = argument.length > 0;
+            after_long = true;
+            is_certain = is_certain && may_be_value;
+            options.standard_input |= fi_span_skip(&argument, "st");
+            options.prompt |= fi_span_skip(&argument, "pro");
+            options.askpass |= fi_span_skip(&argument, "as");
+            options.non_interactive |= fi_span_skip(&argument, "non");
         } else if (fi_span_skip(&argument, "-")) {
-            if (memchr(argument.text, 'S', argument.length) != NULL ||
-                memchr(argument.text, 'p', argument.length) != NULL)
-                return true;
-            may_be_value =
-                argument.length > 0 && strchr("CDRTUghrtu", argument.text[argument.length - 1]);
-        } else if (!may_be_value && memchr(argument.text, '=', argument.length) == NULL) {
-            return false;
+            may_be_value = note_letters(&options, argument);
+            after_long = false;
+        } else if (!may_be_value && !has_letter(argument, '=')) {
+            break;
         } else {
             may_be_value = false;
+            is_certain = is_certain && !after_long;
         }
+        options.non_interactive = is_certain ? options.non_interactive : non_interactive;
     }
-    return false;
+    return options;
+}
+
+/* Stops at the first object, which is the program itself. */
+static int find_sudo_rs_mark(struct dl_phdr_info *program, size_t size, void *found)
+{
+    static const char mark[] = "sudoers-rs";
+
+    (void)size;
+    for (size_t i = 0; i < program->dlpi_phnum; i++) {
+        const ElfW(Phdr) *const segment = &program->dlpi_phdr[i];
+        // NOLINTNEXTLINE(performance-no-int-to-ptr): ELF gives addresses as numbers
+        const void *const start = (const void *)(program->dlpi_addr + segment->p_vaddr);
+
+        if (segment->p_type == PT_LOAD && (segment->p_flags & (PF_R | PF_W)) == PF_R &&
+            memmem(start, segment->p_filesz, mark, strlen(mark)) != NULL)
+            *(bool *)found = true;
+    }
+    return 1;
+}
+
+/* It is installed under sudo's own name, so it is known by the name of its sudoers file. */
+static bool is_sudo_rs(void)
+{
+    bool found = false;
+
+    if (getauxval(AT_SECURE) != 0)
+        dl_iterate_phdr(find_sudo_rs_mark, &found);
+    return found;
+}
+
+static bool has_terminal(void)
+{
+    const int fd = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
+static void describe_sudo(struct caller *caller, struct fi_span arguments, bool cut)
+{
+    const struct sudo_options options = sudo_options_in(arguments);
+    const char *const prompt = fi_environment_value("SUDO_PROMPT");
+
+    caller->prompt_replaced = cut || options.standard_input || options.prompt;
+    caller->is_sudo_rs = is_sudo_rs();
+    if (!caller->is_sudo_rs)
+        return;
+    /* An empty prompt of its own makes sudo-rs leave ours out too. */
+    caller->prompt_replaced |= prompt != NULL && prompt[0] == '\0';
+    caller->non_interactive = options.non_interactive;
+    caller->mute = !options.standard_input && !options.askpass && !has_terminal();
 }
 
 /* The buffer has room for one byte more than a challenge, which then marks it as shortened. */
@@ -77,7 +167,8 @@ static void describe_command(struct caller *caller)
     struct fi_span program;
 
     fi_span_split(&arguments, '\0', &program);
-    caller->prompt_replaced = caller->service->is_sudo && (cut || sudo_replaces_prompt(arguments));
+    if (caller->service->is_sudo)
+        describe_sudo(caller, arguments, cut);
     join(caller->action, sizeof caller->action, arguments);
     /* A huge argv[0] must not push the command out of sight unremarked. */
     if (cut)

@@ -10,8 +10,8 @@
 void conversation_say(const struct attempt *attempt, int style, const char *text)
 {
     /* su, and sudo with no terminal, write information to the command's stdout; errors do not go
-     * there. */
-    if (attempt->caller.service->runs_command || attempt->silent)
+     * there. sudo-rs writes neither there, and labels each error as one. */
+    if ((attempt->caller.service->runs_command || attempt->silent) && !attempt->caller.is_sudo_rs)
         style = PAM_ERROR_MSG;
     pam_prompt(attempt->pamh, style, NULL, "%s", text);
 }
@@ -37,6 +37,9 @@ static void show(void *context, const struct fi_event *event, const char *text)
 {
     const struct attempt *const attempt = context;
 
+    /* Route local is closed to such a caller, and on the others the key's own machine asks. */
+    if (attempt->caller.mute)
+        return;
     if (event->type == FI_EVENT_BUSY || event->type == FI_EVENT_OTHER_BUSY)
         conversation_say(attempt, PAM_ERROR_MSG, text);
     else if (!attempt->settings.quiet)
@@ -73,11 +76,23 @@ struct fi_dialogue conversation_dialogue(struct attempt *attempt, const char *ap
     return (struct fi_dialogue){attempt, approval, show, ask_pin, interrupted};
 }
 
+/*
+ * Somebody who goes on to a password need not hear that there is no key. sudo comes round again
+ * only if the whole stack failed; sudo-rs does not even then, if our own failure decided it.
+ */
+static bool take_turn_to_tell_of_absence(const struct attempt *attempt)
+{
+    struct history *const history = attempt->history;
+
+    if (history == NULL || history->told_of_absence)
+        return false;
+    history->told_of_absence =
+        history->calls > 0 || fallback_is_absent(attempt->caller.service_name);
+    return history->told_of_absence;
+}
+
 static bool worth_saying(const struct attempt *attempt, enum fi_reason reason)
 {
-    /* sudo comes round again only if the whole stack failed, and then the user wants to know. */
-    const bool second_call = attempt->history != NULL && attempt->history->calls == 1;
-
     if (attempt->history != NULL && attempt->history->settled)
         return false;
     switch (reason) {
@@ -88,12 +103,12 @@ static bool worth_saying(const struct attempt *attempt, enum fi_reason reason)
     case FI_UNKNOWN_USER:
         return false;
     case FI_NO_KEY:
-        return attempt->settings.wait > 0 || second_call;
+        return attempt->settings.wait > 0 || take_turn_to_tell_of_absence(attempt);
     case FI_UNENROLLED:
-        return second_call && !attempt->settings.ignore_unenrolled;
+        return !attempt->settings.ignore_unenrolled && take_turn_to_tell_of_absence(attempt);
     case FI_NO_AGENT:
     case FI_NO_ROUTE:
-        return second_call;
+        return take_turn_to_tell_of_absence(attempt);
     default:
         return true;
     }

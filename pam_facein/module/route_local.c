@@ -4,6 +4,8 @@
 
 static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
 {
+    if (attempt->caller.mute && !attempt->settings.quiet)
+        return fi_failf(fault, FI_NO_ROUTE, "sudo-rs has no terminal on which to ask for the key");
     if (attempt->caller.service->forwards && fi_forwarding_is_missing())
         return fi_forwarding_explain(fault, FI_NO_ROUTE);
     return !caller_is_remote(attempt) ||

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "pam_facein/cli/services/control.h"
+#include "common/pam_control.h"
 #include "pam_facein/cli/services/rule.h"
 
 /* What libpam may have concluded so far, as a set. */
@@ -103,12 +103,12 @@ static size_t find_fork(const struct forks *forks, const struct stack_rule *rule
 
 static bool steers(const struct stack_rule *rule)
 {
-    struct fi_span pairs = control_pairs(rule->control);
+    struct fi_span pairs = fi_control_pairs(rule->control);
     struct fi_span result;
-    struct action action;
+    struct fi_action action;
 
-    while (control_next(&pairs, &result, &action)) {
-        if (action.kind == ACTION_JUMP || action.kind == ACTION_DONE)
+    while (fi_control_next(&pairs, &result, &action)) {
+        if (action.kind == FI_CONTROL_JUMP || action.kind == FI_CONTROL_DONE)
             return true;
     }
     return false;
@@ -126,7 +126,7 @@ static void add_forks(struct forks *forks, const struct stack *stack)
 }
 
 static void take_action(struct flow *flow, const struct stack *stack, size_t index,
-                        struct action action, bool succeeded)
+                        struct fi_action action, bool succeeded)
 {
     const unsigned int state = flow->before[index];
     const unsigned int failed = state & NEGATIVE;
@@ -135,13 +135,13 @@ static void take_action(struct flow *flow, const struct stack *stack, size_t ind
     size_t next = index + 1;
 
     switch (action.kind) {
-    case ACTION_BAD:
-    case ACTION_DIE:
-        flow->before[action.kind == ACTION_DIE ? end : next] |= NEGATIVE;
+    case FI_CONTROL_BAD:
+    case FI_CONTROL_DIE:
+        flow->before[action.kind == FI_CONTROL_DIE ? end : next] |= NEGATIVE;
         break;
-    case ACTION_OK:
-    case ACTION_DONE:
-        flow->before[action.kind == ACTION_DONE ? end : next] |= verdict;
+    case FI_CONTROL_OK:
+    case FI_CONTROL_DONE:
+        flow->before[action.kind == FI_CONTROL_DONE ? end : next] |= verdict;
         flow->before[next] |= failed;
         break;
     default:
@@ -170,7 +170,7 @@ static struct flow follow(const struct stack *stack, struct scenario scenario,
             results = (forks->succeeding >> fork & 1U) != 0 ? MAY_SUCCEED : MAY_REFUSE;
         for (size_t bit = 0; bit < FI_COUNT(result_names); bit++) {
             if ((results >> bit & 1U) != 0)
-                take_action(&flow, stack, i, control_action(rule->control, result_names[bit]),
+                take_action(&flow, stack, i, fi_control_action(rule->control, result_names[bit]),
                             bit == 0);
         }
     }

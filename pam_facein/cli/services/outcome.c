@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/escape.h"
-#include "pam_facein/cli/services/control.h"
+#include "common/pam_control.h"
 #include "pam_facein/cli/services/flow.h"
 #include "pam_facein/cli/services/rule.h"
 
@@ -16,14 +16,14 @@ static bool is_key_only(const struct stack_plan *plan)
 
 static bool suffices(const struct stack_rule *rule)
 {
-    const enum action_kind success = control_action(rule->control, "success").kind;
-    return success == ACTION_DONE || success == ACTION_JUMP;
+    const enum fi_action_kind success = fi_control_action(rule->control, "success").kind;
+    return success == FI_CONTROL_DONE || success == FI_CONTROL_JUMP;
 }
 
 static bool is_required(const struct stack_rule *rule)
 {
-    const enum action_kind failure = control_action(rule->control, "auth_err").kind;
-    return failure == ACTION_BAD || failure == ACTION_DIE;
+    const enum fi_action_kind failure = fi_control_action(rule->control, "auth_err").kind;
+    return failure == FI_CONTROL_BAD || failure == FI_CONTROL_DIE;
 }
 
 static const struct stack_rule *find_rule(const struct stack *stack, enum rule_kind kind,

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/escape.h"
-#include "pam_facein/cli/services/control.h"
+#include "common/pam_control.h"
 #include "pam_facein/cli/services/flow.h"
 #include "pam_facein/cli/services/rule.h"
 
@@ -37,15 +37,15 @@ static bool is_dropped(const struct scope *scope, size_t at)
            (kind == RULE_U2F && scope->rewrite->marks.mode.replace_u2f);
 }
 
-static struct action anchor_success(const struct scope *scope)
+static struct fi_action anchor_success(const struct scope *scope)
 {
-    return control_action(scope->rules[scope->anchor]->control, "success");
+    return fi_control_action(scope->rules[scope->anchor]->control, "success");
 }
 
 /* No one action both counts a success and jumps, which standing beside "required" takes. */
 static bool needs_hop(const struct scope *scope)
 {
-    return anchor_success(scope).kind == ACTION_OK && !is_dropped(scope, scope->anchor);
+    return anchor_success(scope).kind == FI_CONTROL_OK && !is_dropped(scope, scope->anchor);
 }
 
 static size_t inserted_lines(const struct scope *scope, size_t at)
@@ -67,7 +67,7 @@ static size_t own_lines(const struct scope *scope, size_t at)
 static bool steers_by_account(const struct stack_rule *rule)
 {
     return (rule_runs(rule, "pam_localuser.so") || rule_runs(rule, "pam_usertype.so")) &&
-           control_action(rule->control, "auth_err").kind == ACTION_JUMP;
+           fi_control_action(rule->control, "auth_err").kind == FI_CONTROL_JUMP;
 }
 
 static void lay_out(struct scope *scope, const struct rewrite *rewrite, size_t first,
@@ -94,12 +94,13 @@ static void lay_out(struct scope *scope, const struct rewrite *rewrite, size_t f
 }
 
 /* An action of the rule at one place, for use on a line of the rewritten scope. */
-static struct action moved(const struct scope *scope, struct action action, size_t at, size_t line)
+static struct fi_action moved(const struct scope *scope, struct fi_action action, size_t at,
+                              size_t line)
 {
     const size_t target = at + 1 + action.jump;
     const size_t within = target < scope->count ? target : scope->count;
 
-    if (action.kind == ACTION_JUMP)
+    if (action.kind == FI_CONTROL_JUMP)
         action.jump = scope->start[within] + (target - within) - line - 1;
     return action;
 }
@@ -107,17 +108,17 @@ static struct action moved(const struct scope *scope, struct action action, size
 /* False if no jump had to be recounted. */
 static bool recount(const struct scope *scope, size_t at, char *pairs, size_t size)
 {
-    struct fi_span rest = control_pairs(scope->rules[at]->control);
+    struct fi_span rest = fi_control_pairs(scope->rules[at]->control);
     struct fi_span result;
-    struct action action;
+    struct fi_action action;
     bool changed = false;
 
     pairs[0] = '\0';
-    while (own_lines(scope, at) > 0 && control_next(&rest, &result, &action)) {
-        const struct action now = moved(scope, action, at, scope->start[at + 1] - 1);
+    while (own_lines(scope, at) > 0 && fi_control_next(&rest, &result, &action)) {
+        const struct fi_action now = moved(scope, action, at, scope->start[at + 1] - 1);
 
         changed = changed || now.jump != action.jump;
-        control_append(pairs, size, result, now);
+        fi_control_append(pairs, size, result, now);
     }
     return changed;
 }
@@ -140,8 +141,8 @@ static void write_facein(struct buffer *out, const struct scope *scope)
     /* A wrong answer goes on to pam_faillock, if that follows; a missing key stops short of it. */
     if (is_key_only(scope))
         failure = "auth_err=bad default=die";
-    control_append(success, sizeof success, fi_span_of("success"),
-                   moved(scope, anchor_success(scope), scope->anchor, line));
+    fi_control_append(success, sizeof success, fi_span_of("success"),
+                      moved(scope, anchor_success(scope), scope->anchor, line));
     if (is_guarded(scope))
         write_guard(out, scope, "notin", inserted_lines(scope, scope->insertion) - 1);
     buffer_print(out, "auth [%s %s] pam_facein.so %s%s%s\n", success, failure, arguments,
@@ -240,10 +241,10 @@ static bool write_substack(const struct rewrite *rewrite, const struct stack_rul
 
 static bool can_stand_beside(const struct stack_rule *anchor, struct fi_fault *fault)
 {
-    const enum action_kind success = control_action(anchor->control, "success").kind;
+    const enum fi_action_kind success = fi_control_action(anchor->control, "success").kind;
 
     if (anchor->depth <= 1 &&
-        (success == ACTION_OK || success == ACTION_DONE || success == ACTION_JUMP))
+        (success == FI_CONTROL_OK || success == FI_CONTROL_DONE || success == FI_CONTROL_JUMP))
         return true;
     return fi_failf(fault, FI_BAD_INPUT,
                     "cannot stand FaceIn beside %s, %s; add it by hand as pam_facein(8) shows",

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "common/escape.h"
+#include "common/pam_control.h"
 #include "common/paths.h"
 #include "pam_facein/cli/services/buffer.h"
-#include "pam_facein/cli/services/control.h"
 
 #define BLANKS " \t\n"
 
@@ -162,7 +162,7 @@ bool entry_parse(struct parsed_entry *parsed, const struct entries *entries, str
     parsed->includes = fi_span_is(control, "include");
     rule->kind = kind_of(rule);
     return parsed->type != TYPE_AUTH || parsed->includes || rule->kind == RULE_SUBSTACK ||
-           control_understood(rule->control) ||
+           fi_control_understood(rule->control) ||
            fi_failf(fault, FI_BAD_INPUT,
                     "cannot analyse the control \"%s\"; simplify it, or add FaceIn by hand as "
                     "pam_facein(8) shows",

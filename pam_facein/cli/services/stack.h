@@ -2,12 +2,13 @@
 #ifndef FACEIN_CLI_SERVICES_STACK_H
 #define FACEIN_CLI_SERVICES_STACK_H
 
+#include "common/pam_control.h"
 #include "common/trusted_file.h"
 
 #define STACK_DIRECTORY "/etc/pam.d"
 #define STACK_VENDOR_DIRECTORY "/usr/lib/pam.d"
 #define STACK_FILE_MAX ((size_t)256 * 1024)
-#define STACK_RULES_MAX 200
+#define STACK_RULES_MAX FI_STACK_RULES_MAX
 #define STACK_FILES_MAX 32
 #define STACK_LINE_SIZE 960 /* libpam's buffer holds 1024 bytes, and we add to a line */
 

@@ -10,7 +10,8 @@ PARSER('s', sudo_command_line)
     struct caller caller = {0};
     struct fi_challenge challenge = {0};
 
-    const bool replaced = sudo_replaces_prompt(input);
+    const struct sudo_options options = sudo_options_in(input);
+    const bool replaced = options.standard_input || options.prompt;
     if (arguments[0] != NULL && (strcmp(arguments[0], "-S") == 0 || arguments[0][0] == '/'))
         REQUIRE(replaced == (arguments[0][0] == '-') || strchr(arguments[0], '=') != NULL);
     join(caller.action, sizeof caller.action, input);

@@ -1,10 +1,8 @@
-#include "pam_facein/cli/services/control.h"
-
-#include "pam_facein/cli/services/stack.h"
+#include "common/pam_control.h"
 
 static const char *const action_names[] = {
-    [ACTION_BAD] = "bad", [ACTION_DIE] = "die",   [ACTION_IGNORE] = "ignore",
-    [ACTION_OK] = "ok",   [ACTION_DONE] = "done",
+    [FI_CONTROL_BAD] = "bad", [FI_CONTROL_DIE] = "die",   [FI_CONTROL_IGNORE] = "ignore",
+    [FI_CONTROL_OK] = "ok",   [FI_CONTROL_DONE] = "done",
 };
 
 static const struct {
@@ -17,7 +15,7 @@ static const struct {
     {"optional", "success=ok new_authtok_reqd=ok default=ignore"},
 };
 
-struct fi_span control_pairs(const char *control)
+struct fi_span fi_control_pairs(const char *control)
 {
     struct fi_span rest = fi_span_of(control);
     struct fi_span inside;
@@ -31,21 +29,21 @@ struct fi_span control_pairs(const char *control)
     return inside;
 }
 
-static bool parse_action(struct fi_span text, struct action *action)
+static bool parse_action(struct fi_span text, struct fi_action *action)
 {
     uint64_t jump = 0;
 
     for (size_t i = 0; i < FI_COUNT(action_names); i++) {
-        *action = (struct action){(enum action_kind)i, 0};
+        *action = (struct fi_action){(enum fi_action_kind)i, 0};
         if (fi_span_is(text, action_names[i]))
             return true;
     }
-    const bool ok = fi_span_number(text, STACK_RULES_MAX, &jump) && jump > 0;
-    *action = (struct action){ACTION_JUMP, (size_t)jump};
+    const bool ok = fi_span_number(text, FI_STACK_RULES_MAX, &jump) && jump > 0;
+    *action = (struct fi_action){FI_CONTROL_JUMP, (size_t)jump};
     return ok;
 }
 
-bool control_next(struct fi_span *pairs, struct fi_span *result, struct action *action)
+bool fi_control_next(struct fi_span *pairs, struct fi_span *result, struct fi_action *action)
 {
     struct fi_span rest = *pairs;
     struct fi_span word;
@@ -58,28 +56,28 @@ bool control_next(struct fi_span *pairs, struct fi_span *result, struct action *
     return true;
 }
 
-bool control_understood(const char *control)
+bool fi_control_understood(const char *control)
 {
-    struct fi_span pairs = control_pairs(control);
+    struct fi_span pairs = fi_control_pairs(control);
     struct fi_span result;
-    struct action action;
+    struct fi_action action;
     bool any = false;
 
-    while (control_next(&pairs, &result, &action))
+    while (fi_control_next(&pairs, &result, &action))
         any = true;
     return any && fi_span_trim(pairs).length == 0;
 }
 
-struct action control_action(const char *control, const char *result)
+struct fi_action fi_control_action(const char *control, const char *result)
 {
-    struct fi_span pairs = control_pairs(control);
-    struct action found = {ACTION_BAD, 0};
+    struct fi_span pairs = fi_control_pairs(control);
+    struct fi_action found = {FI_CONTROL_BAD, 0};
     struct fi_span name;
-    struct action action;
+    struct fi_action action;
     bool set = false;
 
     /* "default" fills in only what no earlier pair has set. */
-    while (control_next(&pairs, &name, &action)) {
+    while (fi_control_next(&pairs, &name, &action)) {
         if (fi_span_is(name, result) || (!set && fi_span_is(name, "default"))) {
             found = action;
             set = true;
@@ -88,12 +86,12 @@ struct action control_action(const char *control, const char *result)
     return found;
 }
 
-bool control_append(char *out, size_t size, struct fi_span result, struct action action)
+bool fi_control_append(char *out, size_t size, struct fi_span result, struct fi_action action)
 {
-    if (action.kind == ACTION_JUMP && action.jump == 0)
-        action.kind = ACTION_IGNORE;
+    if (action.kind == FI_CONTROL_JUMP && action.jump == 0)
+        action.kind = FI_CONTROL_IGNORE;
     return fi_append(out, size, "%s%.*s=", out[0] != '\0' ? " " : "", (int)result.length,
                      result.text) &&
-           (action.kind == ACTION_JUMP ? fi_append(out, size, "%zu", action.jump)
-                                       : fi_append(out, size, "%s", action_names[action.kind]));
+           (action.kind == FI_CONTROL_JUMP ? fi_append(out, size, "%zu", action.jump)
+                                           : fi_append(out, size, "%s", action_names[action.kind]));
 }

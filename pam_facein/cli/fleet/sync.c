@@ -36,13 +36,15 @@ static uint32_t routes_open(const struct syncing *syncing, const struct fi_crede
     return routes != 0 ? routes | 1U << FI_ROUTE_SSH_AGENT : 0;
 }
 
-static bool is_administrator(const struct syncing *syncing, const char *user, bool *administrator,
-                             struct fi_fault *fault)
+static bool is_administrator(const struct syncing *syncing, const char *user,
+                             enum answer *administrator, struct fi_fault *fault)
 {
     struct person person;
     const bool found = person_load(&person, user, &syncing->changes.settings, fault);
 
-    *administrator = found && person.administrator;
+    *administrator = found && person.administrator ? ANSWER_YES : ANSWER_NO;
+    if (found && person.account.uid != 0 && person.uses_sudo == ANSWER_UNKNOWN)
+        *administrator = ANSWER_UNKNOWN;
     return found || fault->reason == FI_UNKNOWN_USER ||
            fi_fail_at(fault, "cannot tell, short of --force, whether %s is an administrator",
                       fi_shown(user).text);
@@ -53,13 +55,13 @@ static bool note_loss(struct syncing *syncing, const char *user, const struct us
 {
     const uint32_t lost =
         routes_open(syncing, &old->credentials) & ~routes_open(syncing, &wanted->credentials);
-    bool administrator = false;
+    enum answer administrator = ANSWER_UNKNOWN;
 
     if (syncing->force || (lost & ~syncing->lost_routes) == 0)
         return true;
     if (!is_administrator(syncing, user, &administrator, fault))
         return false;
-    if (administrator) {
+    if (administrator != ANSWER_NO) {
         syncing->lost_routes |= lost;
         syncing->loser[0] = '\0';
         fi_append(syncing->loser, sizeof syncing->loser, "%s", user);
@@ -148,10 +150,10 @@ static bool spares_administrators(struct syncing *syncing, struct fi_fault *faul
     syncing->checkout.quiet = true;
     while (ok && lost != 0 && (user = checkout_next(&syncing->checkout)) != NULL) {
         struct user_file wanted = {0};
-        bool administrator = false;
+        enum answer administrator = ANSWER_UNKNOWN;
 
         ok = is_administrator(syncing, user, &administrator, fault);
-        if (administrator && checkout_read(&syncing->checkout, user, &wanted))
+        if (administrator == ANSWER_YES && checkout_read(&syncing->checkout, user, &wanted))
             lost &= ~routes_open(syncing, &wanted.credentials);
         user_file_free(&wanted);
     }

@@ -11,6 +11,7 @@
 #include "pam_facein/cli/services/live_test.h"
 #include "pam_facein/cli/services/safeguards.h"
 #include "pam_facein/cli/services/sudo_drop_in.h"
+#include "pam_facein/cli/services/sudo_safeguards.h"
 #include "pam_facein/cli/terminal.h"
 
 #define MODULE_PATH FI_PAM_DIRECTORY "/pam_facein.so"
@@ -273,11 +274,8 @@ static void record(const struct enable_request *request, const struct step *step
     if (!request->unattended)
         printf("Enabled %s. To undo: facein disable %s\n", plan->service->name,
                plan->service->name);
-    if (plan->service->kind == SERVICE_SUDO && !request->keep_sudo_cache && !request->refresh &&
-        !sudoers_sets("timestamp_timeout=0"))
-        cli_warn("warning: sudo does not show timestamp_timeout=0; check that /etc/sudoers ends "
-                 "with \"@includedir %s\"",
-                 SUDOERS_DROP_IN_DIRECTORY);
+    if (plan->service->kind == SERVICE_SUDO && !request->keep_sudo_cache && !request->refresh)
+        sudo_report_cache();
 }
 
 /* The lock is not held while a person is asked, so the plan is made afresh under it. */

@@ -24,11 +24,11 @@ struct options {
 
 /* Finds the user's line in a file like /etc/shadow, and tells whether its hash is more than a lock.
  */
-static bool find_entry(const char *path, const char *user, bool *has_hash)
+static enum answer find_entry(const char *path, const char *user, bool *has_hash,
+                              struct fi_fault *fault)
 {
     struct fi_file file = {0};
-    struct fi_fault ignored;
-    const bool read = fi_trusted_read(&file, path, SHADOW_FILE_MAX, &ignored);
+    const bool read = fi_trusted_read(&file, path, SHADOW_FILE_MAX, fault);
     struct fi_span rest = fi_file_span(&file);
     struct fi_span line;
     struct fi_span field;
@@ -38,21 +38,29 @@ static bool find_entry(const char *path, const char *user, bool *has_hash)
         found = fi_span_split(&line, ':', &field) && span_equal(field, fi_span_of(user));
     *has_hash = found && fi_span_split(&line, ':', &field) && field.length > 2;
     fi_file_free(&file);
-    return found;
+    if (!read)
+        return ANSWER_UNKNOWN;
+    return found ? ANSWER_YES : ANSWER_NO;
 }
 
-static bool holds_hash(const char *path, const char *user)
+static enum answer holds_hash(const char *path, const char *user, struct fi_fault *fault)
 {
     bool has_hash;
-    return find_entry(path, user, &has_hash) && has_hash;
+
+    if (find_entry(path, user, &has_hash, fault) == ANSWER_UNKNOWN)
+        return ANSWER_UNKNOWN;
+    return has_hash ? ANSWER_YES : ANSWER_NO;
 }
 
 static bool check_account(const struct person *person, struct fi_fault *fault)
 {
     const struct fi_shown name = fi_shown(person->account.name);
     bool has_hash;
+    const enum answer listed = find_entry("/etc/shadow", person->account.name, &has_hash, fault);
 
-    if (!find_entry("/etc/shadow", person->account.name, &has_hash))
+    if (listed == ANSWER_UNKNOWN)
+        return false;
+    if (listed == ANSWER_NO)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s is not in /etc/shadow; remove the password where it is kept",
                         name.text);
@@ -81,6 +89,11 @@ static bool check_services(const struct person *person, bool force, bool *can_lo
             continue;
         if (!service_state_read(&state, service, fault) && !force)
             return false;
+        if (state.enabled && state.unconfirmed && !force)
+            return fi_failf(fault, FI_REFUSED,
+                            "cannot tell what %s admits; 'facein doctor' says why: mend that, or "
+                            "add --force",
+                            service->name);
         const bool takes_key =
             state.enabled && person_keys_for(person->account.name, service, &state.settings) > 0;
         if (service->kind == SERVICE_SUDO)
@@ -166,7 +179,11 @@ static bool remove_hash(const char *user, struct fi_fault *fault)
     const char *const command[] = {"usermod", "-p", NO_HASH, "--", user, NULL};
 
     return program_run(command, NULL, fault) &&
-           (!holds_hash("/etc/shadow-", user) || program_run(command, NULL, fault));
+           (holds_hash("/etc/shadow-", user, fault) == ANSWER_NO ||
+            program_run(command, NULL, fault)) &&
+           (holds_hash("/etc/shadow", user, fault) == ANSWER_NO ||
+            fi_failf(fault, FI_SYSTEM_ERROR,
+                     "usermod may have left the hash in /etc/shadow; look there"));
 }
 
 static void warn_of_copies(const char *user)
@@ -175,7 +192,12 @@ static void warn_of_copies(const char *user)
                                          "/etc/security/opasswd"};
 
     for (size_t i = 0; i < FI_COUNT(copies); i++) {
-        if (holds_hash(copies[i], user))
+        struct fi_fault fault;
+        const enum answer held = holds_hash(copies[i], user, &fault);
+
+        if (held == ANSWER_UNKNOWN)
+            cli_warn("warning: cannot tell whether an old hash is left: %s", fault.message);
+        else if (held == ANSWER_YES)
             cli_warn("warning: %s still holds an old hash; remove the line for %s from it",
                      copies[i], fi_shown(user).text);
     }

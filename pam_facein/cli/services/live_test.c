@@ -141,8 +141,9 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
                     plan->service->name, remedy);
 }
 
-bool live_test(const struct stack_plan *plan, const char *user, const struct fi_settings *settings,
-               const struct people *people, struct fi_fault *fault)
+static bool test_administrator(const struct stack_plan *plan, const char *user,
+                               const struct fi_settings *settings, const struct people *people,
+                               struct fi_fault *fault)
 {
     struct person first;
     const bool found = person_load(&first, user, settings, fault);
@@ -169,4 +170,25 @@ bool live_test(const struct stack_plan *plan, const char *user, const struct fi_
             code = try_person(plan, person, settings);
     }
     return explain(plan, code, fault);
+}
+
+/* Under rootpw and the like, an administrator's own key says nothing of whether sudo will admit. */
+static bool test_root_for_sudo(const struct stack_plan *plan, const struct fi_settings *settings,
+                               const struct people *people, struct fi_fault *fault)
+{
+    for (size_t i = 0; i < people->count; i++) {
+        const struct person *const person = &people->items[i];
+
+        if (person->account.uid == 0 && person->uses_sudo == ANSWER_YES && person->keys > 0)
+            return explain(plan, try_person(plan, person, settings), fault);
+    }
+    return true;
+}
+
+bool live_test(const struct stack_plan *plan, const char *user, const struct fi_settings *settings,
+               const struct people *people, struct fi_fault *fault)
+{
+    return test_administrator(plan, user, settings, people, fault) &&
+           (plan->service->kind != SERVICE_SUDO || !plan->mode.only ||
+            test_root_for_sudo(plan, settings, people, fault));
 }

@@ -1,5 +1,6 @@
 #include "pam_facein/cli/services/people.h"
 
+#include <errno.h>
 #include <grp.h>
 #include <pwd.h>
 #include <shadow.h>
@@ -9,11 +10,9 @@
 
 #include "common/clock.h"
 #include "common/sources.h"
-#include "pam_facein/cli/services/program.h"
 
 #define FIRST_PERSON 1000
 #define NOBODY 65534
-#define SUDO_QUERIES_MAX 100 /* each costs a process; past this, groups alone tell */
 
 static bool has_login_shell(const struct passwd *entry)
 {
@@ -27,15 +26,23 @@ static bool has_login_shell(const struct passwd *entry)
     return true;
 }
 
-bool person_has_password(const char *name)
+/* An "x" with no shadow entry stands for a password that is kept elsewhere, or for none. */
+static enum answer password_of(const char *name)
 {
     const struct passwd *const entry = getpwnam(name);
 
     if (entry == NULL)
-        return false;
+        return ANSWER_UNKNOWN;
     const struct spwd *const shadow = strcmp(entry->pw_passwd, "x") == 0 ? getspnam(name) : NULL;
     const char *const hash = shadow != NULL ? shadow->sp_pwdp : entry->pw_passwd;
-    return hash[0] != '*' && hash[0] != '!' && strcmp(hash, "x") != 0;
+    if (strcmp(hash, "x") == 0)
+        return ANSWER_UNKNOWN;
+    return hash[0] != '*' && hash[0] != '!' ? ANSWER_YES : ANSWER_NO;
+}
+
+bool person_has_password(const char *name)
+{
+    return password_of(name) == ANSWER_YES;
 }
 
 static bool in_administrators_group(const struct account *account)
@@ -55,24 +62,13 @@ static bool in_administrators_group(const struct account *account)
     return false;
 }
 
-static bool named_in_sudoers(const char *name)
-{
-    struct fi_file output = {0};
-    struct fi_fault ignored;
-    const bool named = geteuid() == 0 &&
-                       program_run((const char *const[]){"sudo", "-n", "-l", "-U", name, NULL},
-                                   &output, &ignored) &&
-                       strstr(output.text, " may run the following") != NULL;
-
-    fi_file_free(&output);
-    return named;
-}
-
-static bool has_ssh_keys(const struct account *account)
+static enum answer ssh_keys_of(const struct account *account)
 {
     struct stat status;
-    return stat(fi_path_in(account->home, ".ssh/authorized_keys").text, &status) == 0 &&
-           status.st_size > 0;
+
+    if (stat(fi_path_in(account->home, ".ssh/authorized_keys").text, &status) != 0)
+        return errno == ENOENT || errno == ENOTDIR ? ANSWER_NO : ANSWER_UNKNOWN;
+    return status.st_size > 0 ? ANSWER_YES : ANSWER_NO;
 }
 
 /* By default sshd has the route ssh alone; whatever serves the agent serves local too. */
@@ -133,16 +129,30 @@ void people_count_keys_for(struct people *people, const struct service *service,
         people->items[i].keys = person_keys_for(people->items[i].account.name, service, settings);
 }
 
-static void describe(struct person *person, const struct fi_settings *settings, bool ask_sudo)
+static enum answer uses_sudo(const struct account *account)
+{
+    if (account->uid != 0 && in_administrators_group(account))
+        return ANSWER_YES;
+    if (geteuid() != 0)
+        return ANSWER_NO;
+    return (account->uid == 0 ? people_ask_sudo(sudo_asks_for_another) : sudo_admits(account))
+        .answer;
+}
+
+static void describe(struct person *person, const struct fi_settings *settings)
 {
     const struct account *const account = &person->account;
+    const enum answer password = geteuid() == 0 ? password_of(account->name) : ANSWER_NO;
+    const enum answer ssh_keys = ssh_keys_of(account);
 
-    person->has_password = geteuid() == 0 && person_has_password(account->name);
-    person->has_ssh_keys = has_ssh_keys(account);
+    person->has_password = password == ANSWER_YES;
+    person->password_unknown = password == ANSWER_UNKNOWN;
+    person->has_ssh_keys = ssh_keys == ANSWER_YES;
+    person->ssh_keys_unknown = ssh_keys == ANSWER_UNKNOWN;
     person->keys = person_keys(account->name, settings);
+    person->uses_sudo = uses_sudo(account);
     person->administrator = account->uid == 0 ? person->has_password || person->keys > 0
-                                              : in_administrators_group(account) ||
-                                                    (ask_sudo && named_in_sudoers(account->name));
+                                              : person->uses_sudo == ANSWER_YES;
 }
 
 bool person_load(struct person *person, const char *name, const struct fi_settings *settings,
@@ -151,7 +161,7 @@ bool person_load(struct person *person, const char *name, const struct fi_settin
     *person = (struct person){0};
     if (!account_find(&person->account, name, fault))
         return false;
-    describe(person, settings, true);
+    describe(person, settings);
     return true;
 }
 
@@ -172,7 +182,7 @@ bool people_find_locked_with_ssh_keys(struct account *account)
     for (const struct passwd *entry = getpwent(); !found && entry != NULL; entry = getpwent()) {
         *account = account_of(entry);
         const struct spwd *const shadow = getspnam(account->name);
-        found = shadow != NULL && shadow->sp_pwdp[0] == '!' && has_ssh_keys(account);
+        found = shadow != NULL && shadow->sp_pwdp[0] == '!' && ssh_keys_of(account) != ANSWER_NO;
     }
     endpwent();
     return found;
@@ -208,13 +218,42 @@ bool people_load(struct people *people, const struct fi_settings *settings, stru
         struct person *const person = &people->items[i];
         const uid_t uid = person->account.uid;
 
-        describe(person, settings, i < SUDO_QUERIES_MAX);
+        describe(person, settings);
         if (uid == 0 || (uid >= FIRST_PERSON && uid != NOBODY) || person->has_password ||
             person->has_ssh_keys || person->keys > 0)
             people->items[kept++] = *person;
     }
     people->count = kept;
     return true;
+}
+
+static void ask_for(const struct account *account, sudo_inquiry *inquiry,
+                    struct sudoers_verdict *verdict, size_t *asked)
+{
+    if (account->uid == 0 || verdict->answer == ANSWER_YES ||
+        sudo_admits(account).answer == ANSWER_NO)
+        return;
+    *verdict = sudo_either(*verdict, inquiry(account));
+    ++*asked;
+}
+
+struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry)
+{
+    struct sudoers_verdict verdict = {.answer = ANSWER_UNKNOWN};
+    struct people people = {0};
+    struct account invoker;
+    struct fi_fault ignored;
+    size_t asked = 0;
+
+    if (list_accounts(&people, &verdict.doubt))
+        verdict.answer = ANSWER_NO;
+    /* A directory may not list its accounts. */
+    if (account_find(&invoker, NULL, &ignored))
+        ask_for(&invoker, inquiry, &verdict, &asked);
+    for (size_t i = 0; i < people.count; i++)
+        ask_for(&people.items[i].account, inquiry, &verdict, &asked);
+    people_free(&people);
+    return asked > 0 ? verdict : sudo_either(verdict, inquiry(&(struct account){.name = "root"}));
 }
 
 void people_free(struct people *people)
@@ -227,6 +266,7 @@ bool person_uses(const struct person *person, const struct service *service)
 {
     switch (service->kind) {
     case SERVICE_SUDO:
+        return person->uses_sudo != ANSWER_NO;
     case SERVICE_ELEVATES:
         return person->administrator && person->account.uid != 0;
     case SERVICE_GREETER:

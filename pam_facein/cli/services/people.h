@@ -4,15 +4,19 @@
 
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/services/service.h"
+#include "pam_facein/cli/services/sudo.h"
 
 struct person {
     struct account account;
     /* In the group sudo, wheel or admin, or named in sudoers; root if it has a password or a key.
      */
     bool administrator;
-    bool has_password; /* only root can tell; for other callers it is false */
-    bool has_ssh_keys; /* an authorized_keys file that is not empty */
-    size_t keys;       /* enrolled, and neither revoked nor expired */
+    bool has_password;     /* only root can tell; for other callers it is false */
+    bool has_ssh_keys;     /* an authorized_keys file that is not empty */
+    bool password_unknown; /* then has_password is false */
+    bool ssh_keys_unknown; /* then has_ssh_keys is false */
+    enum answer uses_sudo; /* for root: whether sudo authenticates it in another's place */
+    size_t keys;           /* enrolled, and neither revoked nor expired */
 };
 
 /* Start from {0}. */
@@ -41,9 +45,12 @@ size_t person_keys_for(const char *name, const struct service *service,
 void people_count_keys_for(struct people *people, const struct service *service,
                            const struct fi_settings *settings);
 
-/* Finds an account that is locked with "!" and has an authorized_keys file. */
+/* Yes if it is so for anyone whom sudo may admit. If nobody is listed, root stands for them. */
+struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry);
+
+/* Finds an account that is locked with "!" and may have an authorized_keys file. */
 bool people_find_locked_with_ssh_keys(struct account *account);
-/* Whether the service ever asks this person to authenticate. */
+/* Whether the service may ever ask this person to authenticate. */
 bool person_uses(const struct person *person, const struct service *service);
 
 #endif

@@ -20,6 +20,10 @@ bool program_locate(struct fi_path *path, const char *name)
     static const char *const directories[] = {"/usr/sbin", "/usr/bin",        "/sbin",
                                               "/bin",      "/usr/local/sbin", "/usr/local/bin"};
 
+    if (name[0] == '/') {
+        *path = fi_path_in("", name + 1);
+        return access(path->text, X_OK) == 0;
+    }
     for (size_t i = 0; i < FI_COUNT(directories); i++) {
         *path = fi_path_in(directories[i], name);
         if (access(path->text, X_OK) == 0)

@@ -11,7 +11,7 @@ enum answer {
     ANSWER_YES,
 };
 
-/* Looks in the system's directories, never in PATH. */
+/* Looks in the system's directories, never in PATH, unless the name is an absolute path. */
 bool program_locate(struct fi_path *path, const char *name);
 
 /*

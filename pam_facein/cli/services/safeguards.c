@@ -7,7 +7,7 @@
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/drop_in.h"
-#include "pam_facein/cli/services/sudo_drop_in.h"
+#include "pam_facein/cli/services/sudo_safeguards.h"
 
 #define NAMES_SHOWN_MAX 50
 
@@ -28,9 +28,36 @@ static bool is_stranded(const struct person *person, const struct service *servi
         return stranded_from_sshd(person, sshd);
     if (person->keys > 0 || !person->has_password)
         return false;
-    if (service->kind == SERVICE_SUDO && person->account.uid == 0)
-        return sudoers_sets("rootpw") || sudoers_sets("targetpw") || sudoers_sets("runaspw");
-    return person_uses(person, service);
+    return service->kind == SERVICE_SUDO ? person->uses_sudo == ANSWER_YES
+                                         : person_uses(person, service);
+}
+
+/* What keeps us from telling whether a person with no key would lose the service, or NULL. */
+static const char *doubt_about(const struct person *person, const struct service *service)
+{
+    if (person->keys > 0 || !person_uses(person, service))
+        return NULL;
+    if (person->password_unknown)
+        return "they have no shadow entry, and their password may be kept elsewhere";
+    return service->kind == SERVICE_SSHD && person->ssh_keys_unknown
+               ? "root cannot look into their ~/.ssh"
+               : NULL;
+}
+
+static bool report_doubts(const struct service *service, const struct people *people)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < people->count && count < NAMES_SHOWN_MAX; i++) {
+        const char *const doubt = doubt_about(&people->items[i], service);
+
+        if (doubt == NULL)
+            continue;
+        cli_warn("cannot tell whether %s would lose %s: %s; enrol them, or check that yourself",
+                 fi_shown(people->items[i].account.name).text, service->name, doubt);
+        count++;
+    }
+    return count > 0;
 }
 
 static bool report_stranded(const struct service *service, const struct people *people,
@@ -115,6 +142,7 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
         cli_warn("warning: %s now takes the password and the key together; it would take the key "
                  "alone, %s",
                  plan->service->name, plan->mode.touch ? "with a mere touch" : "with its PIN");
+    const bool sudo_in_danger = plan->service->kind == SERVICE_SUDO && sudo_report_dangers(people);
     if (!plan->mode.only) {
         /* Without nouserok, pam_u2f was already refusing those who have no key. */
         const bool strands = plan->u2f_was_needed && report_stranded(plan->service, people, sshd);
@@ -122,6 +150,8 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
     }
     dangers += report_single_key(people);
     dangers += report_stranded(plan->service, people, sshd);
+    dangers += report_doubts(plan->service, people);
+    dangers += sudo_in_danger;
     dangers += report_exceptions(plan->service, sshd);
     dangers += report_untested(plan);
     dangers += report_no_way_back(way_back);

@@ -55,6 +55,7 @@ struct service_state {
     bool touch;
     bool drifted; /* managed, and 'facein enable' with the same mode would now change a stack */
     bool takes_password;
+    bool unconfirmed; /* sshd could not be asked, so this is what its stack alone says */
     bool holds_u2f;
     bool password_and_u2f;       /* both are needed */
     struct stack_rule u2f;       /* if holds_u2f */

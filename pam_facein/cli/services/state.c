@@ -63,7 +63,8 @@ static void add_sshd_settings(struct service_state *state, struct stack_plan *pl
     struct fi_fault ignored;
 
     state->only = state->only && state->mode.only;
-    if (geteuid() != 0 || !sshd_settings_read(&sshd, &ignored))
+    state->unconfirmed = geteuid() != 0 || !sshd_settings_read(&sshd, &ignored);
+    if (state->unconfirmed)
         return;
     state->only = state->enabled && !state->takes_password && !sshd.methods_vary &&
                   sshd_demands_facein(&sshd);

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "pam_facein/cli/services/drop_in.h"
-#include "pam_facein/cli/services/program.h"
+#include "pam_facein/cli/services/sudo_programs.h"
 
 bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault)
 {
@@ -14,35 +14,19 @@ bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault)
 
 bool sudoers_check(const struct edit *edit, struct fi_fault *fault)
 {
+    struct sudo_program programs[SUDO_PROGRAMS_MAX];
+    const size_t count = sudo_programs_find(programs);
     char path[] = "/run/facein-sudoers-XXXXXX";
     const int fd = mkstemp(path);
 
     if (fd < 0)
         return fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot make a file in /run");
-    const bool ok =
-        (fi_write_all(fd, fi_file_span(&edit->after)) ||
-         fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write %s", path)) &&
-        program_run((const char *const[]){"visudo", "-c", "-f", path, NULL}, NULL, fault);
+    bool ok = fi_write_all(fd, fi_file_span(&edit->after)) ||
+              fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write %s", path);
+    for (size_t i = 0; ok && i < count; i++)
+        ok = sudo_program_accepts(&programs[i], path, fault) ||
+             fi_fail_at(fault, "cannot have %s checked, so it is not written", edit->name);
     close(fd);
     unlink(path);
     return ok;
-}
-
-bool sudoers_sets(const char *setting)
-{
-    struct fi_file output = {0};
-    struct fi_fault ignored;
-    const bool listed = program_run((const char *const[]){"sudo", "-n", "-l", "-U", "root", NULL},
-                                    &output, &ignored);
-    struct fi_span rest = fi_file_span(&output);
-    struct fi_span word;
-    struct fi_span name;
-    bool found = false;
-
-    while (listed && !found && fi_span_word(&rest, &word)) {
-        fi_span_split(&word, ',', &name);
-        found = fi_span_is(name, setting);
-    }
-    fi_file_free(&output);
-    return found;
 }

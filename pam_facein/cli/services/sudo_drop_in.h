@@ -11,9 +11,7 @@
 
 /* Not wanted: our lines go, and the file too unless somebody has added to it. */
 FI_CHECKED bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault);
-/* Has visudo read a planned file, before it can break sudo. */
+/* Has the visudo of each installed sudo read a planned file, before it can break sudo. */
 FI_CHECKED bool sudoers_check(const struct edit *edit, struct fi_fault *fault);
-/* Whether sudo shows a setting such as "rootpw" among those for root. */
-bool sudoers_sets(const char *setting);
 
 #endif

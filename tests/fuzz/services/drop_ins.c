@@ -1,31 +1,9 @@
-/* sudo's defaults; sshd's drop-in after somebody has edited it, and the change as it is shown. */
-#include "pam_facein/cli/services/buffer.h"
+/* sshd's drop-in after somebody has edited it, and the change as it is shown. */
 #include "pam_facein/cli/services/drop_in.h"
-#include "pam_facein/cli/services/sudo_drop_in.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 
 #define DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
-
-static struct fi_span program_output;
-
-bool __wrap_program_run(const char *const *arguments, struct fi_file *output,
-                        struct fi_fault *cause)
-{
-    struct buffer text = {0};
-
-    REQUIRE(strcmp(arguments[0], "sudo") == 0);
-    buffer_add(&text, program_output);
-    return buffer_finish(&text, output, cause);
-}
-
-PARSER('r', sudo_defaults)
-{
-    program_output = input;
-    if (sudoers_sets("rootpw"))
-        REQUIRE(strlen(as_string(input)) < input.length ||
-                strcasestr(as_string(input), "rootpw") != NULL);
-}
 
 /* Returns whether that changed the file. */
 static bool rewrite(const struct sshd_settings *settings, bool only)

@@ -14,7 +14,7 @@ PARSER('s', shadow_file)
 
     files_reset();
     put_span(COPY, input);
-    if (find_entry(COPY, "alice", &has_hash)) {
+    if (find_entry(COPY, "alice", &has_hash, &fault) == ANSWER_YES) {
         REQUIRE(memmem(input.text, input.length, "alice:", 6) != NULL);
         return;
     }
@@ -24,6 +24,6 @@ PARSER('s', shadow_file)
     buffer_add(&longer, fi_span_of("\nalice:$y$j9T$salt$hash:20000::::::\n"));
     REQUIRE(buffer_finish(&longer, &text, &fault));
     put_span(COPY, fi_file_span(&text));
-    REQUIRE(holds_hash(COPY, "alice"));
+    REQUIRE((holds_hash(COPY, "alice", &fault) == ANSWER_YES));
     fi_file_free(&text);
 }

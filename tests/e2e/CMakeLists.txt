@@ -6,7 +6,19 @@ if(FACEIN_SANITIZE)
     target_link_libraries(pamdrive PRIVATE -Wl,--no-as-needed crypt)
 endif()
 
+# sudo-rs came with Debian 13, and like sudo it cannot load a sanitized module.
+if(EXISTS /etc/debian_version)
+    file(STRINGS /etc/debian_version without_sudo_rs REGEX "^(12|bookworm)")
+endif()
+
+function(add_e2e_test name script labels sudo)
+    add_test(NAME ${name} COMMAND /usr/bin/python3 -B -u ${script})
+    set_tests_properties(${name} PROPERTIES LABELS "${labels}" TIMEOUT 900
+        ENVIRONMENT "FACEIN_BUILD=${PROJECT_BINARY_DIR};FACEIN_SUDO=${sudo}")
+endfunction()
+
 # Each test_NAME.py is the test e2e_NAME, with the labels on its "# labels:" line.
+# With the label sudo-rs it is also e2e_NAME_sudo_rs, which alone carries that label.
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts})
 foreach(script ${scripts})
@@ -18,9 +30,11 @@ foreach(script ${scripts})
     if(FACEIN_SANITIZE AND NOT "sanitize" IN_LIST labels)
         continue()
     endif()
-    add_test(NAME ${name} COMMAND /usr/bin/python3 -B -u ${script})
-    set_tests_properties(${name} PROPERTIES
-        LABELS "${labels}" ENVIRONMENT FACEIN_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
+    if("sudo-rs" IN_LIST labels AND NOT without_sudo_rs AND NOT FACEIN_SANITIZE)
+        add_e2e_test(${name}_sudo_rs ${script} "e2e;sudo-rs" sudo-rs)
+    endif()
+    list(REMOVE_ITEM labels sudo-rs)
+    add_e2e_test(${name} ${script} "${labels}" sudo)
 endforeach()
 
 # try makes its own root, and fails unless sudo admits with the key and refuses without it.

@@ -1,4 +1,4 @@
-# labels: sanitize
+# labels: sanitize sudo-rs
 """facein doctor: each fault is put into a machine on which it finds nothing."""
 
 import json

@@ -1,5 +1,5 @@
 """facein enable and disable as commands: what they ask, test, refuse and put back."""
-# labels: sanitize
+# labels: sanitize sudo-rs
 
 import shutil
 from pathlib import Path

@@ -1,4 +1,4 @@
-# labels: sanitize
+# labels: sanitize sudo-rs
 """facein setup on a terminal, and what the machine admits afterwards."""
 
 import re

@@ -1,3 +1,4 @@
+# labels: sudo-rs
 """Real sudo admits for the PIN and a touch, and for nothing less."""
 
 import re

@@ -1,3 +1,4 @@
+# labels: sudo-rs
 """What users of other modules complain of, under real sudo."""
 
 import shutil
@@ -50,7 +51,10 @@ class Failures(WithKey):
         use("timeout=600")
         caller = sudo().answer(PIN_PROMPT, bench.PIN)
         self.key.wait_until_blinking()
-        self.assert_denied(caller.ctrl_c(), "cancelled")
+        self.assertNotEqual(caller.ctrl_c().wait().status, 0)
+        # Some versions of sudo-rs die at once, before the module can log.
+        if audits() or not bench.SUDO_RS:
+            self.assert_denied(caller, "cancelled")
         self.assert_at_rest(self.key)
         self.assertEqual([blink.state for blink in self.key.events("blink")],
                          ["started", "cancelled"])
@@ -72,12 +76,17 @@ class Failures(WithKey):
         )
         Path("/run/tally").mkdir()
         self.key.unplug()
-        caller = sudo().answer("password for alice", PASSWORD).wait()
+        caller = sudo().answer(bench.PASSWORD_PROMPT, PASSWORD).wait()
         self.assertEqual(caller.stdout, "root\n")
         self.assertNotIn("FaceIn", caller.output)
         self.assertEqual(list(Path("/run/tally").iterdir()), [])
         self.key.plug()
-        self.assert_admitted(sudo().answer(PIN_PROMPT, WRONG_PIN).answer(PIN_PROMPT, bench.PIN))
+        caller = sudo().answer(PIN_PROMPT, WRONG_PIN)
+        # This stack ends with PAM_PERM_DENIED, after which sudo-rs does not try again.
+        if bench.SUDO_RS:
+            self.assert_denied(caller, "pin-wrong")
+        else:
+            self.assert_admitted(caller.answer(PIN_PROMPT, bench.PIN))
         self.assertGreater(Path("/run/tally/alice").stat().st_size, 0)
 
 
@@ -97,10 +106,10 @@ class PinTries(WithKey):
         fall_back_to_password()
         caller = sudo().answer(PIN_PROMPT, WRONG_PIN)
         for move in (self.key.unplug, self.key.plug):
-            caller.expect("password for alice")
+            caller.expect(bench.PASSWORD_PROMPT)
             move()
             caller.send_line("no")
-        caller.answer(PIN_PROMPT, WRONG_PIN).answer("password for alice", "no")
+        caller.answer(PIN_PROMPT, WRONG_PIN).answer(bench.PASSWORD_PROMPT, "no")
         self.assert_denied(caller, "pin-wrong", "it was not sent")
         self.assert_pins_sent(1)
 
@@ -111,7 +120,7 @@ class PinTries(WithKey):
 
     def test_an_empty_pin_skips_to_the_password(self):
         fall_back_to_password()
-        caller = sudo().answer(PIN_PROMPT, "").answer("password for alice", PASSWORD).wait()
+        caller = sudo().answer(PIN_PROMPT, "").answer(bench.PASSWORD_PROMPT, PASSWORD).wait()
         self.assertEqual((caller.stdout, audits()[-1]["reason"]), ("root\n", "skipped"))
         self.assert_pins_sent(0)
 
@@ -120,7 +129,7 @@ class PinTries(WithKey):
         for reason in ("pin-wrong", "pin-reserved"):
             self.assert_denied(sudo("-S", "id", tty=False, input="first\nsecond\nthird\n"), reason)
         self.assertEqual(self.key.get("pin_retries"), 3)
-        seen = sudo().answer(r"3 tries left[^\n]*\n" + PIN_PROMPT, bench.PIN)
+        seen = sudo().answer(r"3 tries left[^\n]*\n[^\n]*" + PIN_PROMPT, bench.PIN)
         self.assert_admitted(seen)
 
     def test_nor_does_a_locker(self):
@@ -134,6 +143,64 @@ class PinTries(WithKey):
         self.assert_admitted(sudo().answer(PIN_PROMPT, bench.PIN))
         self.assertEqual(len(self.key.events("fingerprint", result="wrong")), 3)
         self.assertEqual(len(audits()), 1)
+
+
+class Asking(WithKey):
+    def assert_no_blink(self, caller):
+        self.assertEqual((caller.wait().status, caller.stdout), (1, ""), caller)
+        self.assertEqual(self.key.events("blink"), [])
+
+    def test_with_no_fallback_the_cause_is_named_once(self):
+        bench.pam_stack("sudo", "auth include common-auth")
+        bench.run("facein enable sudo --only --force --yes", env=bench.askpass())
+        self.key.unplug()
+        for user, cause in (("alice", "no security key found"), ("bob", "facein enroll")):
+            for options in ((), ("-i",)):
+                self.assertEqual(sudo(*options, "id", user=user).wait().output.count(cause), 1)
+        bench.pam_stack("keys", "auth requisite pam_facein.so")
+        bench.pam_stack("sudo", "auth include keys")
+        self.assertEqual(sudo().wait().output.count("no security key found"), 1)
+
+    def test_whoever_goes_on_to_a_password_is_not_told(self):
+        bench.pam_stack("sudo", "auth include common-auth")
+        bench.run("facein enable sudo --unattended")
+        self.key.unplug()
+        for user in ("alice", "bob"):
+            caller = sudo(user=user).answer(bench.PASSWORD_PROMPT, bench.PASSWORDS[user]).wait()
+            self.assertEqual(caller.stdout, "root\n")
+            self.assertNotIn("FaceIn", caller.output)
+
+    def test_the_cue_is_plain_and_stays_out_of_stdout(self):
+        use("verify=touch")
+        for caller in (sudo().wait(), sudo("-S", "id", "-un", tty=False).wait()):
+            self.assert_admitted(caller)
+            self.assertRegex(caller.output, r"(?m)^(\[sudo\] )?Touch key")
+
+    def test_under_n_no_key_is_asked(self):
+        use("verify=touch")
+        for options in (["-n"], ["-Hn"], ["-u", "root", "-n"], ["--non-interactive"]):
+            self.assert_no_blink(sudo(*options, "id"))
+        self.assert_no_blink(sudo("-n", "id", tty=False))
+        for options in (["-uroot"], ["--set-home"], ["--"]):
+            self.assert_admitted(sudo(*options, "id", "-n", "-u"))
+        self.assertEqual(sudo("-unobody", "id", "-un").wait().stdout, "nobody\n")
+
+    def test_with_no_terminal_a_blink_is_one_that_admits(self):
+        use("verify=touch")
+        if bench.SUDO_RS:
+            self.assert_no_blink(sudo(tty=False))
+        else:
+            self.assert_admitted(sudo(tty=False))
+        use("verify=touch quiet")
+        self.assert_admitted(sudo(tty=False))
+
+    def test_a_replaced_prompt_never_gets_the_last_three_tries(self):
+        self.key.set(pin_retries=3)
+        for prompt in ("Password: ", ""):
+            self.assert_denied(sudo("-p", prompt, "id"), "pin-reserved")
+        if bench.SUDO_RS:
+            self.assert_denied(sudo(env={"SUDO_PROMPT": ""}), "pin-reserved")
+        self.assert_pins_sent(0)
 
 
 class Surroundings(WithKey):

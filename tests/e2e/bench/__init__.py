@@ -20,6 +20,10 @@ programs built without ASan (sudo, sshd) cannot load the module: mark tests that
 
     FACEIN_BUILD=build /usr/bin/python3 tests/e2e/test_softkey.py pamu2fcfg
 
+With the label sudo-rs, a file runs a second time with sudo-rs as its sudo, on releases that have
+it; by hand, set FACEIN_SUDO=sudo-rs. bench.SUDO_RS tells which it is, and @bench.only_under keeps
+a test to one of them.
+
 See process.py for running programs, pam.py for libpam, and ../../root/keys.py for keys.
 """
 
@@ -40,11 +44,12 @@ from root.paths import CHECKOUT, SYSLOG, TOOLS
 
 from .pam import FAIL, NO_MEMORY, NO_REPLIES, NULL, authenticate, pam_stack, start_authentication
 from .process import Process, run, spawn
-from .runner import Test, each, main, release_only
+from .runner import Test, each, main, only_under, release_only
+from .sudo_rs import PASSWORD_PROMPT, SUDO_RS
 
 __all__ = [
     "CHECKOUT", "FAIL", "HOSTNAME", "NO_MEMORY", "NO_REPLIES", "NULL", "PASSWORDS", "PIN", "TOOLS",
-    "Key", "Process", "Test",
+    "PASSWORD_PROMPT", "SUDO_RS", "only_under", "Key", "Process", "Test",
     "add_user", "askpass", "authenticate", "clear_syslog", "each", "edit", "main", "pam_stack",
     "plug", "release_only", "run", "spawn", "start_authentication", "syslog", "wait_until", "write",
 ]

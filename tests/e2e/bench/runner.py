@@ -10,7 +10,7 @@ from root import syslog
 from root.image import Image
 from root.paths import KEYS
 
-from . import process
+from . import process, sudo_rs
 
 SHOWN_LINES = 40
 
@@ -37,6 +37,16 @@ def release_only(test):
     return test
 
 
+def only_under(program):
+    """Makes a test or a class one for "sudo" or for "sudo-rs" alone."""
+
+    def mark(test):
+        test.under_sudo_rs = {"sudo": False, "sudo-rs": True}[program]
+        return test
+
+    return mark
+
+
 def _cases(sanitized):
     """Yields the name, class, method name and arguments of each test."""
     for owner in vars(sys.modules["__main__"]).values():
@@ -45,6 +55,9 @@ def _cases(sanitized):
         for method in unittest.defaultTestLoader.getTestCaseNames(owner):
             test = getattr(owner, method)
             if sanitized and (hasattr(owner, "release_only") or hasattr(test, "release_only")):
+                continue
+            if any(getattr(part, "under_sudo_rs", sudo_rs.SUDO_RS) != sudo_rs.SUDO_RS
+                   for part in (owner, test)):
                 continue
             for variant, arguments in getattr(test, "variants", {"": {}}).items():
                 suffix = f"[{variant}]" if variant else ""
@@ -67,6 +80,8 @@ def _run_case(owner, method, arguments):
 
     signal.signal(signal.SIGALRM, give_up)
     signal.alarm(owner.time_limit)
+    if sudo_rs.SUDO_RS:
+        sudo_rs.select()
     case = owner(method)
     test = getattr(case, method)
     setattr(case, method, functools.wraps(test)(lambda: test(**arguments)))
@@ -86,6 +101,8 @@ def _run_case(owner, method, arguments):
 def main(packages=(), install=True):
     """Runs the calling file's tests, over the named sets of tests/root/packages, and exits."""
     wanted, passed, failed = sys.argv[1:], 0, []
+    if sudo_rs.SUDO_RS:
+        packages = [*packages, "sudo-rs"]
     with Image(package_sets=packages, install=install) as image:
         for name, *case in _cases(image.sanitized):
             if wanted and not any(part in name for part in wanted):

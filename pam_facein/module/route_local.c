@@ -4,14 +4,14 @@
 
 static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
 {
-    if (attempt->caller.mute && !attempt->settings.quiet)
-        return fi_failf(fault, FI_NO_ROUTE, "sudo-rs has no terminal on which to ask for the key");
     if (attempt->caller.service->forwards && fi_forwarding_is_missing())
         return fi_forwarding_explain(fault, FI_NO_ROUTE);
-    return !caller_is_remote(attempt) ||
-           fi_failf(fault, FI_NO_ROUTE,
-                    "this session is remote, so a key plugged into this machine is not asked%s",
-                    attempt->caller.service->forwards ? "; connect with 'facein ssh'" : "");
+    if (caller_is_remote(attempt))
+        return fi_failf(fault, FI_NO_ROUTE,
+                        "this session is remote, so a key plugged into this machine is not asked%s",
+                        attempt->caller.service->forwards ? "; connect with 'facein ssh'" : "");
+    return !attempt->caller.mute || attempt->settings.quiet ||
+           fi_failf(fault, FI_NO_ROUTE, "sudo-rs has no terminal on which to ask for the key");
 }
 
 static bool exchange_local(struct exchange *exchange, struct fi_fault *fault)

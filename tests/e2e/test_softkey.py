@@ -418,8 +418,9 @@ class StockPrograms(bench.Test):
         has_pin = "u2f_only" not in switches
         command = ["pamu2fcfg", "-u", "alice", *["--pin-verification"] * has_pin]
         enrolment = bench.spawn(command, split=True)
-        if switches.get("ctap") == "2.0":
-            enrolment.answer("PIN", bench.PIN)
+        # Whether it wants the PIN of a CTAP 2.1 key depends on its release.
+        if enrolment.expect("Enter PIN|alice:")[0] == "Enter PIN":
+            enrolment.send_line(bench.PIN)
         bench.write("/etc/u2f_keys", enrolment.wait().stdout)
         bench.pam_stack("sudo", "auth required pam_u2f.so authfile=/etc/u2f_keys")
 

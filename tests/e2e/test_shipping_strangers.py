@@ -42,7 +42,7 @@ class AStrangersKey(ShippingTest):
         self.assert_saw_no_pin(stranger)
         self.assert_at_rest(key, stranger)
 
-    @bench.each(blocked={"kind": "solo", "pin_retries": 0})
+    @bench.each(locked={"kind": "trezor", "locked": True}, blocked={"kind": "solo", "pin_retries": 0})
     def test_that_is_out_of_use_holds_nothing_up(self, kind, **switches):
         key = enroll()
         stranger = bench.plug(**KINDS[kind], **switches)
@@ -117,7 +117,7 @@ class ALiar(ShippingTest):
         self.assertNotEqual(sudo().wait().status, 0)
         self.assert_saw_no_pin(liar)
 
-    @bench.each(bad_signature=LIARS["bad_signature"], as_pico=LIARS["as_pico"])
+    @bench.each(**LIARS)
     def test_does_not_keep_her_out(self, **switches):
         key = enroll().unplug()
         liar = bench.plug(**switches)

@@ -77,7 +77,7 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
     [FI_KEY_LOCKED] = {"key-locked", FI_OUTCOME_UNAVAILABLE,
                        "the key is locked; unlock it and try again"},
     [FI_KEY_REFUSED] = {"key-refused", FI_OUTCOME_UNAVAILABLE,
-                        "the request was refused on the key"},
+                        "the request was refused on the key, or its own time ran out"},
     [FI_UNSURE_UNPROVEN] = {"key-unsure", FI_OUTCOME_UNAVAILABLE,
                             UNSURE "it says so but gives no proof" TEST_ALONE},
     [FI_UNSURE_HIDDEN] = {"key-unsure", FI_OUTCOME_UNAVAILABLE,

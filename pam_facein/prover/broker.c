@@ -9,6 +9,7 @@
 
 #define STEP_MS 20
 #define SCAN_MS 150
+#define LAST_CALL_MS 500
 
 /* The slot for a device that is new to us; NULL if it is known or there is no room. */
 static struct key *slot_for(struct broker *broker, const struct device *device)
@@ -129,11 +130,20 @@ static bool seems_locked(const struct key *key)
     return key->held && !key->contended;
 }
 
+static bool is_yet_to_answer(const struct key *key)
+{
+    return key->state == KEY_PROBING && !key->held;
+}
+
 void broker_await_unlock(struct broker *broker)
 {
     struct key *const key = broker_find(broker, seems_locked);
 
     if (key == NULL || broker->asked_to_unlock)
+        return;
+    /* Another key may make this needless, so it gets nearly all of its time to answer. */
+    if (broker_find(broker, is_yet_to_answer) != NULL &&
+        !fi_deadline_passed(key->deadline - LAST_CALL_MS))
         return;
     struct fi_event cue = fi_event_of(FI_EVENT_PLUG_IN);
     cue.detail = FI_ON_ITS_SCREEN;

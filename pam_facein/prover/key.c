@@ -62,6 +62,12 @@ void key_release(struct key *key, enum fi_reason reason)
     key->reason = reason;
 }
 
+void key_pass_over(struct key *key, enum fi_reason reason)
+{
+    key->answer.credential = FI_UNKNOWN;
+    key_release(key, reason);
+}
+
 /* Never queue for a key: the touch meant for this request would go to the one ahead of it. */
 static void back_off(struct key *key)
 {

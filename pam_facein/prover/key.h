@@ -65,5 +65,7 @@ bool key_is_attached(const struct key *key);
  */
 void key_resume(struct key *key);
 void key_release(struct key *key, enum fi_reason reason);
+/* The same, for a failure that is to name no credential. */
+void key_pass_over(struct key *key, enum fi_reason reason);
 
 #endif

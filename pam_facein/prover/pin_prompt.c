@@ -3,6 +3,32 @@
 #include <poll.h>
 #include <sodium.h>
 
+static bool may_be_trusted_with_pin(const struct broker *broker, const struct key *key)
+{
+    /* Screen lockers that show no prompt have always served a hidden credential. */
+    const bool blind =
+        broker->request->pin_mode == FI_PIN_MODE_UNSEEN && key->answer.because != FI_UNSURE_HIDDEN;
+
+    return key->answer.verdict == FI_MINE || (broker_count_permitted(broker) == 1 && !blind);
+}
+
+void release_unless_pin_may_be_asked(const struct broker *broker, struct key *key)
+{
+    const enum fi_pin_mode mode = broker->request->pin_mode;
+
+    if (!key_has(key, FI_KEY_HAS_PIN))
+        key_release(key, FI_CANNOT_VERIFY);
+    else if (!may_be_trusted_with_pin(broker, key))
+        key_pass_over(key, key->answer.because);
+    else if (key->tries == 0)
+        key_release(key, FI_PIN_BLOCKED);
+    else if (mode == FI_PIN_MODE_NEVER)
+        key_release(key, FI_PIN_NEEDED);
+    else if (mode == FI_PIN_MODE_UNSEEN &&
+             (key->tries <= FI_PIN_RESERVE || key->tries == FI_UNKNOWN))
+        key_release(key, FI_PIN_RESERVED);
+}
+
 /* Leaves the reply in the socket, so that no worker is forked with the PIN in its memory. */
 static bool ask_caller(const struct key *key, enum fi_event_type type)
 {
@@ -27,7 +53,7 @@ static bool proves_same(const struct key *key, const struct key *before)
 static bool is_consistent(const struct key *key, const struct key *before)
 {
     if (before->answer.verdict == FI_MINE)
-        return proves_same(key, before);
+        return key->answer.verdict == FI_CANNOT_TELL || proves_same(key, before);
     return key_has(key, FI_KEY_HAS_PIN) == key_has(before, FI_KEY_HAS_PIN) &&
            (key->answer.verdict == before->answer.verdict || key->answer.verdict == FI_MINE);
 }
@@ -38,6 +64,11 @@ static struct key *resume(struct broker *broker, struct key *key, const struct k
     broker_settle(broker);
     if (key->state == KEY_READY && !is_consistent(key, before))
         key_release(key, FI_KEY_UNPLUGGED);
+    else if (before->answer.verdict == FI_MINE)
+        key->answer = before->answer; /* which may have taken a touch to learn */
+    /* Seeing the prompt, the user may have plugged in the key that the PIN is really for. */
+    if (key->state == KEY_READY && key->answer.verdict == FI_CANNOT_TELL)
+        broker_scan(broker);
     return key;
 }
 
@@ -77,6 +108,8 @@ void work_with_pin(struct broker *broker, struct key *key, enum fi_event_type qu
     for (size_t i = 0; i < broker->count; i++)
         broker->keys[i].pin_follows = &broker->keys[i] == key;
     broker_release_others(broker, key);
+    if (key->state == KEY_READY && broker->request->operation == FI_OPERATION_PROVE)
+        release_unless_pin_may_be_asked(broker, key);
     /* Another prompt may have spent its tries meanwhile. */
     if (key->state == KEY_READY && key->tries < before.tries && key->tries <= FI_PIN_RESERVE)
         key_release(key, FI_PIN_RESERVED);

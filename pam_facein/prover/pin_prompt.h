@@ -4,6 +4,8 @@
 
 #include "pam_facein/prover/broker.h"
 
+/* The rules on which key may be sent a PIN for a proof. */
+void release_unless_pin_may_be_asked(const struct broker *broker, struct key *key);
 /*
  * Lets go of the other keys, asks FI_EVENT_NEED_PIN or FI_EVENT_OFFER_PIN, and has this key, which
  * has been set aside, do the request's work with the reply.

@@ -3,8 +3,8 @@
  *
  * 1. All keys are probed at once. One that says "not mine" is let go.
  * 2. Each key that proves or claims a credential, and needs no PIN, blinks. The first touch wins,
- *    and a refusal on any key ends the attempt. Keys that will not say are tried only if there is
- *    no other.
+ *    and a refusal ends the attempt. A claim gives way to a proven key's PIN prompt, and keys that
+ *    will not say are tried only if there is no other.
  * 3. If none blinks, one key gets the PIN: the one enrolled first. A key that has not proved itself
  *    gets it only if it is attached alone and the user sees the prompt.
  * 4. If none can serve, the user may unlock a key or, while wait= lasts, plug one in.
@@ -31,21 +31,35 @@ static bool is_claimant(const struct key *key)
     return key->state != KEY_RELEASED && fi_answer_claims(key->answer);
 }
 
+static bool is_proven(const struct key *key)
+{
+    return key->state != KEY_RELEASED && key->answer.verdict == FI_MINE;
+}
+
+static bool is_proven_and_aside(const struct key *key)
+{
+    return is_proven(key) && key->state == KEY_ASIDE;
+}
+
 static bool was_tried(const struct key *key)
 {
     return key->commanded && key->reason != FI_KEY_UNPLUGGED;
 }
 
-static bool was_refused(const struct key *key)
+/* A refusal on what may be a bystander's key must not stop one with a better claim. */
+static bool user_has_refused(struct broker *broker)
 {
-    return key->state == KEY_RELEASED && key->reason == FI_KEY_REFUSED;
-}
+    const bool has_proven = broker_find(broker, is_proven) != NULL;
+    const bool has_hope = !broker_settled(broker) || broker_find(broker, is_claimant) != NULL;
 
-/* The failure is then told of no credential in particular. */
-static void pass_over(struct key *key, enum fi_reason reason)
-{
-    key->answer.credential = FI_UNKNOWN;
-    key_release(key, reason);
+    for (size_t i = 0; i < broker->count; i++) {
+        const struct key *const key = &broker->keys[i];
+
+        if (key->state == KEY_RELEASED && key->reason == FI_KEY_REFUSED &&
+            (key->answer.verdict == FI_MINE || !(key->commanded ? has_proven : has_hope)))
+            return true;
+    }
+    return false;
 }
 
 static void start_blinking(struct choice *choice, struct key *key)
@@ -88,9 +102,10 @@ static void sift(struct broker *broker)
         struct key *const key = &broker->keys[i];
 
         if (key->state == KEY_READY && key->answer.verdict == FI_NOT_MINE)
-            pass_over(key, FI_FOREIGN_KEY);
-        else if (key->state == KEY_READY && has_claimant && !is_claimant(key))
-            pass_over(key, key->answer.because);
+            key_pass_over(key, FI_FOREIGN_KEY);
+        else if (key->state == KEY_READY && !is_claimant(key) &&
+                 (has_claimant || key->answer.because == FI_UNSURE_UNPROVEN))
+            key_pass_over(key, key->answer.because);
     }
 }
 
@@ -104,37 +119,19 @@ static void dispatch(struct choice *choice)
     for (size_t i = 0; i < broker->count; i++) {
         struct key *const key = &broker->keys[i];
 
-        if (key->state == KEY_READY && can_begin_without_pin(key))
-            start_blinking(choice, key);
-        else if (key->state == KEY_READY)
+        if (key->state == KEY_READY && !can_begin_without_pin(key)) {
             key_set_aside(key);
+            release_unless_pin_may_be_asked(broker, key);
+        }
     }
-}
+    /* Any device can make a claim, and its blinking would hold back the prompt. */
+    const bool only_proven = broker_find(broker, is_proven_and_aside) != NULL;
+    for (size_t i = 0; i < broker->count; i++) {
+        struct key *const key = &broker->keys[i];
 
-static bool may_be_trusted_with_pin(const struct broker *broker, const struct key *key)
-{
-    /* Screen lockers that show no prompt have always served a hidden credential. */
-    const bool blind =
-        broker->request->pin_mode == FI_PIN_MODE_UNSEEN && key->answer.because != FI_UNSURE_HIDDEN;
-
-    return key->answer.verdict == FI_MINE || (broker_count_permitted(broker) == 1 && !blind);
-}
-
-static void release_unless_pin_may_be_asked(const struct broker *broker, struct key *key)
-{
-    const enum fi_pin_mode mode = broker->request->pin_mode;
-
-    if (!key_has(key, FI_KEY_HAS_PIN))
-        key_release(key, FI_CANNOT_VERIFY);
-    else if (!may_be_trusted_with_pin(broker, key))
-        pass_over(key, key->answer.because);
-    else if (key->tries == 0)
-        key_release(key, FI_PIN_BLOCKED);
-    else if (mode == FI_PIN_MODE_NEVER)
-        key_release(key, FI_PIN_NEEDED);
-    else if (mode == FI_PIN_MODE_UNSEEN &&
-             (key->tries <= FI_PIN_RESERVE || key->tries == FI_UNKNOWN))
-        key_release(key, FI_PIN_RESERVED);
+        if (key->state == KEY_READY && (is_proven(key) || !only_proven))
+            start_blinking(choice, key);
+    }
 }
 
 static struct key *pin_candidate(struct broker *broker)
@@ -175,7 +172,7 @@ static bool advance(struct choice *choice)
 {
     struct broker *const broker = &choice->broker;
 
-    if (broker_find(broker, was_refused) != NULL)
+    if (user_has_refused(broker))
         return false;
     sift(broker);
     dispatch(choice);

@@ -93,7 +93,7 @@ static struct fi_event create_unless_enrolled(struct worker *worker, const struc
         const int error = worker_identify(worker, holder);
 
         result = worker_failure(worker, error);
-        if (error != FIDO_OK && !is_inconclusive(worker, &result))
+        if (error != FIDO_OK && error != FIDO_ERR_INVALID_SIG && !is_inconclusive(worker, &result))
             return result;
         worker->link->cue_when_blinking |= worker->link->exchange.blinked;
     }

@@ -154,7 +154,8 @@ int question_ask_holder(struct question *question)
     int error = FIDO_ERR_NO_CREDENTIALS;
 
     question->left = question->worker->candidates;
-    while (error == FIDO_ERR_NO_CREDENTIALS && question->left != 0)
+    while ((error == FIDO_ERR_NO_CREDENTIALS && question->left != 0) ||
+           (error == FIDO_ERR_INVALID_SIG && question_split(question)))
         error = question_ask_next(question);
     return error;
 }

@@ -39,7 +39,7 @@ struct question {
 int question_ask_next(struct question *question);
 /* Has the last batch asked again one by one. False if it was only one. */
 bool question_split(struct question *question);
-/* Asks, with the holder's touch, until the key does anything but disown a batch. */
+/* Asks, with the holder's touch, until the key signs or fails. */
 int question_ask_holder(struct question *question);
 
 #endif

@@ -5,7 +5,7 @@
 #include "common/clock.h"
 
 /* No key is known to give up on a touch in under 15 s. */
-#define LEAST_KEY_TIMEOUT_MS 10000
+#define LEAST_KEY_TIMEOUT_MS 14500
 
 static struct traits traits_in(const fido_cbor_info_t *info)
 {

@@ -12,6 +12,7 @@
 /* The credentials that the key has neither proved nor disowned, by what it said of them. */
 struct doubts {
     uint64_t claimed;
+    uint64_t ambiguous; /* signed for, but perhaps with a resident credential of its own */
     uint64_t until_pin;
     uint64_t until_touch;
     int garbled; /* libfido2's error for a reply that it could not read */
@@ -121,8 +122,10 @@ static void note(struct doubts *doubts, struct question *question, int error)
         doubts->until_pin |= question->batch;
     else if (question_split(question)) /* Solo names the wrong entry of some lists */
         return;
+    else if (error == FIDO_ERR_INVALID_SIG && is_claim(worker, question->batch))
+        doubts->claimed |= question->batch;
     else if (error == FIDO_ERR_INVALID_SIG)
-        doubts->claimed |= is_claim(worker, question->batch) ? question->batch : 0;
+        doubts->ambiguous |= question->batch;
     else if (error < 0)
         doubts->garbled = error;
     else
@@ -144,6 +147,8 @@ static int weigh(struct worker *worker, const struct doubts *doubts)
         doubt(worker, FI_UNSURE_HIDDEN, first_of(hidden), unanswered);
     else if (doubts->until_touch != 0)
         doubt(worker, FI_UNSURE_UNTIL_TOUCH, FI_UNKNOWN, unanswered);
+    else if (doubts->ambiguous != 0)
+        doubt(worker, FI_UNSURE_UNPROVEN, FI_UNKNOWN, doubts->ambiguous);
     else
         disown(worker);
     return FIDO_OK;
@@ -196,7 +201,9 @@ int worker_identify(struct worker *worker, const struct holder *holder)
     if (!fi_random(question.message.bytes, sizeof question.message.bytes))
         return FIDO_ERR_INTERNAL;
     const int error = question_ask_holder(&question);
-    if (error != FIDO_ERR_NO_CREDENTIALS && error != FIDO_ERR_INVALID_SIG)
+    const bool signed_with_its_own =
+        error == FIDO_ERR_INVALID_SIG && !is_claim(worker, question.batch);
+    if (error != FIDO_ERR_NO_CREDENTIALS && !signed_with_its_own)
         return error;
     disown(worker);
     return FIDO_OK;

@@ -2,7 +2,7 @@
 """Keys that hide or refuse a silent probe: the owner gets in, and a stranger loses no PIN try."""
 
 import bench
-from bench.local import PIN_PROMPT, REGISTRY, LocalTest, audits, enroll, facein, login
+from bench.local import PIN_PROMPT, REGISTRY, LocalTest, audits, enroll, facein, login, use
 from root.keys import MODELS
 
 UNAVAILABLE = "PAM_AUTHINFO_UNAVAIL"
@@ -33,6 +33,26 @@ class RefusesTheProbe(LocalTest):
         self.assertEqual(audits()[-1]["result"], "success")
         key.unplug()
         self.assert_outcome(login(), UNAVAILABLE, "foreign-key")
+        self.assertEqual(stranger.events("pin"), [])
+
+    def test_with_few_tries_left_it_is_probed_again_and_still_serves(self):
+        key = enroll().set(probe_status=0x2B, pin_retries=6)
+        self.assertEqual((login().code, key.get("pin_retries")), ("PAM_SUCCESS", 8))
+
+    def test_a_signature_that_does_not_fit_is_no_denial(self):
+        key = enroll().set(probe_status=0x2B, wrong_key=True)
+        self.assert_outcome(login(), "PAM_AUTH_ERR", "bad-signature")
+        self.assertEqual(key.events("pin"), [])
+
+    @bench.each(always_uv=MODELS["yubikey_always_uv"], liar={"claim_all": True})
+    def test_it_gets_no_pin_once_another_key_has_come_at_the_prompt(self, **switches):
+        key = enroll().unplug()
+        stranger = bench.plug(**switches)
+        use(service="login")
+        attempt = bench.start_authentication("login")
+        attempt.expect(PIN_PROMPT)
+        key.plug()
+        self.assert_outcome(attempt.send_line(bench.PIN).wait(), UNAVAILABLE, "key-unsure")
         self.assertEqual(stranger.events("pin"), [])
 
     def test_it_is_left_alone_beside_a_key_that_proves_itself(self):
@@ -98,6 +118,12 @@ class AnswersOddly(LocalTest):
         enroll(**MODELS["ledger"]).set(touch="reject", touch_delay=200)
         self.assert_outcome(login("verify=touch timeout=600"), UNAVAILABLE, "key-refused")
         self.assert_at_rest(other)
+
+    @bench.each(locked={"locked": True}, claimant={"claim_all": True})
+    def test_a_bystanders_refusal_does_not(self, **switches):
+        enroll().set(touch_delay=500)
+        bench.plug(**MODELS["trezor"], touch="reject", touch_delay=50, **switches)
+        self.assertEqual(login("verify=touch").code, "PAM_SUCCESS")
 
 
 class SetUp(LocalTest):

@@ -260,6 +260,15 @@ class OtherProgramsCredentials(LocalTest):
         self.assert_outcome(login(), UNAVAILABLE, "foreign-key")
         self.assertEqual(stranger.events("pin"), [])
 
+    def test_a_strangers_resident_one_for_the_same_rp_id_costs_it_no_try(self):
+        register_foreign(bench.plug(), "pam://oldhost", "label=mine", resident=True).unplug()
+        mine = REGISTRY.read_text()
+        stranger = register_foreign(bench.plug(), "pam://oldhost", "label=other", resident=True)
+        REGISTRY.write_text(mine)
+        self.assert_outcome(login(), UNAVAILABLE, "key-unsure")
+        self.assertEqual(stranger.events("pin"), [])
+        self.assertEqual(facein("enroll", "alice").status, 0)
+
     @bench.each(shown={"fields": "", "options": []},
                 hidden={"fields": "verify=always", "options": ["-c2"]})
     def test_a_resident_one_among_others(self, fields, options):

@@ -128,7 +128,7 @@ class Waiting(ShippingTest):
         action_timeout={"timeout_status": 0x3A, "touch_timeout": 400},
         user_action_timeout={"timeout_status": 0x2F, "touch_timeout": 400},
         # This status also means Reject, and only the time that it took tells them apart.
-        operation_denied={"timeout_status": 0x27, "touch_timeout": 11000},
+        operation_denied={"timeout_status": 0x27, "touch_timeout": 15000},
     )
     def test_the_keys_own_timeout_is_outlasted(self, **switches):
         key = enroll().set(touch="never", **switches)

@@ -1,4 +1,4 @@
-"""Real sudo, su, login, vlock and pkexec on a terminal, set up by facein enable alone."""
+"""Real sudo, su, login and vlock on a terminal, set up by facein enable alone."""
 
 from pathlib import Path
 
@@ -112,33 +112,5 @@ class Console(ServicesTest):
         succeed("disable", "vlock")
         self.assertEqual(snapshot(), before)
 
-    def test_pkexec(self):
-        def pkexec(prompt, answer):
-            """With a separate agent, as on a desktop: polkit 122 disowns pkexec's built-in one."""
-            shell = bench.spawn(["sh", "-c", "read go; pkexec id; exit $?"], user="alice")
-            agent = bench.spawn(f"pkttyagent --process {shell.pid}", user="alice")
-            registered = f"Registered Authentication Agent for unix-process:{shell.pid}:"
-            bench.wait_until(lambda: bench.syslog(registered), "the agent")
-            shell.send_line()
-            type_secret(agent, prompt, answer)
-            self.assertIn("uid=0(root)", shell.wait().output)
 
-        for name in ("messagebus", "polkitd"):
-            bench.add_user(name, system=True)
-        bench.run("gpasswd -d bob sudo")
-        # As the packages' own scripts would.
-        bench.run("chmod u+s /usr/bin/pkexec /usr/lib/polkit-1/polkit-agent-helper-1")
-        Path("/run/dbus").mkdir()
-        bus = bench.spawn("dbus-daemon --system --nofork --nopidfile --print-address", tty=False)
-        bus.expect("unix:")
-        bench.spawn("/usr/lib/polkit-1/polkitd --no-debug", tty=False)
-        bench.wait_until(lambda: bench.syslog("Acquired the name"), "polkitd")
-
-        key, before = enroll(), snapshot()
-        enable("polkit")
-        self.assert_key_then_password(key, "polkit-1", pkexec)
-        succeed("disable", "polkit")
-        self.assertEqual(snapshot(), before)
-
-
-bench.main(packages=["console", "polkit"])
+bench.main(packages=["console"])

@@ -35,13 +35,11 @@ class Case(remote.Test):
 
     def ask_at_login(self, challenge):
         """What carol's client answers when the second server shows `challenge` at login."""
-        bench.write("/etc/lure", f"[{challenge}]")
-        keep = bench.write("/usr/bin/keep", "#!/bin/sh\ncat > /tmp/answer\n", mode=0o755)
-        bench.pam_stack("sshd-second", "auth optional pam_echo.so file=/etc/lure",
-                        f"auth required pam_exec.so expose_authtok {keep}",
-                        "auth required pam_permit.so")
+        bench.run(["cc", "-shared", "-fPIC", "-o", "/usr/lib/pam_ask.so",
+                   bench.CHECKOUT / "tests/e2e/pam_ask.c", "-lpam"])
+        bench.pam_stack("sshd-second", f"auth required /usr/lib/pam_ask.so {challenge} /tmp/answer")
         self.last = self.ssh("second", "true")
-        return Path("/tmp/answer").read_text().rstrip("\0")
+        return Path("/tmp/answer").read_text()
 
     def forwarded_agent(self, server):
         if server is self.first:

@@ -1,6 +1,7 @@
 """Where facein ssh puts its questions, and the state in which it leaves the terminal."""
 
 import base64
+import contextlib
 import os
 import signal
 import socket
@@ -42,7 +43,8 @@ class Terminal(remote.SudoTest):
         wrapper = os.getpgid(pids("ssh")[0])
         if whole_group:
             os.killpg(wrapper, signal.SIGTERM)
-            os.killpg(wrapper, signal.SIGCONT)
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(wrapper, signal.SIGCONT)
         else:
             os.kill(wrapper, signal.SIGTERM)
         shell.expect("laptop> ")

@@ -1,4 +1,4 @@
-"""polkit's real helper never asks the server's own key for somebody who has come in over SSH."""
+"""Real pkexec and polkit helper: the key admits at the desk, and is never asked over SSH."""
 
 import os
 import sys
@@ -8,7 +8,7 @@ from pathlib import Path
 import bench
 import remote
 from bench.local import PIN_PROMPT, audits, enroll
-from bench.services import PASSWORD, enable
+from bench.services import PASSWORD, enable, snapshot, succeed
 
 HELPER = "/usr/lib/polkit-1/polkit-agent-helper-1"
 POLKITD = "/usr/lib/polkit-1/polkitd"
@@ -60,7 +60,7 @@ class Polkit(remote.StockServerTest):
         bench.spawn([POLKITD, "--no-debug", *["--log-level=info"] * has_levels], tty=False)
         bench.wait_until(lambda: bench.syslog("Acquired the name"), "polkitd")
         bench.run("mkfifo -m 666 /tmp/go")
-        self.key = enroll()
+        self.key, self.before = enroll(), snapshot()
         enable("polkit")
         self.key.clear_events()
 
@@ -73,7 +73,15 @@ class Polkit(remote.StockServerTest):
 
     def test_at_the_desk_the_key_admits(self):
         self.run_pkexec(bench.spawn(["sh", "-c", PKEXEC], user="alice"), PIN_PROMPT, bench.PIN)
-        self.assertEqual(audits()[-1]["reason"], "verified")
+        self.assertEqual((audits()[-1]["service"], audits()[-1]["reason"]), ("polkit-1", "verified"))
+        self.assertEqual(len(self.key.events("blink", state="touched")), 1)
+        succeed("disable", "polkit")
+        self.assertEqual(snapshot(), self.before)
+
+    def test_at_the_desk_the_password_follows_without_the_key(self):
+        self.key.unplug()
+        self.run_pkexec(bench.spawn(["sh", "-c", PKEXEC], user="alice"), "Password: ", PASSWORD)
+        self.assertEqual(audits()[-1]["reason"], "no-key")
 
     def test_over_ssh_the_key_is_left_alone(self):
         self.start()

@@ -57,6 +57,7 @@ class NoKey(remote.StockServerTest):
         self.key.unplug()
         done = self.ssh("-i", self.key_file, f"-oPreferredAuthentications={order}", SERVER, "id -un")
         self.assertEqual(done.stdout, "alice\n")
+        self.assertEqual(bool(bench.syslog("error: PAM")), order.endswith("publickey"))
 
 
 class StacksByHand(remote.Test):

@@ -1,6 +1,8 @@
 #include "common/forwarding.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -18,17 +20,28 @@ bool fi_forwarding_is_missing(void)
     return is_set("SSH_CONNECTION") && !is_set("SSH_AUTH_SOCK");
 }
 
-/* The caller chooses the path, so access() comes first: it looks with the caller's own rights. */
-static const char *trouble_with(const char *home)
+/* The caller chooses the path, so nothing is told of a directory that is not their own. */
+static bool is_own_and_full(const char *home)
 {
+    const int fd = open(home, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    struct stat status;
     struct statvfs space;
 
+    if (fd < 0)
+        return false;
+    const bool full =
+        fstat(fd, &status) == 0 && status.st_uid == getuid() && fstatvfs(fd, &space) == 0 &&
+        ((space.f_blocks > 0 && space.f_bavail == 0) || (space.f_files > 0 && space.f_favail == 0));
+    close(fd);
+    return full;
+}
+
+/* access() looks with the caller's own rights. */
+static const char *trouble_with(const char *home)
+{
     if (access(home, W_OK | X_OK) != 0)
         return errno == ENOENT ? "missing" : "not writable";
-    if (statvfs(home, &space) == 0 &&
-        ((space.f_blocks > 0 && space.f_bavail == 0) || (space.f_files > 0 && space.f_favail == 0)))
-        return "full";
-    return NULL;
+    return is_own_and_full(home) ? "full" : NULL;
 }
 
 bool fi_forwarding_explain(struct fi_fault *fault, enum fi_reason reason)

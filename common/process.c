@@ -112,11 +112,16 @@ static bool began_with_connection(pid_t pid)
 /* From polkit 127, systemd starts the helper, and only its input leads to the user's agent. */
 static bool serves_remote_peer(void)
 {
+    struct fi_process process;
     struct ucred peer;
     socklen_t size = sizeof peer;
 
-    return getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.pid > 0 &&
-           (descends_from_server(peer.pid) || began_with_connection(peer.pid));
+    if (getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid <= 0)
+        return false;
+    /* Such a service may look at any process, so one that it cannot see may be remote. */
+    if (!fi_process_read(&process, peer.pid))
+        return getuid() == 0 && getppid() == 1;
+    return descends_from_server(peer.pid) || began_with_connection(peer.pid);
 }
 
 bool fi_session_is_remote(void)

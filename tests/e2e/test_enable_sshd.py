@@ -146,6 +146,30 @@ class Sshd(remote.StockServerTest):
         self.assertIn("cannot tell whether", succeed("enable", "sudo", "--unattended").stderr)
         self.assertIn("sshd could not be checked", facein("doctor").stdout)
 
+    @bench.each(everywhere={"text": "DisableForwarding yes\n"},
+                matched={"text": "Match Group sudo\n AllowAgentForwarding no\n"})
+    def test_no_forwarding_counts_against_only(self, text):
+        self.enrol().unplug()
+        self.enrol(label="spare")
+        bench.run("gpasswd -d bob sudo")
+        remote.append(CONFIG, text)
+        self.assert_refused("enable sudo --only --yes", "sshd forwards no agent")
+        self.assertIn("sshd forwards no agent", enable("sudo").stderr)
+        self.assertIn("stops the agent", facein("doctor").stdout)
+        bench.write("/etc/security/facein.conf", "[sudo]\nroutes=local\n")
+        enable("sudo", "--only")
+
+    def test_a_configuration_kept_elsewhere_is_scanned_or_unknown(self):
+        remote.append(CONFIG, f"Match User bob\n {NO_PASSWORDS}")
+        bench.write("/etc/elsewhere", CONFIG.read_text())
+        CONFIG.unlink()
+        Path("/usr/sbin/sshd").rename("/usr/sbin/sshd.real")
+        bench.write("/usr/sbin/sshd",
+                    '#!/bin/sh\nexec /usr/sbin/sshd.real -f /etc/elsewhere "$@"\n', 0o755)
+        self.assert_refused("enable sshd --unattended", "Match blocks are unknown")
+        bench.write(f"/usr{CONFIG}", Path("/etc/elsewhere").read_text())
+        self.assert_refused("enable sshd --unattended", "a Match block gives")
+
     def test_methods_too_long_to_read_are_unknown(self):
         lists = "keyboard-interactive " * 13
         remote.append(CONFIG, f"AuthenticationMethods {lists} publickey\n")

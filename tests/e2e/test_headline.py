@@ -19,6 +19,7 @@ LOOT = HOME / "loot"
 RECORDING = Path("/tmp/recording")
 REAL_PROVER = Path("/usr/libexec/real") / local.PROVER.name
 PIN_PROMPT = "PIN[^\n]*: "
+OPERATION_DENIED = 0x27
 PASSWORD = bench.PASSWORDS["alice"]
 
 TAP = f"""#!/usr/bin/python3 -BIS
@@ -90,7 +91,8 @@ class Headline(bench.Test):
         bench.add_user("sshd", system=True)
         Path("/run/sshd").mkdir(exist_ok=True)
         shutil.copy("/usr/share/openssh/sshd_config", "/etc/ssh/sshd_config")
-        remote.append("/etc/ssh/sshd_config", "ListenAddress 127.0.0.1\n")
+        remote.append("/etc/ssh/sshd_config", "\n".join(
+            ["ListenAddress 127.0.0.1", *remote.without_penalties(), ""]))
         host_key = remote.keygen("/etc/ssh/ssh_host_ed25519_key")
         bench.run("mkdir -m 700 .ssh", user="alice")
         bench.write(HOME / ".ssh/known_hosts", f"127.0.0.1 {host_key}\n", owner="alice")
@@ -154,8 +156,10 @@ class Headline(bench.Test):
     def assert_keys_open_nothing(self, reason, ssh_reason):
         self.assert_refused(lambda: alice("sudo -A id -un").stdout, "sudo", reason)
         self.assert_refused(lambda: console(bench.PIN), "login", reason)
-        self.assert_refused(lambda: alice("facein ssh -oNumberOfPasswordPrompts=1 127.0.0.1 id")
-                            .stdout, "sshd", ssh_reason)
+        # With a method still to come, the client lets the server refuse it, and does not leave.
+        command = ["facein", "ssh", "-oPreferredAuthentications=keyboard-interactive,publickey",
+                   "-oNumberOfPasswordPrompts=1", "127.0.0.1", "id"]
+        self.assert_refused(lambda: alice(command).stdout, "sshd", ssh_reason)
 
     def assert_replays_open_nothing(self, proof):
         wrong = "bad-proof|wrong-host"
@@ -194,9 +198,11 @@ class Headline(bench.Test):
         self.assertEqual(len(proofs), 4)
         admitted, files = successes(), guarded_files()
 
-        self.key.set(touch="never", touch_timeout=50).clear_events()
+        # A key that merely tired of waiting would be asked again, until the service's timeout.
+        self.key.set(touch="never", touch_timeout=50, timeout_status=OPERATION_DENIED)
+        self.key.clear_events()
         self.assertEqual(self.old_secrets_open(), [False] * 4)
-        self.assert_keys_open_nothing("no-touch", "skipped")
+        self.assert_keys_open_nothing("key-refused", "skipped")
         self.assertEqual(len(self.key.events("blink", state="timeout")), 3)
         for proof in proofs:
             self.assert_replays_open_nothing(proof)

@@ -81,6 +81,11 @@ class Home(remote.StockServerTest):
         succeed("enable", "--refresh")
         self.assertEqual(snapshot(), enabled)
 
+    def test_a_drop_in_that_sshd_does_not_include_is_named(self):
+        bench.edit(CONFIG, "\nInclude ", "\n#Include ")
+        self.assertEqual("does not heed" in enable("sudo").stderr, knows_the_setting())
+        self.assertEqual("the first line of" in facein("doctor").stdout, knows_the_setting())
+
     def test_it_stays_until_the_last_service_goes(self):
         before = snapshot()
         enable("sudo", "sshd")

@@ -83,6 +83,8 @@ static const char *remedy_for_socket(const struct sshd_settings *sshd)
     if (sshd->agent_socket[0] == '\0')
         return "this sshd cannot move it: upgrade to one that has AgentSocketPath, and until then "
                "keep another way to become root";
+    if (agent_socket_is_unheeded(sshd))
+        return SSHD_INCLUDE_REMEDY ", then reload sshd";
     return "run 'sudo facein enable --refresh', or set '" AGENT_SOCKET_SETTING "' and reload sshd";
 }
 
@@ -91,10 +93,10 @@ static void check_forwarding(struct findings *findings, const struct sshd_settin
     struct fi_fault fault;
     bool in_home;
 
-    if (!sshd_forwards_agents(sshd))
+    if (!sshd_forwards_agents(sshd) || sshd->forwarding_varies)
         report(findings, "sshd-blocks", "AllowAgentForwarding",
                "or DisableForwarding stops the agent, so sudo over SSH cannot reach the key",
-               "set 'AllowAgentForwarding yes' and 'DisableForwarding no'");
+               "set 'AllowAgentForwarding yes' and 'DisableForwarding no', in Match blocks too");
     if (!agent_socket_locate(&in_home, sshd, &fault))
         report_unchecked(findings, &fault);
     else if (in_home)

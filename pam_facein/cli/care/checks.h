@@ -18,8 +18,6 @@ struct machine *machine_read(struct findings *findings);
 void machine_free(struct machine *machine);
 /* The first enabled service of a kind, or NULL. */
 const struct service_state *machine_enabled(const struct machine *machine, enum service_kind kind);
-/* Whether a login with these settings tries the route. If they name none, it is by_default. */
-bool settings_try_route(const struct fi_settings *settings, enum fi_route route, bool by_default);
 
 void check_registry(struct findings *findings, const struct machine *machine);
 void check_stacks(struct findings *findings, const struct machine *machine);

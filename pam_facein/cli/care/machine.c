@@ -73,14 +73,3 @@ const struct service_state *machine_enabled(const struct machine *machine, enum 
     }
     return NULL;
 }
-
-bool settings_try_route(const struct fi_settings *settings, enum fi_route route, bool by_default)
-{
-    const enum fi_route *const order = settings->routes.order;
-
-    for (size_t i = 0; i < FI_ROUTE_END && order[i] != FI_ROUTE_NONE; i++) {
-        if (order[i] == route)
-            return true;
-    }
-    return order[0] == FI_ROUTE_NONE && by_default;
-}

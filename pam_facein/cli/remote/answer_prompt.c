@@ -103,6 +103,13 @@ static void show_earlier_lines(const char *prompt, const char *challenge)
     display_tell(shown);
 }
 
+/* The key is there, and the server's next challenge is another chance. */
+static bool may_pass(enum fi_reason reason)
+{
+    return reason == FI_PIN_WRONG || reason == FI_FINGERPRINT_WRONG || reason == FI_NO_TOUCH ||
+           reason == FI_KEY_BUSY;
+}
+
 static int answer(const char *prompt, struct fi_span challenge)
 {
     struct connection_watch watch;
@@ -115,8 +122,7 @@ static int answer(const char *prompt, struct fi_span challenge)
     show_earlier_lines(prompt, challenge.text);
     if (consent_prove(&remote, &proof, &fault))
         return puts(proof.text) >= 0 ? CLI_OK : CLI_FAILED;
-    /* After a mistyped PIN, the server's next challenge is the second chance. */
-    if (fault.reason != FI_PIN_WRONG && fault.reason != FI_CANCELLED)
+    if (!may_pass(fault.reason) && fault.reason != FI_CANCELLED)
         give_up_on_challenge(watch.ssh,
                              strstr(prompt, FI_LOGIN_KEY_REQUIRED FI_LOGIN_PROMPT) != NULL);
     /* Upon a failure ssh sends an empty answer, which skips to the server's next module. */

@@ -1,8 +1,10 @@
 #include "pam_facein/cli/remote/give_up.h"
 
 #include <signal.h>
+#include <string.h>
 #include <unistd.h>
 
+#include "common/process.h"
 #include "pam_facein/cli/remote/display.h"
 #include "pam_facein/cli/remote/session.h"
 #include "pam_facein/cli/remote/ssh_options.h"
@@ -41,9 +43,16 @@ static bool may_have_another_method(pid_t ssh)
     return false;
 }
 
+/* A helper whose ssh has died has some other process for its parent. */
+static bool is_our_ssh(pid_t pid)
+{
+    struct fi_process process;
+    return pid == getppid() && fi_process_read(&process, pid) && strcmp(process.name, "ssh") == 0;
+}
+
 static void end(pid_t ssh, const char *saying)
 {
-    if (may_have_another_method(ssh) || getppid() != ssh || !note(GAVE_UP))
+    if (may_have_another_method(ssh) || !is_our_ssh(ssh) || !note(GAVE_UP))
         return;
     display_tell(saying);
     kill(ssh, SIGTERM);

@@ -95,12 +95,12 @@ bool agent_socket_plan_removal(struct edits *edits, const struct service *const 
     return plan_file(edits, false, fault);
 }
 
-bool agent_socket_report(const struct service *service)
+bool agent_socket_report(const struct service *service, const struct fi_settings *own)
 {
     struct sshd_settings settings;
     struct fi_fault fault;
 
-    if (!uses_agent(service) || !sshd_installed())
+    if (!uses_agent(service) || !settings_try_route(own, FI_ROUTE_AGENT, true) || !sshd_installed())
         return false;
     if (!sshd_settings_read(&settings, &fault)) {
         cli_warn("cannot tell whether %s would reach a key over SSH: %s; run 'sshd -t', and mend "
@@ -108,11 +108,18 @@ bool agent_socket_report(const struct service *service)
                  service->name, fault.message);
         return true;
     }
-    if (!sshd_forwards_agents(&settings))
-        cli_warn("warning: sshd forwards no agent, so %s cannot reach a key over SSH; set "
-                 "'AllowAgentForwarding yes' and 'DisableForwarding no'",
-                 service->name);
-    return false;
+    if (sshd_forwards_agents(&settings) && !settings.forwarding_varies)
+        return false;
+    cli_warn("sshd forwards no agent%s, so %s cannot reach a key over SSH; set "
+             "'AllowAgentForwarding yes' and 'DisableForwarding no' everywhere",
+             settings.forwarding_varies ? " for some logins" : "", service->name);
+    return true;
+}
+
+bool agent_socket_is_unheeded(const struct sshd_settings *settings)
+{
+    return access(SSHD_AGENT_DROP_IN, F_OK) == 0 && !settings->agent_socket_chosen &&
+           strcmp(settings->agent_socket, AGENT_SOCKET_PATH) != 0;
 }
 
 static bool take_number(struct fi_span *text, uint64_t *number)

@@ -10,7 +10,8 @@
 #include "pam_facein/cli/services/service.h"
 #include "pam_facein/cli/services/sshd.h"
 
-#define AGENT_SOCKET_SETTING "AgentSocketPath shared:/tmp"
+#define AGENT_SOCKET_PATH "shared:/tmp"
+#define AGENT_SOCKET_SETTING "AgentSocketPath " AGENT_SOCKET_PATH
 
 /* Brings the drop-in in line with the installed sshd, if one of these services calls for it. */
 FI_CHECKED bool agent_socket_plan(struct edits *edits, const struct service *const *enabled,
@@ -19,8 +20,10 @@ FI_CHECKED bool agent_socket_plan(struct edits *edits, const struct service *con
 FI_CHECKED bool agent_socket_plan_removal(struct edits *edits,
                                           const struct service *const *disabled, size_t count,
                                           struct fi_fault *fault);
-/* Warns if the service may not reach a key over SSH. True if sshd could not be asked. */
-bool agent_socket_report(const struct service *service);
+/* Warns if the service may not reach a key over SSH. Such a doubt counts against --only. */
+bool agent_socket_report(const struct service *service, const struct fi_settings *own);
+/* Whether the drop-in is there, and sshd does not read it. */
+bool agent_socket_is_unheeded(const struct sshd_settings *settings);
 /* Whether sshd makes the socket in a home. An sshd that lacks the setting is asked its version. */
 FI_CHECKED bool agent_socket_locate(bool *in_home, const struct sshd_settings *settings,
                                     struct fi_fault *fault);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "pam_facein/cli/command.h"
+#include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/enable.h"
 #include "pam_facein/cli/services/sudo_drop_in.h"
@@ -30,7 +31,15 @@ static bool sshd_accepts(const struct edit *edit, bool only, struct fi_fault *fa
 
     if (!is_agent_drop_in(edit))
         return sshd_check(only, fault);
-    return edit->after.text == NULL || sshd_settings_read(&now, fault);
+    if (edit->after.text == NULL)
+        return true;
+    if (!sshd_settings_read(&now, fault))
+        return false;
+    if (agent_socket_is_unheeded(&now))
+        cli_warn("warning: sshd does not heed " SSHD_AGENT_DROP_IN
+                 ", so a full home will cost sudo "
+                 "over SSH; " SSHD_INCLUDE_REMEDY);
+    return true;
 }
 
 bool apply_enabling(const struct edits *edits, bool sshd_only, struct fi_fault *fault)

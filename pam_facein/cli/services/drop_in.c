@@ -178,8 +178,7 @@ bool sshd_check(bool only, struct fi_fault *fault)
     return (now.use_pam && now.keyboard_interactive &&
             (!only || sshd_methods_of(&now).facein_alone)) ||
            fi_failf(fault, FI_BAD_INPUT,
-                    "sshd does not heed %s; make \"Include %s/*.conf\" the first line of %s",
-                    SSHD_DROP_IN, SSHD_DROP_IN_DIRECTORY, SSHD_CONFIGURATION);
+                    "sshd does not heed " SSHD_DROP_IN "; " SSHD_INCLUDE_REMEDY);
 }
 
 void sshd_announce_reload(void)

@@ -218,6 +218,7 @@ static bool is_safe(const struct job *job, struct people *people, struct fi_faul
         if (!step->changes)
             continue;
         people_count_keys_for(people, step->plan.service, &step->settings);
+        dangers += agent_socket_report(step->plan.service, &step->settings) && step->plan.mode.only;
         dangers += safeguards_report(&step->plan, people, &job->sshd, request->way_back);
     }
     return dangers == 0 || request->force ||
@@ -270,7 +271,7 @@ static void record(const struct enable_request *request, const struct step *step
                                     request->way_back != NULL ? "way_back" : NULL,
                                     request->way_back, NULL});
     if (request->unattended && !request->refresh)
-        agent_socket_report(plan->service);
+        agent_socket_report(plan->service, &step->settings);
     if (!request->unattended)
         printf("Enabled %s. To undo: facein disable %s\n", plan->service->name,
                plan->service->name);

@@ -5,7 +5,6 @@
 #include "common/escape.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/key_session.h"
-#include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/sudo_safeguards.h"
 
@@ -136,7 +135,7 @@ static bool report_untested(const struct stack_plan *plan)
 size_t safeguards_report(const struct stack_plan *plan, const struct people *people,
                          const struct sshd_settings *sshd, const char *way_back)
 {
-    size_t dangers = agent_socket_report(plan->service) ? 1 : 0;
+    size_t dangers = 0;
 
     if (plan->u2f_was_second)
         cli_warn("warning: %s now takes the password and the key together; it would take the key "

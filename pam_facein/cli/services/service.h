@@ -71,5 +71,7 @@ FI_CHECKED bool service_state_read(struct service_state *state, const struct ser
 /* The settings that a pam_facein.so line with these arguments has for the service. */
 FI_CHECKED bool service_settings(struct fi_settings *settings, const struct service *service,
                                  const char *arguments, struct fi_fault *fault);
+/* Whether a login with these settings tries the route. If they name none, it is by_default. */
+bool settings_try_route(const struct fi_settings *settings, enum fi_route route, bool by_default);
 
 #endif

@@ -12,6 +12,7 @@
 #include "pam_facein/cli/services/stack.h"
 
 #define PRIVILEGE_DIRECTORY "/run/sshd"
+#define VENDOR_CONFIGURATION "/usr" SSHD_CONFIGURATION /* where /etc starts out empty */
 #define INCLUDES_MAX 256
 
 bool sshd_installed(void)
@@ -108,6 +109,8 @@ static void note_exception(struct sshd_settings *settings, struct fi_span keywor
         settings->methods_vary = true;
     if (strcmp(matched.pam_service, settings->pam_service) != 0)
         settings->pam_service_varies = true;
+    if (sshd_forwards_agents(&matched) != sshd_forwards_agents(settings))
+        settings->forwarding_varies = true;
 }
 
 /* 'sshd -T' shows Match blocks only for one given connection, so the files are read for them. */
@@ -176,6 +179,11 @@ static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fau
     bool ok = true;
 
     queue_files(&pending, fi_span_of(SSHD_CONFIGURATION), false);
+    if (pending.count == 0)
+        queue_files(&pending, fi_span_of(VENDOR_CONFIGURATION), false);
+    if (pending.count == 0)
+        return fi_failf(fault, FI_FILE_UNREADABLE,
+                        "sshd's Match blocks are unknown: it reads no " SSHD_CONFIGURATION);
     for (size_t i = 0; i < pending.count; i++) {
         struct fi_file file = {0};
         char *const path = pending.items[i].path;

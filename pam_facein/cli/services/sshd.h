@@ -10,6 +10,8 @@
 #define SSHD_DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
 #define SSHD_AGENT_DROP_IN_NAME "00-facein-agent.conf"
 #define SSHD_AGENT_DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_AGENT_DROP_IN_NAME
+#define SSHD_INCLUDE_REMEDY                                                                        \
+    "make \"Include " SSHD_DROP_IN_DIRECTORY "/*.conf\" the first line of " SSHD_CONFIGURATION
 #define SSHD_INTERACTIVE "keyboard-interactive"
 
 /* Those outside any Match block. */
@@ -32,6 +34,7 @@ struct sshd_settings {
     bool keyboard_interactive_varies;
     bool methods_vary;
     bool pam_service_varies;
+    bool forwarding_varies;
 };
 
 /* What AuthenticationMethods comes to. Each of its lists is an alternative. */

@@ -102,3 +102,14 @@ bool service_state_read(struct service_state *state, const struct service *servi
     state->drifted = state->managed && has_drifted(&plan);
     return state->enabled || service_settings(&state->settings, service, "", fault);
 }
+
+bool settings_try_route(const struct fi_settings *settings, enum fi_route route, bool by_default)
+{
+    const enum fi_route *const order = settings->routes.order;
+
+    for (size_t i = 0; i < FI_ROUTE_END && order[i] != FI_ROUTE_NONE; i++) {
+        if (order[i] == route)
+            return true;
+    }
+    return order[0] == FI_ROUTE_NONE && by_default;
+}

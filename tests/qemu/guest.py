@@ -19,11 +19,15 @@ def read_kernel():
 
     Call this outside the root, which has no /boot.
     """
-    packed = max((packages.layer("qemu") / "boot").glob("vmlinuz-*"))
+    layer = packages.layer("qemu")
+    release = max((layer / "usr/lib/modules").iterdir()).name
+    # After Debian 13 the package keeps it with the modules.
+    packed, *_ = (*layer.glob(f"boot/vmlinuz-{release}"),
+                  *layer.glob(f"usr/lib/modules/{release}/vmlinuz*"))
     image = packed.read_bytes()
     if (start := image.find(b"\xfd7zXZ\x00")) >= 0:
         image = lzma.LZMADecompressor().decompress(image[start:])
-    return packed.name.removeprefix("vmlinuz-"), image
+    return release, image
 
 
 def _modules_in_order(release):

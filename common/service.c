@@ -17,7 +17,7 @@ static const struct fi_service services[] = {
     {.name = "xsecurelock", .prompts = FI_PROMPTS_SHOWN},
     {.name = "gdm-password", .prompts = FI_PROMPTS_SHOWN},
     {.name = "i3lock", .prompts = FI_PROMPTS_BLIND},
-    {.name = "swaylock", .prompts = FI_PROMPTS_BLIND},
+    {.name = "swaylock", .prompts = FI_PROMPTS_BLIND, .answers_once = true},
     {.name = "hyprlock", .prompts = FI_PROMPTS_BLIND},
     {.name = "sddm", .prompts = FI_PROMPTS_BLIND},
     {.name = "kde", .prompts = FI_PROMPTS_BLIND},

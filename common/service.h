@@ -14,6 +14,7 @@ struct fi_service {
     const char *name;
     const char *family; /* a service whose configuration section also applies, or NULL */
     enum fi_prompts prompts;
+    bool answers_once; /* may fail any prompt after the first, as swaylock 1.8.6 does */
     bool runs_command; /* its command line says what is being approved */
     bool forwards;     /* tries the forwarded agent first */
     bool is_sudo;      /* retries by itself, and always passes PAM_SILENT */

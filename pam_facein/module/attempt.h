@@ -53,6 +53,10 @@ struct attempt {
 
     /* If set, all that a stranger at the far end may learn of a failure. */
     const char *public_message;
+
+    /* The only answer that some callers give, which may be a password longer than any PIN. */
+    bool took_only_answer;
+    char only_answer[PAM_MAX_RESP_SIZE + 1];
 };
 
 /* caller.c */
@@ -68,6 +72,7 @@ FI_CHECKED bool conversation_ask(const struct attempt *attempt, int style, const
                                  char *reply, size_t size, struct fi_fault *fault);
 struct fi_dialogue conversation_dialogue(struct attempt *attempt, const char *approval);
 void conversation_explain(const struct attempt *attempt, const struct fi_fault *fault);
+void conversation_end(struct attempt *attempt, bool verified);
 
 /* fallback.c */
 bool fallback_is_absent(const char *service);

@@ -46,11 +46,33 @@ static void show(void *context, const struct fi_event *event, const char *text)
         conversation_say(attempt, PAM_TEXT_INFO, text);
 }
 
+static bool take_only_answer(struct attempt *attempt, const char *prompt, struct fi_pin *pin,
+                             struct fi_fault *fault)
+{
+    if (!attempt->took_only_answer)
+        attempt->took_only_answer =
+            conversation_ask(attempt, PAM_PROMPT_ECHO_OFF, prompt, attempt->only_answer,
+                             sizeof attempt->only_answer, fault);
+    memcpy(pin->text, attempt->only_answer, sizeof pin->text - 1);
+    pin->text[sizeof pin->text - 1] = '\0';
+    return attempt->took_only_answer;
+}
+
+/* Unless the key took it, the only answer is the next module's password. */
+void conversation_end(struct attempt *attempt, bool verified)
+{
+    if (attempt->took_only_answer && !verified)
+        pam_set_item(attempt->pamh, PAM_AUTHTOK, attempt->only_answer);
+    sodium_memzero(attempt->only_answer, sizeof attempt->only_answer);
+}
+
 static bool ask_pin(void *context, const struct fi_event *event, const char *prompt,
                     struct fi_pin *pin, struct fi_fault *fault)
 {
-    const struct attempt *const attempt = context;
+    struct attempt *const attempt = context;
 
+    if (attempt->caller.service->answers_once)
+        return take_only_answer(attempt, prompt, pin, fault);
     /* sudoers can replace the prompt too, which we cannot see; the last tries deserve a line. */
     if (attempt->caller.prompt_replaced ||
         (attempt->caller.service->is_sudo && event->tries <= FI_PIN_RESERVE))

@@ -39,6 +39,7 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
         code = failure_code(&attempt, outcome.reason);
         conversation_explain(&attempt, &outcome);
     }
+    conversation_end(&attempt, code == PAM_SUCCESS);
     history_record(&attempt, outcome.reason);
     audit_attempt(&attempt, code, &outcome);
     fi_credentials_free(&attempt.credentials);

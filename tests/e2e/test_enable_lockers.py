@@ -24,6 +24,7 @@ class Lockers(ServicesTest):
         self.unlock(locker, PASSWORD, None)
         enable(locker.name)
         set_wait(locker.name, 0)
+        self.unlock(locker, PASSWORD, "pin-wrong")
         self.unlock(locker, bench.PIN, "verified")
         key.unplug()
         self.unlock(locker, PASSWORD, "no-key")

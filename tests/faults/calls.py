@@ -37,7 +37,7 @@ _IMPORTS = [
     (r"""(BN|EC|ERR|OPENSSL)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
          isatty pam_getenv""", [Failure(0)]),
     (r"fido_\w+", [Failure(_FIDO_ERR_INTERNAL)]),
-    (r"pam_(get_\w+|set_data|prompt)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
+    (r"pam_(get_\w+|set_\w+|prompt)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
     (r"posix_spawn\w* getpwnam_r pthread_sigmask", [Failure(ENOMEM, ENOMEM)]),
     (r"glob64", [Failure(_GLOB_NOSPACE), Failure(_GLOB_ABORTED)]),
     (r"strerror_r", []),  # the GNU one always returns a text

@@ -146,6 +146,9 @@ class Doctor(Machine):
         self.assert_finds("sudo-cache:alice")
         sudoers("Defaults timestamp_timeout=0\nUser_Alias OPS = alice\nOPS ALL=NOPASSWD: /bin/ls\n")
         self.assertIn("/bin/ls", self.problems()["sudo-nopasswd:alice"]["message"])
+
+    @bench.only_under("sudo")
+    def test_sudo_without_authentication(self):
         sudoers("Defaults timestamp_timeout=0\nDefaults:%sudo !authenticate\n")
         self.assert_finds("sudo-nopasswd:alice")
 

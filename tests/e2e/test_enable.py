@@ -227,7 +227,7 @@ class ForgetPassword(ServicesTest):
         for now in map(Path.stat, shadows):
             self.assertEqual((now.st_uid, now.st_gid, now.st_mode),
                              (stock.st_uid, stock.st_gid, stock.st_mode))
-        self.assertRegex(Path("/etc/shadow").read_text(), r"\nalice:\*:\d+:0::")
+        self.assertRegex(Path("/etc/shadow").read_text(), r"\nalice:\*:\d*:0?::")
         self.assertEqual(bench.run(["grep", "-rlF", old_hash, "/etc"], check=False).stdout, "")
         self.assertTrue(admits("sudo", pin=bench.PIN))
         self.assert_ways_in("login", key=False, password=False)

@@ -208,7 +208,8 @@ class Surroundings(WithKey):
         waiting = sudo()
         waiting.expect(PIN_PROMPT)
         self.assertFalse(is_locked(self.key))
-        self.assert_admitted(sudo().answer(PIN_PROMPT, bench.PIN))
+        # Not a second sudo, which sudo-rs 0.2.15 holds back until the first is done.
+        self.assert_outcome(login(), "PAM_SUCCESS", "verified")
         self.assert_admitted(waiting.send_line(bench.PIN))
 
     def test_hung_and_foreign_keys_are_probed_beside_ours(self):

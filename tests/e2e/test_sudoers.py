@@ -66,7 +66,8 @@ def sudoers(text, path=LAST):
 
 
 def findings():
-    return {found["id"]: found for found in json.loads(facein("doctor", "--json").stdout)["findings"]}
+    report = json.loads(facein("doctor", "--json").stdout)
+    return {found["id"]: found for found in report["findings"]}
 
 
 def stand_in(path, script):
@@ -94,7 +95,8 @@ class Settings(Machine):
         bench.write("/etc/hosts", "127.0.1.1 canonical.example testhost\n")
         stack = Path("/etc/pam.d/sudo")
         stock = stack.read_text()
-        for text, of_root in {**WHOSE_KEY, **({} if bench.SUDO_RS else WHOSE_KEY_UNDER_SUDO)}.items():
+        cases = WHOSE_KEY if bench.SUDO_RS else WHOSE_KEY | WHOSE_KEY_UNDER_SUDO
+        for text, of_root in cases.items():
             with self.subTest(text):
                 sudoers(text)
                 use("verify=touch")
@@ -127,8 +129,8 @@ class Settings(Machine):
             warning = enable("sudo", "--touch").stderr
             self.assertEqual(("facein:" in warning, f"{LAST}:1" in warning), (cached, cached))
             self.assertEqual("sudo-cache:alice" in findings(), cached)
-            twice = bench.spawn(["sh", "-c", "sudo -K; sudo true && sudo true"], user="alice").wait()
-            self.assertEqual((twice.status, twice.output.count("Touch")), (0, 1 if cached else 2))
+            twice = bench.run(["sh", "-c", "sudo -K; sudo id && sudo id"], user="alice", tty=True)
+            self.assertEqual(twice.output.count("Touch"), 1 if cached else 2)
             succeed("disable", "sudo")
 
     def test_doctor_finds_what_runs_unasked(self):

@@ -62,6 +62,7 @@ class Shapes(ServicesTest):
         (PAM_D / "shared-auth").symlink_to("shared-auth-real")
         for name in ("login", "su"):
             write_stack(name, first, f"{how} shared-auth", "@include common-account")
+        write_stack("su-l", "auth include su", "account include su")
         write_stack("locker", "auth include login")
         key, before = enroll(), snapshot()
         for options, password in (((), True), (("--only", "--force"), False)):

@@ -87,7 +87,8 @@ class Sudo(LocalTest):
         self.assert_admitted(sudo_with_pin())
 
     def test_a_registry_that_a_user_can_write(self):
-        for path in (REGISTRY, USERS, USERS.parent, Path("/etc")):
+        # sudo-rs may refuse to run at all under such an /etc.
+        for path in (REGISTRY, USERS, USERS.parent, *([] if bench.SUDO_RS else [Path("/etc")])):
             mode = path.stat().st_mode
             # The configuration's directory is checked first, and /etc holds that too.
             reason = "bad-setting" if path.name == "etc" else "file-unsafe"

@@ -107,7 +107,7 @@ class Settings(Machine):
                 self.assertEqual((done.status != 0, "key of root" in done.stderr),
                                  (of_root, of_root), done)
 
-    def test_rootpw_is_named_and_works_once_root_has_a_key(self):
+    def test_rootpw_is_named_and_works_once_root_has_keys(self):
         bench.run("usermod -p * root")
         sudoers("\n\nDefaults:%sudo \\\n rootpw")
         self.assert_refused(ONLY, f"{LAST}:3")
@@ -116,11 +116,20 @@ class Settings(Machine):
         self.key.unplug()
         roots = enroll("roots", "root").unplug()
         self.key.plug()
+        self.assert_refused(ONLY, "no backup")
+        self.key.unplug()
+        enroll("roots-spare", "root").unplug()
+        self.key.plug()
         self.assert_refused(f"{ONLY} --user alice", "the test of sudo failed")
         roots.plug()
         enable("sudo", "--only")
         self.assertEqual(sudo().answer(PIN_PROMPT, bench.PIN).wait().stdout, "root\n")
         self.assertIn("last key of root", succeed("revoke", "root", "--all").stderr)
+
+    def test_a_group_is_known_by_its_other_name(self):
+        bench.run("groupadd -o -g 27 ops")
+        sudoers("Defaults:%ops rootpw")
+        self.assert_refused(ONLY, f"{LAST}:1")
 
     def test_the_cache_is_reported_just_when_it_is_on(self):
         for text, cached in {"": False, "Defaults:bob timestamp_timeout=5": False,
@@ -166,6 +175,7 @@ class Unknown(Machine):
     @bench.only_under("sudo")
     def test_a_netgroup_or_an_address_counts_only_where_it_matters(self):
         for text, cause in {"Defaults:+ops rootpw": "+ops", "+ops ALL = ALL": "+ops",
+                            "Defaults:+ops timestamp_timeout=30": "+ops",
                             "Defaults@192.0.2.0/24 rootpw": "192.0.2.0/24"}.items():
             sudoers(text)
             self.assert_refused(ONLY, "cannot tell", f"{LAST}:1 depends on {cause}")
@@ -221,6 +231,8 @@ class Unknown(Machine):
     def test_a_password_that_is_kept_elsewhere(self):
         bench.run("usermod -aG sudo bob")
         bench.edit("/etc/shadow", "\nbob:", "\ngone:")
+        self.assert_refused(ONLY, "cannot tell whether bob would lose sudo")
+        bench.edit("/etc/passwd", "bob:x:", "bob:*:")
         self.assert_refused(ONLY, "cannot tell whether bob would lose sudo")
 
     def test_a_usermod_that_does_nothing(self):

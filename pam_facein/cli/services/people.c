@@ -26,7 +26,7 @@ static bool has_login_shell(const struct passwd *entry)
     return true;
 }
 
-/* An "x" with no shadow entry stands for a password that is kept elsewhere, or for none. */
+/* With no shadow entry, "x" or SSSD's "*" may stand for a password that is kept elsewhere. */
 static enum answer password_of(const char *name)
 {
     const struct passwd *const entry = getpwnam(name);
@@ -35,7 +35,7 @@ static enum answer password_of(const char *name)
         return ANSWER_UNKNOWN;
     const struct spwd *const shadow = strcmp(entry->pw_passwd, "x") == 0 ? getspnam(name) : NULL;
     const char *const hash = shadow != NULL ? shadow->sp_pwdp : entry->pw_passwd;
-    if (strcmp(hash, "x") == 0)
+    if (strcmp(hash, "x") == 0 || (strcmp(hash, "*") == 0 && getspnam(name) == NULL))
         return ANSWER_UNKNOWN;
     return hash[0] != '*' && hash[0] != '!' ? ANSWER_YES : ANSWER_NO;
 }

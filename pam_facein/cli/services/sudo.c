@@ -212,6 +212,11 @@ static bool is_not_zero(const struct sudoers_value *value)
     return !value->negated && !is_zero;
 }
 
+static bool is_set_and_not_zero(const struct sudoers_value *value)
+{
+    return value->set && is_not_zero(value);
+}
+
 static bool is_not_root(const struct sudoers_value *value)
 {
     return is_on(value) && strcmp(value->text, "root") != 0 && strcmp(value->text, "#0") != 0;
@@ -234,6 +239,11 @@ struct sudoers_verdict sudo_waives(const struct account *account)
 struct sudoers_verdict sudo_caches(const struct account *account)
 {
     return ask(account, "timestamp_timeout", is_not_zero);
+}
+
+struct sudoers_verdict sudo_sets_a_cache(const struct account *account)
+{
+    return ask(account, "timestamp_timeout", is_set_and_not_zero);
 }
 
 struct sudoers_verdict sudo_asks_for_another(const struct account *account)

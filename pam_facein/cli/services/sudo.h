@@ -23,6 +23,8 @@ struct sudoers_verdict sudo_admits(const struct account *account);
 struct sudoers_verdict sudo_waives(const struct account *account);
 /* Whether it lets one authentication serve for a while. */
 struct sudoers_verdict sudo_caches(const struct account *account);
+/* The same, leaving aside its built-in value, which the drop-in overrides. */
+struct sudoers_verdict sudo_sets_a_cache(const struct account *account);
 /* Whether it authenticates another account in this one's place, by rootpw or the like. */
 struct sudoers_verdict sudo_asks_for_another(const struct account *account);
 /* Whether that other account may be a fixed one besides root. */

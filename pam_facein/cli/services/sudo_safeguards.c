@@ -35,7 +35,7 @@ static bool report_other_account(const struct people *people, const struct sudoe
         cli_warn("sudo will ask for the key of root, who has %s, because of \"%s\" in %s; remove "
                  "that setting, or run 'facein enroll root'",
                  keys == 0 ? "none" : "no backup", asks->statement.text, asks->place.text);
-    return target.answer == ANSWER_YES || keys == 0;
+    return target.answer == ANSWER_YES || keys < 2;
 }
 
 static bool report_possible_users(const struct people *people)
@@ -62,7 +62,9 @@ bool sudo_report_dangers(const struct people *people)
     if (report_unknown("whose key sudo will ask for", &asks))
         return true;
     const bool misdirected = asks.answer == ANSWER_YES && report_other_account(people, &asks);
-    return report_possible_users(people) || misdirected;
+    const struct sudoers_verdict cache = people_ask_sudo(sudo_sets_a_cache);
+    const bool may_cache = report_unknown("whether sudo's cache will be off", &cache);
+    return report_possible_users(people) || misdirected || may_cache;
 }
 
 void sudo_report_cache(void)

@@ -5,7 +5,9 @@
  * applies wins, and those for a command are applied after all the others.
  */
 #include <arpa/inet.h>
+#include <errno.h>
 #include <fnmatch.h>
+#include <grp.h>
 #include <string.h>
 
 #include "pam_facein/cli/services/buffer.h"
@@ -49,6 +51,21 @@ static enum answer is_named(const struct sudoers_caller *caller, const char *wor
     return caller->is_sudo_rs && strcmp(word, name) != 0 ? ANSWER_UNKNOWN : ANSWER_YES;
 }
 
+/* A group may have two names. sudo-rs goes by its id, and sudo does so only if it is told to. */
+static enum answer is_in_group_by_id(const struct sudoers_caller *caller, const char *name)
+{
+    errno = 0;
+    const struct group *const group = getgrnam(name);
+
+    if (group == NULL)
+        return errno == 0 || errno == ENOENT ? ANSWER_NO : ANSWER_UNKNOWN;
+    for (size_t i = 0; i < caller->group_count; i++) {
+        if (caller->groups[i].id == group->gr_gid)
+            return caller->is_sudo_rs ? ANSWER_YES : ANSWER_UNKNOWN;
+    }
+    return ANSWER_NO;
+}
+
 static enum answer is_user(const struct sudoers_caller *caller, const char *word)
 {
     enum answer answer = ANSWER_NO;
@@ -59,7 +76,7 @@ static enum answer is_user(const struct sudoers_caller *caller, const char *word
         return ANSWER_UNKNOWN;
     for (size_t i = 0; answer == ANSWER_NO && i < caller->group_count; i++)
         answer = is_named(caller, word + 1, caller->groups[i].name, caller->groups[i].id);
-    return answer;
+    return answer == ANSWER_NO ? is_in_group_by_id(caller, word + 1) : answer;
 }
 
 /* A pattern with no dot is for the short name. Addresses depend on the network of the moment. */

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "common/clock.h"
+#include "common/forwarding.h"
 #include "common/host_keys.h"
 #include "common/paths.h"
 #include "common/registry.h"
@@ -129,7 +130,8 @@ static bool prepare_agent(struct fi_request *request, struct fi_host_keys *host_
     account_adopt_agent();
     const char *const path = getenv("SSH_AUTH_SOCK");
     if (path == NULL || !fi_span_copy(fi_span_of(path), request->socket, sizeof request->socket))
-        return fi_fail(fault, FI_NO_AGENT);
+        return fi_forwarding_is_missing() ? fi_forwarding_explain(fault, FI_NO_AGENT)
+                                          : fi_fail(fault, FI_NO_AGENT);
     if (fi_host_keys_load(host_keys, settings->host_keys, fault))
         return true;
     /* As in the module: a desktop has an agent of its own and perhaps no sshd. */

@@ -1,6 +1,8 @@
 #include "pam_facein/prover/worker.h"
 
 #include <openssl/crypto.h>
+#include <openssl/evp.h>
+#include <openssl/rand.h>
 #include <sodium.h>
 #include <unistd.h>
 
@@ -123,14 +125,27 @@ static struct fi_event prove(struct worker *worker, const struct holder *holder)
     return is_inconclusive(worker, &result) ? fi_event_error(worker->answer.because) : result;
 }
 
+/* What libfido2 will need of OpenSSL, which takes milliseconds the first time. */
+static bool load_pin_protocol(void)
+{
+    uint8_t noise;
+
+    /* OpenSSL 3.0 crashes if it runs out of memory in making this on first use. */
+    if (OSSL_LIB_CTX_get0_global_default() == NULL)
+        return false;
+    EVP_PKEY_CTX *const context = EVP_PKEY_CTX_new_id(EVP_PKEY_EC, NULL);
+    const bool loaded = context != NULL && RAND_bytes(&noise, sizeof noise) == 1;
+    EVP_PKEY_CTX_free(context);
+    return loaded;
+}
+
 static struct fi_event obey(struct worker *worker, const struct fi_event *command)
 {
     const bool has_pin = command->type == FI_EVENT_PIN || command->type == FI_EVENT_NEW_PIN;
     const struct holder holder = {has_pin ? command->text : NULL,
                                   command->type == FI_EVENT_FINGERPRINT};
 
-    /* The PIN protocol needs this; OpenSSL 3.0 crashes if it runs out of memory on first use. */
-    if ((has_pin || holder.by_key) && OSSL_LIB_CTX_get0_global_default() == NULL)
+    if ((has_pin || holder.by_key) && !load_pin_protocol())
         return fi_event_error(FI_SYSTEM_ERROR);
     if (command->type == FI_EVENT_NEW_PIN) {
         const int error = fido_dev_set_pin(worker->device, holder.pin, NULL);
@@ -158,8 +173,13 @@ static struct fi_event serve(struct worker *worker, int broker, bool pin_follows
     while (awaits_command(&result)) {
         struct fi_event command;
 
-        if (!fi_event_send(broker, &result) ||
-            fi_event_receive(broker, &command, -1) != FI_RECEIVED)
+        if (!fi_event_send(broker, &result))
+            _exit(0);
+        /* This is done while the user types. */
+        if (worker->candidates != 0 && worker->request->operation == FI_OPERATION_PROVE &&
+            must_verify(worker) && !load_pin_protocol())
+            return fi_event_error(FI_SYSTEM_ERROR);
+        if (fi_event_receive(broker, &command, -1) != FI_RECEIVED)
             _exit(0);
         result = obey(worker, &command);
         sodium_memzero(&command, sizeof command);

@@ -47,7 +47,7 @@ static _Noreturn void leave(int channel, struct report report)
 static bool lift_limits(void)
 {
     static const struct {
-        int resource;
+        unsigned int resource;
         rlim_t least;
     } floors[] = {
         {RLIMIT_AS, 1024 * MIB},  {RLIMIT_CPU, 60},     {RLIMIT_DATA, 1024 * MIB},

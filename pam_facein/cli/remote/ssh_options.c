@@ -226,7 +226,7 @@ bool ssh_settings_of(struct ssh_settings *settings, pid_t ssh, struct fi_fault *
         arguments_add(&words, "%.*s", (int)word.length, word.text);
     bool ok = (words.count > 0 && !words.failed) ||
               fi_failf(fault, FI_SYSTEM_ERROR, "cannot read ssh's arguments; is /proc mounted?");
-    if (ok)
+    if (ok && words.items != NULL)
         ssh_command_parse(&command, words.items);
     ok = ok && ssh_settings_query(settings, &command, fault);
     arguments_free(&command.rest);

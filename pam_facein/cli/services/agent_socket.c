@@ -119,7 +119,7 @@ bool agent_socket_report(const struct service *service, const struct fi_settings
 bool agent_socket_is_unheeded(const struct sshd_settings *settings)
 {
     return access(SSHD_AGENT_DROP_IN, F_OK) == 0 && !settings->agent_socket_chosen &&
-           strcmp(settings->agent_socket, AGENT_SOCKET_PATH) != 0;
+           strcmp(settings->agent_socket, strchr(AGENT_SOCKET_SETTING, ' ') + 1) != 0;
 }
 
 static bool take_number(struct fi_span *text, uint64_t *number)

@@ -10,8 +10,7 @@
 #include "pam_facein/cli/services/service.h"
 #include "pam_facein/cli/services/sshd.h"
 
-#define AGENT_SOCKET_PATH "shared:/tmp"
-#define AGENT_SOCKET_SETTING "AgentSocketPath " AGENT_SOCKET_PATH
+#define AGENT_SOCKET_SETTING "AgentSocketPath shared:/tmp"
 
 /* Brings the drop-in in line with the installed sshd, if one of these services calls for it. */
 FI_CHECKED bool agent_socket_plan(struct edits *edits, const struct service *const *enabled,

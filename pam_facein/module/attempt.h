@@ -76,6 +76,8 @@ void conversation_end(struct attempt *attempt, bool verified);
 
 /* fallback.c */
 bool fallback_is_absent(const char *service);
+/* For users with no key enrolled as well. */
+bool fallback_is_absent_for_all(const char *service);
 
 /* history.c */
 FI_CHECKED bool history_open(struct attempt *attempt, struct fi_fault *fault);

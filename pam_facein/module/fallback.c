@@ -15,6 +15,7 @@
 struct search {
     char names[FILES_MAX][64]; /* the service's own file, then those that it includes */
     size_t count;
+    const char *result; /* ours, as a control names it */
     bool is_final;
 };
 
@@ -49,14 +50,14 @@ static void read_line(struct search *search, struct fi_span line)
         add_file(search, target);
     } else if (memmem(target.text, target.length, module, strlen(module)) != NULL &&
                fi_span_copy(control, text, sizeof text)) {
-        const enum fi_action_kind action = fi_control_action(text, "authinfo_unavail").kind;
+        const enum fi_action_kind action = fi_control_action(text, search->result).kind;
         search->is_final = action == FI_CONTROL_BAD || action == FI_CONTROL_DIE;
     }
 }
 
-bool fallback_is_absent(const char *service)
+static bool is_final(const char *service, const char *result)
 {
-    struct search search = {0};
+    struct search search = {.result = result};
 
     add_file(&search, fi_span_of(service));
     for (size_t i = 0; i < search.count; i++) {
@@ -73,4 +74,14 @@ bool fallback_is_absent(const char *service)
         fi_file_free(&file);
     }
     return search.is_final;
+}
+
+bool fallback_is_absent(const char *service)
+{
+    return is_final(service, "authinfo_unavail");
+}
+
+bool fallback_is_absent_for_all(const char *service)
+{
+    return fallback_is_absent(service) && is_final(service, "user_unknown");
 }

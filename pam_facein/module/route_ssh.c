@@ -1,7 +1,6 @@
 /* Route ssh: sshd's keyboard-interactive prompt, which 'facein ssh' answers. */
 #include "common/host_keys.h"
 #include "common/login_prompt.h"
-#include "pam_facein/module/own_rule.h"
 #include "pam_facein/module/routes.h"
 
 static bool open_ssh(const struct attempt *attempt, struct fi_fault *fault)
@@ -13,12 +12,16 @@ static bool open_ssh(const struct attempt *attempt, struct fi_fault *fault)
 static bool skipping_can_only_fail(const struct attempt *attempt)
 {
     const struct fi_routes routes = caller_routes(attempt);
+    const void *password = NULL;
     size_t last = 0;
 
+    /* An earlier module has asked for the password, which may admit on the next round. */
+    if (pam_get_item(attempt->pamh, PAM_AUTHTOK, &password) != PAM_SUCCESS || password != NULL)
+        return false;
     while (routes.order[last + 1] != FI_ROUTE_NONE)
         last++;
     return routes.order[last] == FI_ROUTE_SSH && !attempt->settings.ignore_unenrolled &&
-           own_rule_is_required_by(attempt->caller.service_name);
+           fallback_is_absent_for_all(attempt->caller.service_name);
 }
 
 static bool exchange_ssh(struct exchange *exchange, struct fi_fault *fault)

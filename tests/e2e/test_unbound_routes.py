@@ -49,7 +49,9 @@ class Paste(remote.Test):
         for service in ("sudo", "login", "demo"):
             bench.pam_stack(service, "auth required pam_facein.so")
             attempt = bench.authenticate(service, hide_keys=True)
-            self.assertEqual((attempt.code, attempt.messages), ("PAM_AUTHINFO_UNAVAIL", []))
+            self.assertEqual(attempt.code, "PAM_AUTHINFO_UNAVAIL")
+            self.assertEqual([each for each in attempt.messages
+                              if "no security key found" not in each.text], [])
 
     def test_skipping_it_does_not_silence_the_next_route(self):
         self.enrol()

@@ -18,7 +18,6 @@ struct caller {
     bool names_remote_host;
     bool prompt_replaced; /* sudo -S or -p: the user may take a PIN prompt for a password's */
     bool is_sudo_rs;
-    bool non_interactive; /* sudo-rs -n, under which 0.2.5 calls us although sudo would not */
     bool mute; /* sudo-rs with no terminal: any message fails, and it then refuses even a success */
     char action[FI_ACTION_MAX + 2];
 };

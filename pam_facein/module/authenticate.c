@@ -36,8 +36,6 @@ static bool wanted(const struct attempt *attempt, struct fi_fault *fault)
 {
     const char *typed = NULL;
 
-    if (attempt->caller.non_interactive)
-        return fi_failf(fault, FI_NO_ROUTE, "a key is required, and sudo -n does not ask for one");
     if (!attempt->settings.start_on_empty)
         return true;
     if (pam_get_authtok(attempt->pamh, PAM_AUTHTOK, &typed, NULL) != PAM_SUCCESS || typed == NULL)

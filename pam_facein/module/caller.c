@@ -34,7 +34,6 @@ struct sudo_options {
     bool standard_input;
     bool prompt;
     bool askpass;
-    bool non_interactive;
 };
 
 static bool has_letter(struct fi_span letters, char letter)
@@ -52,42 +51,31 @@ static bool note_letters(struct sudo_options *options, struct fi_span letters)
     options->standard_input |= has_letter(letters, 'S');
     options->prompt |= has_letter(letters, 'p');
     options->askpass |= has_letter((struct fi_span){letters.text, flags}, 'A');
-    options->non_interactive |= has_letter((struct fi_span){letters.text, flags}, 'n');
     return flags + 1 == letters.length;
 }
 
-/* For -S and -p this errs towards yes, which only keeps the key's last PIN tries from the prompt.
- */
+/* Errs towards seeing -S and -p, which only keeps the key's last PIN tries from the prompt. */
 static struct sudo_options sudo_options_in(struct fi_span arguments)
 {
     struct sudo_options options = {0};
     bool may_be_value = false;
-    bool after_long = false;
-    bool is_certain = true; /* that the command has not begun, whose own -n must not count */
 
     while (arguments.length > 0) {
-        const bool non_interactive = options.non_interactive;
         struct fi_span argument;
 
         fi_span_split(&arguments, '\0', &argument);
         if (fi_span_skip(&argument, "--")) {
             may_be_value = argument.length > 0;
-            after_long = true;
-            is_certain = is_certain && may_be_value;
             options.standard_input |= fi_span_skip(&argument, "st");
             options.prompt |= fi_span_skip(&argument, "pro");
             options.askpass |= fi_span_skip(&argument, "as");
-            options.non_interactive |= fi_span_skip(&argument, "non");
         } else if (fi_span_skip(&argument, "-")) {
             may_be_value = note_letters(&options, argument);
-            after_long = false;
         } else if (!may_be_value && !has_letter(argument, '=')) {
             break;
         } else {
             may_be_value = false;
-            is_certain = is_certain && !after_long;
         }
-        options.non_interactive = is_certain ? options.non_interactive : non_interactive;
     }
     return options;
 }
@@ -140,7 +128,6 @@ static void describe_sudo(struct caller *caller, struct fi_span arguments, bool 
         return;
     /* An empty prompt of its own makes sudo-rs leave ours out too. */
     caller->prompt_replaced |= prompt != NULL && prompt[0] == '\0';
-    caller->non_interactive = options.non_interactive;
     caller->mute = !options.standard_input && !options.askpass && !has_terminal();
 }
 

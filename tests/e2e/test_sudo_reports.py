@@ -176,14 +176,15 @@ class Asking(WithKey):
             self.assert_admitted(caller)
             self.assertRegex(caller.output, r"(?m)^(\[sudo\] )?Touch key")
 
-    def test_under_n_no_key_is_asked(self):
+    def test_under_n_a_blink_is_one_that_admits(self):
+        setting = bench.write("/etc/sudoers.d/n", "Defaults noninteractive_auth\n", mode=0o440)
+        # sudo-rs 0.2.5 does not know the setting, and calls the module without it.
+        if bench.run("visudo -c", check=False).status != 0:
+            setting.unlink()
+        use()
+        self.assert_no_blink(sudo("-n", "id"))
         use("verify=touch")
-        for options in (["-n"], ["-Hn"], ["-u", "root", "-n"], ["--non-interactive"]):
-            self.assert_no_blink(sudo(*options, "id"))
-        self.assert_no_blink(sudo("-n", "id", tty=False))
-        for options in (["-uroot"], ["--set-home"], ["--"]):
-            self.assert_admitted(sudo(*options, "id", "-n", "-u"))
-        self.assertEqual(sudo("-unobody", "id", "-un").wait().stdout, "nobody\n")
+        self.assert_admitted(sudo("-n", "id", "-un"))
 
     def test_with_no_terminal_a_blink_is_one_that_admits(self):
         use("verify=touch")

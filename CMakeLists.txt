@@ -20,7 +20,6 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 check_pie_supported()
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64 _TIME_BITS=64)
-include_directories(${PROJECT_SOURCE_DIR})
 
 if(FACEIN_SANITIZE)
     add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all
@@ -89,6 +88,8 @@ set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
     OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 
 add_subdirectory(common)
+# Only now, since each folder of common/ must see no headers but those that it may use.
+include_directories(${PROJECT_SOURCE_DIR})
 add_subdirectory(pam_facein)
 
 foreach(section 1 5 7 8)

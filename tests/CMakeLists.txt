@@ -1,5 +1,10 @@
 set(FACEIN_ENTER ${CMAKE_CURRENT_SOURCE_DIR}/root/enter --build ${PROJECT_BINARY_DIR})
 
+# All of common/, for tests that reach across its folders.
+get_property(layers GLOBAL PROPERTY FACEIN_LAYERS)
+add_library(facein_common INTERFACE)
+target_link_libraries(facein_common INTERFACE ${layers})
+
 # Puts a program on the PATH of every throw-away root.
 function(facein_bench_tool target)
     set_target_properties(${target} PROPERTIES

@@ -3,7 +3,8 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 
 # A library, so that unit tests and fuzzers can reach the command's parsers.
 add_library(facein_cli STATIC ${sources})
-target_link_libraries(facein_cli PUBLIC facein_common PkgConfig::PAM PRIVATE facein_strict)
+target_link_libraries(facein_cli
+    PUBLIC facein_verifier facein_channel PkgConfig::PAM PRIVATE facein_strict)
 
 add_executable(facein main.c)
 target_link_libraries(facein PRIVATE facein_strict facein_cli)

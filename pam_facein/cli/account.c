@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "common/process.h"
-#include "common/registry.h"
+#include "common/base/escape.h"
+#include "common/registry/registry.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/command.h"
 
 static const struct passwd *invoker(void)

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "common/challenge.h"
-#include "common/settings.h"
+#include "common/proof/challenge.h"
+#include "common/settings/settings.h"
 
 struct account {
     char name[FI_USER_MAX + 1];

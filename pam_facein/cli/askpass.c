@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 
 #define POLL_MS 50
 #define NOT_STARTED 127

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 
 /* The size of the printable character that text starts with, or 0. */
 static size_t character_size(const char *text)

@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/forwarding.h"
-#include "common/host_keys.h"
-#include "common/paths.h"
-#include "common/registry.h"
-#include "common/verifier.h"
-#include "common/wording.h"
+#include "common/base/clock.h"
+#include "common/base/paths.h"
+#include "common/channel/prompts.h"
+#include "common/registry/registry.h"
+#include "common/system/forwarding.h"
+#include "common/verifier/host_keys.h"
+#include "common/verifier/verifier.h"
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/terminal.h"

@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_KEY_SESSION_H
 #define FACEIN_CLI_KEY_SESSION_H
 
-#include "common/prover_call.h"
-#include "common/settings.h"
+#include "common/channel/prover_call.h"
+#include "common/settings/settings.h"
 
 #define KEYS_SHOWN_MAX 16
 

@@ -2,8 +2,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/paths.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/remote/commands.h"
 

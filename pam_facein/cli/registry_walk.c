@@ -1,7 +1,7 @@
 #include "pam_facein/cli/registry_walk.h"
 
-#include "common/registry.h"
-#include "common/revoked.h"
+#include "common/registry/registry.h"
+#include "common/registry/revoked.h"
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/command.h"
 

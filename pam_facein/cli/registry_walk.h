@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_REGISTRY_WALK_H
 #define FACEIN_CLI_REGISTRY_WALK_H
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 
 struct registry_walk {
     /* Gets each user who has credentials, revoked and expired ones included and marked. */

@@ -8,7 +8,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "common/atomic_file.h"
+#include "common/system/atomic_file.h"
 #include "pam_facein/cli/askpass.h"
 
 static const int interrupts[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};

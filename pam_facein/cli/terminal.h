@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_TERMINAL_H
 #define FACEIN_CLI_TERMINAL_H
 
-#include "common/reason.h"
-#include "common/text.h"
+#include "common/base/reason.h"
+#include "common/base/text.h"
 
 bool terminal_present(void);
 /* Reads a line from the terminal. One that does not fit is cut to size - 1 bytes. */

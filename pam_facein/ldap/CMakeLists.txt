@@ -8,5 +8,5 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(facein-ldap ${sources})
-target_link_libraries(facein-ldap PRIVATE facein_strict facein_common PkgConfig::LDAP)
+target_link_libraries(facein-ldap PRIVATE facein_strict facein_registry PkgConfig::LDAP)
 install(TARGETS facein-ldap DESTINATION ${CMAKE_INSTALL_LIBEXECDIR}/facein)

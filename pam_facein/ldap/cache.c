@@ -16,11 +16,11 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "common/atomic_file.h"
-#include "common/clock.h"
-#include "common/credential_line.h"
-#include "common/escape.h"
-#include "common/registry_command.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/formats/credential_line.h"
+#include "common/registry/registry_command.h"
+#include "common/system/atomic_file.h"
 
 #define PARENT "/var/cache"
 #define NAME "facein"

@@ -4,9 +4,9 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/paths.h"
-#include "common/settings.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
+#include "common/settings/settings.h"
 
 #define CONFIGURATION_PATH FI_ETC_DIRECTORY "/ldap.conf"
 #define DEFAULT_TIMEOUT 6 /* leaves time for the cache within the module's registry_timeout */

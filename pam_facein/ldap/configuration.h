@@ -2,7 +2,7 @@
 #ifndef FACEIN_LDAP_CONFIGURATION_H
 #define FACEIN_LDAP_CONFIGURATION_H
 
-#include "common/trusted_file.h"
+#include "common/system/trusted_file.h"
 
 #define SERVERS_MAX 8
 #define VALUE_SIZE FI_PATH_SIZE

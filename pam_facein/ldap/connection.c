@@ -6,7 +6,7 @@
 #include <strings.h>
 #include <unistd.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 
 #define CA_FILE_MAX ((size_t)4 * 1024 * 1024)
 #define REPLY_MAX ((ber_len_t)1024 * 1024)

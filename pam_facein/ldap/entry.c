@@ -5,10 +5,10 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "common/credential_line.h"
-#include "common/escape.h"
-#include "common/passkey.h"
-#include "common/ssh_key_line.h"
+#include "common/base/escape.h"
+#include "common/formats/credential_line.h"
+#include "common/formats/passkey.h"
+#include "common/formats/ssh_key_line.h"
 
 #define REMARKS_MAX 20
 

@@ -4,7 +4,7 @@
 
 #include <ldap.h>
 
-#include "common/credential.h"
+#include "common/proof/credential.h"
 #include "pam_facein/ldap/configuration.h"
 
 /* Also the exit status of the process that asks one server, so none is 0 or 1. */

@@ -11,10 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "common/atomic_file.h"
-#include "common/escape.h"
-#include "common/registry.h"
-#include "common/registry_command.h"
+#include "common/base/escape.h"
+#include "common/registry/registry.h"
+#include "common/registry/registry_command.h"
+#include "common/system/atomic_file.h"
 
 #define USAGE "usage: facein-ldap USER\nPrints the user's credential lines; see facein-ldap(8).\n"
 #define EXIT_USAGE 2

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/challenge.h"
+#include "common/proof/challenge.h"
 
 #define FILTER_SIZE (2 * VALUE_SIZE + 3 * FI_USER_MAX + 8)
 #define ENTRIES_WANTED 2 /* enough to see that there is more than one */

@@ -10,10 +10,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/atomic_file.h"
-#include "common/clock.h"
-#include "common/credential_line.h"
-#include "common/escape.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/formats/credential_line.h"
+#include "common/system/atomic_file.h"
 
 static bool write_lines(int fd, const struct fi_credentials *list)
 {

@@ -4,10 +4,10 @@
 
 #include <security/pam_modules.h>
 
-#include "common/prover_call.h"
-#include "common/service.h"
-#include "common/settings.h"
-#include "common/verifier.h"
+#include "common/channel/prover_call.h"
+#include "common/settings/service.h"
+#include "common/settings/settings.h"
+#include "common/verifier/verifier.h"
 
 /* What the calling program and its session look like. */
 struct caller {

@@ -4,7 +4,7 @@
 #include <security/pam_ext.h>
 #include <syslog.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 
 #define LINE_SIZE 4096
 

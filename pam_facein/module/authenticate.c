@@ -4,10 +4,10 @@
 #include <security/pam_modutil.h>
 #include <syslog.h>
 
-#include "common/clock.h"
-#include "common/paths.h"
-#include "common/registry.h"
-#include "common/sources.h"
+#include "common/base/clock.h"
+#include "common/base/paths.h"
+#include "common/registry/registry.h"
+#include "common/registry/sources.h"
 #include "pam_facein/module/routes.h"
 
 /* Time for typing a PIN or pasting a proof, on top of the settings' own. */

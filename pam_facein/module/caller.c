@@ -7,8 +7,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "common/process.h"
+#include "common/base/escape.h"
+#include "common/system/process.h"
 
 #define COMMAND_LINE_MAX 4096
 

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "common/pam_control.h"
+#include "common/formats/pam_control.h"
 
 #define DIRECTORY "/etc/pam.d"
 #define FILES_MAX 8

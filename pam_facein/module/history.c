@@ -11,7 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 
 #define DATA_NAME "pam_facein.history"
 #define WRONG_PINS_MAX 2 /* a third in a row makes the key demand a replug */

@@ -1,5 +1,5 @@
 /* Route agent: the FaceIn agent that 'facein ssh' forwards from where the key is. */
-#include "common/host_keys.h"
+#include "common/verifier/host_keys.h"
 #include "pam_facein/module/routes.h"
 
 static bool exchange_agent(struct exchange *exchange, struct fi_fault *fault)

@@ -1,5 +1,5 @@
 /* Route local: a key plugged into this machine. */
-#include "common/forwarding.h"
+#include "common/system/forwarding.h"
 #include "pam_facein/module/routes.h"
 
 static bool open_local(const struct attempt *attempt, struct fi_fault *fault)

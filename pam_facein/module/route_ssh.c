@@ -1,6 +1,6 @@
 /* Route ssh: sshd's keyboard-interactive prompt, which 'facein ssh' answers. */
-#include "common/host_keys.h"
-#include "common/login_prompt.h"
+#include "common/channel/login_prompt.h"
+#include "common/verifier/host_keys.h"
 #include "pam_facein/module/routes.h"
 
 static bool open_ssh(const struct attempt *attempt, struct fi_fault *fault)

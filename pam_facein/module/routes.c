@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "common/forwarding.h"
-#include "common/process.h"
-#include "common/wording.h"
+#include "common/channel/prompts.h"
+#include "common/system/forwarding.h"
+#include "common/system/process.h"
 
 static const struct route *const routes[FI_ROUTE_END] = {
     [FI_ROUTE_LOCAL] = &route_local,

@@ -1,6 +1,6 @@
 #include "pam_facein/prover/agent_client.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "pam_facein/prover/sandbox.h"
 
 /* So that a desktop's own stuck agent does not keep sudo from the local key for long. */

@@ -2,8 +2,8 @@
 #ifndef FACEIN_PROVER_AGENT_CLIENT_H
 #define FACEIN_PROVER_AGENT_CLIENT_H
 
-#include "common/agent_wire.h"
-#include "common/event.h"
+#include "common/channel/agent_wire.h"
+#include "common/channel/event.h"
 
 struct agent_client {
     struct fi_agent_link link;

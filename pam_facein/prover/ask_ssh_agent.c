@@ -1,8 +1,8 @@
 /* Route ssh-agent: an OpenSSH sk key in a stock agent signs, and the proof is made here. */
 #include <sodium.h>
 
-#include "common/proof.h"
-#include "common/ssh_key.h"
+#include "common/formats/ssh_key.h"
+#include "common/proof/proof.h"
 #include "pam_facein/prover/agent_client.h"
 #include "pam_facein/prover/operations.h"
 

@@ -5,7 +5,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 #define STEP_MS 20
 #define SCAN_MS 150

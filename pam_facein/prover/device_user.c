@@ -7,9 +7,9 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/paths.h"
-#include "common/process.h"
+#include "common/base/clock.h"
+#include "common/base/paths.h"
+#include "common/system/process.h"
 
 #define SEARCH_MS 200
 

@@ -13,7 +13,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "common/text.h"
+#include "common/base/text.h"
 
 #define HIDRAW_CLASS "/sys/class/hidraw"
 #define ITEM_SIZE_MASK 0x03

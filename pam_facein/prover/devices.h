@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <sys/stat.h>
 
-#include "common/wire.h"
+#include "common/base/wire.h"
 
 #define DEVICES_MAX 16
 

@@ -7,7 +7,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "pam_facein/prover/worker.h"
 
 /* Longer than another program's probe, and short enough to warn within two seconds. */

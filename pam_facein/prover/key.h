@@ -2,7 +2,7 @@
 #ifndef FACEIN_PROVER_KEY_H
 #define FACEIN_PROVER_KEY_H
 
-#include "common/event.h"
+#include "common/channel/event.h"
 #include "pam_facein/prover/devices.h"
 
 /* The longest that a prompt may wait. */

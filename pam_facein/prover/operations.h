@@ -2,7 +2,7 @@
 #ifndef FACEIN_PROVER_OPERATIONS_H
 #define FACEIN_PROVER_OPERATIONS_H
 
-#include "common/event.h"
+#include "common/channel/event.h"
 
 struct fi_event operation_prove(const struct fi_request *request);
 struct fi_event operation_create(const struct fi_request *request);

@@ -9,7 +9,7 @@
  *    gets it only if it is attached alone and the user sees the prompt.
  * 4. If none can serve, the user may unlock a key or, while wait= lasts, plug one in.
  */
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "pam_facein/prover/operations.h"
 #include "pam_facein/prover/pin_prompt.h"
 

@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-#include "common/attributes.h"
+#include "common/base/attributes.h"
 
 /* Gives up whatever a setuid or setgid caller lent us, leaving the rights of who ran it. */
 FI_CHECKED bool sandbox_become_caller(void);

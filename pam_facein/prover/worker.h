@@ -9,7 +9,7 @@
 #ifndef FACEIN_PROVER_WORKER_H
 #define FACEIN_PROVER_WORKER_H
 
-#include "common/event.h"
+#include "common/channel/event.h"
 
 /* With pin_follows, the report has the PIN's tries even if a touch might do. */
 _Noreturn void worker_main(int device, int broker, const struct fi_request *request,

@@ -2,7 +2,7 @@
 #ifndef FACEIN_PROVER_WORKER_ASSERT_H
 #define FACEIN_PROVER_WORKER_ASSERT_H
 
-#include "common/proof.h"
+#include "common/proof/proof.h"
 #include "pam_facein/prover/worker_device.h"
 
 /* A set of the request's credentials has a bit for each index. */

@@ -1,6 +1,6 @@
 #include "pam_facein/prover/worker_create.h"
 
-#include "common/random.h"
+#include "common/base/random.h"
 
 #define USER_ID_SIZE 16
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 /* No key is known to give up on a touch in under 15 s. */
 #define LEAST_KEY_TIMEOUT_MS 14500

@@ -4,7 +4,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 #define FRAME_SIZE 64
 #define FRAME_INIT 0x86

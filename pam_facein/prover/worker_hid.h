@@ -4,7 +4,7 @@
 
 #include <fido.h>
 
-#include "common/event.h"
+#include "common/channel/event.h"
 
 /* The request last sent to the key. */
 struct exchange {

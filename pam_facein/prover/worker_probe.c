@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 #include "pam_facein/prover/worker_assert.h"
 
 /* The credentials that the key has neither proved nor disowned, by what it said of them. */

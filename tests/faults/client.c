@@ -7,9 +7,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/host_keys.h"
-#include "common/prover_call.h"
-#include "common/registry.h"
+#include "common/channel/prover_call.h"
+#include "common/registry/registry.h"
+#include "common/verifier/host_keys.h"
 
 static void show(void *context, const struct fi_event *event, const char *text)
 {

@@ -14,7 +14,7 @@
 #include <sys/user.h>
 #include <sys/wait.h>
 
-#include "common/process.h"
+#include "common/system/process.h"
 #include "tests/faults/board.h"
 
 #define TRACEES_MAX 64

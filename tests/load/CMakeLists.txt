@@ -8,7 +8,7 @@ target_link_libraries(login_load PRIVATE facein_common PkgConfig::PAM)
 facein_bench_tool(login_load)
 
 # The module's own sources once more, and their host, under ThreadSanitizer.
-get_target_property(common_sources facein_common SOURCES)
+file(GLOB common_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/common/*/*.c)
 get_target_property(module_sources pam_facein SOURCES)
 add_library(pam_facein_tsan MODULE ${common_sources} ${module_sources})
 add_executable(login_load_tsan login_load.c)

@@ -19,8 +19,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "common/credential_line.h"
-#include "common/proof.h"
+#include "common/formats/credential_line.h"
+#include "common/proof/proof.h"
 
 #define THREADS_MAX 64
 #define DESCRIPTORS_COUNTED 1024

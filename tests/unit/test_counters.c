@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "common/usage.h"
+#include "common/registry/counters.h"
 #include "tests/unit/support/login.h"
 
 static struct forge forge;

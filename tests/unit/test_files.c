@@ -3,7 +3,7 @@
 #include <signal.h>
 #include <sys/resource.h>
 
-#include "common/atomic_file.h"
+#include "common/system/atomic_file.h"
 #include "tests/unit/support/files.h"
 
 #define DIRECTORY SCRATCH "/a/b"

@@ -1,8 +1,8 @@
 /* Files stored by format version 1. Every release must read them; never regenerate them. */
-#include "common/registry.h"
-#include "common/revoked.h"
-#include "common/settings.h"
-#include "common/usage.h"
+#include "common/registry/counters.h"
+#include "common/registry/registry.h"
+#include "common/registry/revoked.h"
+#include "common/settings/settings.h"
 #include "tests/unit/support/files.h"
 
 #define FIXTURES CHECKOUT "/tests/fixtures/v1/"

@@ -1,9 +1,9 @@
 /* Loading and editing users' files and the revoked list. */
 #include <sys/wait.h>
 
-#include "common/escape.h"
-#include "common/registry.h"
-#include "common/revoked.h"
+#include "common/base/escape.h"
+#include "common/registry/registry.h"
+#include "common/registry/revoked.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/signer.h"
 

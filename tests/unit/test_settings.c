@@ -1,5 +1,5 @@
 /* Each setting, which source wins, and what a mistake says. */
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "tests/unit/support/files.h"
 
 #define LOAD(service, ...)                                                                         \

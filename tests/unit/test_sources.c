@@ -3,10 +3,10 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "common/registry.h"
-#include "common/registry_command.h"
-#include "common/revoked.h"
-#include "common/sources.h"
+#include "common/registry/registry.h"
+#include "common/registry/registry_command.h"
+#include "common/registry/revoked.h"
+#include "common/registry/sources.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/signer.h"
 

@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 
-#include "common/atomic_file.h"
+#include "common/system/atomic_file.h"
 #include "tests/unit/support/files.h"
 
 #define TARGET SCRATCH "/file"

@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <errno.h>
 
-#include "common/clock.h"
-#include "common/encoding.h"
-#include "common/escape.h"
+#include "common/base/clock.h"
+#include "common/base/encoding.h"
+#include "common/base/escape.h"
 #include "tests/unit/support/unit.h"
 
 TEST(what_could_deceive_is_escaped)

@@ -1,5 +1,5 @@
 /* The worked vectors, read from facein-protocol(7) itself. */
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/forge.h"
 

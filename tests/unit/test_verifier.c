@@ -1,5 +1,5 @@
 /* Each of the verifier's rules, by a sound proof that only that rule stops. */
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "tests/unit/support/login.h"
 
 #define ROUTES (FI_ROUTE_END - FI_ROUTE_LOCAL)

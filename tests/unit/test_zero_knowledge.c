@@ -1,7 +1,7 @@
 /* Transcripts can be made without a signature, yet two answers to one commitment give it away. */
 #include <sodium.h>
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 #include "tests/unit/support/forge.h"
 #include "tests/unit/support/p256.h"
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "common/atomic_file.h"
-#include "common/escape.h"
-#include "common/paths.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
+#include "common/system/atomic_file.h"
 
 #define NAME "accepted"
 #define PATH FI_ETC_DIRECTORY "/" NAME

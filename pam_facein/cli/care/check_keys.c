@@ -3,9 +3,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "common/process.h"
-#include "common/sources.h"
+#include "common/base/escape.h"
+#include "common/registry/sources.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/care/checks.h"
 #include "pam_facein/cli/key_session.h"
 

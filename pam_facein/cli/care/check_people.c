@@ -2,7 +2,7 @@
 #include <grp.h>
 #include <string.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/care/checks.h"
 
 static const struct root_group {

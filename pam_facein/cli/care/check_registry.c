@@ -1,11 +1,11 @@
 /* The registry, the revoked list and the counters, read as the module reads them. */
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/paths.h"
-#include "common/registry.h"
-#include "common/revoked.h"
-#include "common/sources.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
+#include "common/registry/registry.h"
+#include "common/registry/revoked.h"
+#include "common/registry/sources.h"
 #include "pam_facein/cli/care/checks.h"
 
 struct visit {

@@ -1,5 +1,5 @@
 /* How each service that 'facein enable' knows now stands. */
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/care/checks.h"
 
 struct flags {

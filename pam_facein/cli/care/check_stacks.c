@@ -2,8 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "common/paths.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
 #include "pam_facein/cli/care/checks.h"
 #include "pam_facein/cli/services/rule.h"
 

@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/care/accepted.h"
 #include "pam_facein/cli/care/checks.h"
 #include "pam_facein/cli/care/commands.h"

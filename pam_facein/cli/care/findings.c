@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/json.h"
 
 static const char *const severity_names[] = {

@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_CARE_FINDINGS_H
 #define FACEIN_CLI_CARE_FINDINGS_H
 
-#include "common/reason.h"
-#include "common/text.h"
+#include "common/base/reason.h"
+#include "common/base/text.h"
 
 #define FINDINGS_MAX 2000
 #define FINDING_ID_SIZE 384

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/care/commands.h"
 #include "pam_facein/cli/terminal.h"
 

@@ -1,9 +1,9 @@
 /* Setting up: the first key, its PIN, a backup, and a test of each. */
 #include <stdio.h>
 
-#include "common/escape.h"
-#include "common/process.h"
-#include "common/sources.h"
+#include "common/base/escape.h"
+#include "common/registry/sources.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/care/setup.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"

@@ -2,10 +2,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/paths.h"
-#include "common/process.h"
-#include "common/service.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
+#include "common/settings/service.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/care/setup.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/enable.h"

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/care/setup.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/fleet/import.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "common/clock.h"
-#include "common/escape.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/fleet/progress.h"

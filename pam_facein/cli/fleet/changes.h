@@ -2,10 +2,10 @@
 #ifndef FACEIN_CLI_FLEET_CHANGES_H
 #define FACEIN_CLI_FLEET_CHANGES_H
 
-#include "common/atomic_file.h"
-#include "common/credential.h"
-#include "common/revoked.h"
-#include "common/settings.h"
+#include "common/proof/credential.h"
+#include "common/registry/revoked.h"
+#include "common/settings/settings.h"
+#include "common/system/atomic_file.h"
 
 /* Beyond this many, changes are only counted; a dry run lists them all. */
 #define CHANGES_LISTED_MAX 1000

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/registry.h"
+#include "common/registry/registry.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/fleet/import_format.h"
 #include "pam_facein/cli/fleet/progress.h"

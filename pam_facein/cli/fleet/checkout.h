@@ -4,7 +4,7 @@
 
 #include <dirent.h>
 
-#include "common/revoked.h"
+#include "common/registry/revoked.h"
 #include "pam_facein/cli/fleet/user_file.h"
 
 struct checkout {

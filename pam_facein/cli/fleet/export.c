@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "common/clock.h"
-#include "common/escape.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/fleet/commands.h"
 #include "pam_facein/cli/fleet/export_format.h"

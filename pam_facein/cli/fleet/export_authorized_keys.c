@@ -1,7 +1,7 @@
 /* For sshd's own login with sk keys, as a file or from AuthorizedKeysCommand. */
 #include <stdio.h>
 
-#include "common/ssh_key_line.h"
+#include "common/formats/ssh_key_line.h"
 #include "pam_facein/cli/fleet/export_format.h"
 
 static bool write_user(const struct export_request *request, const char *user,

@@ -1,7 +1,7 @@
 /* FaceIn's own lines, for add, sync or a client's keys file. */
 #include <stdio.h>
 
-#include "common/credential_line.h"
+#include "common/formats/credential_line.h"
 #include "pam_facein/cli/fleet/export_format.h"
 
 static bool write_user(const struct export_request *request, const char *user,

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_FLEET_EXPORT_FORMAT_H
 #define FACEIN_CLI_FLEET_EXPORT_FORMAT_H
 
-#include "common/credential.h"
+#include "common/proof/credential.h"
 
 /* In an export of all users, each FaceIn line ends in a comment that starts so. */
 #define EXPORT_USER_COMMENT "# user="

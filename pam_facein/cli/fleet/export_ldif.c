@@ -2,9 +2,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/challenge.h"
-#include "common/credential_line.h"
-#include "common/encoding.h"
+#include "common/base/encoding.h"
+#include "common/formats/credential_line.h"
+#include "common/proof/challenge.h"
 #include "pam_facein/cli/fleet/export_format.h"
 
 #define DN_SIZE 1024

@@ -4,7 +4,7 @@
 
 #include <stddef.h>
 
-#include "common/reason.h"
+#include "common/base/reason.h"
 
 struct u2f_setup;
 

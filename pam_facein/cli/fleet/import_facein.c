@@ -1,5 +1,5 @@
 /* FaceIn's own lines, from keygen or export. */
-#include "common/credential_line.h"
+#include "common/formats/credential_line.h"
 #include "pam_facein/cli/fleet/import_format.h"
 
 /* Any version, so that a newer one is refused by name. */

@@ -1,5 +1,5 @@
 /* SSSD's and FreeIPA's values, bare or as sssctl and ipa print them. */
-#include "common/passkey.h"
+#include "common/formats/passkey.h"
 #include "pam_facein/cli/fleet/import_format.h"
 
 static struct fi_span value_of(struct fi_span line)

@@ -2,9 +2,9 @@
 #include <sodium.h>
 #include <string.h>
 
-#include "common/encoding.h"
-#include "common/ssh_key.h"
-#include "common/ssh_key_line.h"
+#include "common/base/encoding.h"
+#include "common/formats/ssh_key.h"
+#include "common/formats/ssh_key_line.h"
 #include "pam_facein/cli/fleet/import_format.h"
 #include "pam_facein/cli/fleet/u2f_context.h"
 

@@ -1,5 +1,5 @@
 /* OpenSSH .pub and authorized_keys files. */
-#include "common/ssh_key_line.h"
+#include "common/formats/ssh_key_line.h"
 #include "pam_facein/cli/fleet/import_format.h"
 
 static bool read_line(struct fi_credential *credential, struct fi_span line, const char *origin,

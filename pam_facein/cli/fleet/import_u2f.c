@@ -1,7 +1,7 @@
 /* pam_u2f's authfiles: "USER:CREDENTIAL[:CREDENTIAL]...". What pam_u2f ignores is left out. */
 #include <string.h>
 
-#include "common/registry.h"
+#include "common/registry/registry.h"
 #include "pam_facein/cli/fleet/import_format.h"
 #include "pam_facein/cli/fleet/line_index.h"
 #include "pam_facein/cli/fleet/u2f_context.h"

@@ -3,7 +3,7 @@
 #include <pwd.h>
 #include <string.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/fleet/progress.h"
 #include "pam_facein/cli/fleet/user_file.h"

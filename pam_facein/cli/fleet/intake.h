@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_FLEET_INTAKE_H
 #define FACEIN_CLI_FLEET_INTAKE_H
 
-#include "common/challenge.h"
+#include "common/proof/challenge.h"
 #include "pam_facein/cli/fleet/changes.h"
 #include "pam_facein/cli/fleet/import.h"
 #include "pam_facein/cli/fleet/source.h"

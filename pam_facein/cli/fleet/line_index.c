@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/random.h"
+#include "common/base/random.h"
 #include "pam_facein/cli/fleet/source.h"
 
 struct slot {

@@ -4,8 +4,8 @@
 
 #include <sodium.h>
 
-#include "common/reason.h"
-#include "common/text.h"
+#include "common/base/reason.h"
+#include "common/base/text.h"
 
 struct line_index {
     int fd;

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/atomic_file.h"
+#include "common/system/atomic_file.h"
 
 int scratch_file(struct fi_fault *fault)
 {

@@ -9,8 +9,8 @@
 
 #include <stdio.h>
 
-#include "common/escape.h"
-#include "common/trusted_file.h"
+#include "common/base/escape.h"
+#include "common/system/trusted_file.h"
 
 #define SOURCE_LINE_MAX ((size_t)256 * 1024)
 #define SOURCE_MAX ((off_t)256 * 1024 * 1024)

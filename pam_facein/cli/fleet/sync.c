@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/credential_line.h"
-#include "common/escape.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/formats/credential_line.h"
 #include "pam_facein/cli/fleet/changes.h"
 #include "pam_facein/cli/fleet/checkout.h"
 #include "pam_facein/cli/fleet/commands.h"

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "common/encoding.h"
-#include "common/escape.h"
-#include "common/passkey.h"
+#include "common/base/encoding.h"
+#include "common/base/escape.h"
+#include "common/formats/passkey.h"
 
 bool u2f_field(struct fi_span *rest, char separator, struct fi_span *field)
 {

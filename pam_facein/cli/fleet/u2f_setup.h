@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_FLEET_U2F_SETUP_H
 #define FACEIN_CLI_FLEET_U2F_SETUP_H
 
-#include "common/credential.h"
-#include "common/trusted_file.h"
+#include "common/proof/credential.h"
+#include "common/system/trusted_file.h"
 #include "pam_facein/cli/account.h"
 
 #define U2F_SETUPS_MAX 16

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/registry.h"
+#include "common/registry/registry.h"
 
 bool user_file_read(struct user_file *user_file, const struct fi_directory *registry,
                     const char *user, struct fi_fault *fault)

@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_FLEET_USER_FILE_H
 #define FACEIN_CLI_FLEET_USER_FILE_H
 
-#include "common/credential.h"
-#include "common/trusted_file.h"
+#include "common/proof/credential.h"
+#include "common/system/trusted_file.h"
 
 struct user_file {
     struct fi_file file;

@@ -1,8 +1,8 @@
 #include <stdio.h>
 
-#include "common/clock.h"
-#include "common/escape.h"
-#include "common/registry.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/registry/registry.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"
 

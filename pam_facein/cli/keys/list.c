@@ -1,10 +1,10 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "common/clock.h"
-#include "common/escape.h"
-#include "common/paths.h"
-#include "common/usage.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
+#include "common/registry/counters.h"
 #include "pam_facein/cli/json.h"
 #include "pam_facein/cli/keys/commands.h"
 #include "pam_facein/cli/registry_walk.h"

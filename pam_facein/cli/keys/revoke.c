@@ -1,9 +1,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/registry.h"
-#include "common/revoked.h"
+#include "common/base/escape.h"
+#include "common/registry/registry.h"
+#include "common/registry/revoked.h"
 #include "pam_facein/cli/keys/commands.h"
 #include "pam_facein/cli/registry_walk.h"
 #include "pam_facein/cli/services/people.h"

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/escape.h"
-#include "common/paths.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"
 

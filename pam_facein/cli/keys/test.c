@@ -1,10 +1,10 @@
 #include <stdio.h>
 
-#include "common/escape.h"
-#include "common/process.h"
-#include "common/proof.h"
-#include "common/registry.h"
-#include "common/sources.h"
+#include "common/base/escape.h"
+#include "common/proof/proof.h"
+#include "common/registry/registry.h"
+#include "common/registry/sources.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"
 

@@ -12,8 +12,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#include "common/agent_wire.h"
-#include "common/ssh_key.h"
+#include "common/channel/agent_wire.h"
+#include "common/formats/ssh_key.h"
 #include "pam_facein/cli/remote/consent.h"
 
 #define BACKLOG 16

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "common/reason.h"
+#include "common/base/reason.h"
 
 /* Binds the session's socket. -1 on failure. */
 int agent_listen(struct fi_fault *fault);

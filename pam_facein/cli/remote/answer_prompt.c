@@ -9,8 +9,8 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "common/login_prompt.h"
+#include "common/base/escape.h"
+#include "common/channel/login_prompt.h"
 #include "pam_facein/cli/remote/commands.h"
 #include "pam_facein/cli/remote/connection_watch.h"
 #include "pam_facein/cli/remote/consent.h"

@@ -7,10 +7,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "common/atomic_file.h"
-#include "common/clock.h"
-#include "common/escape.h"
-#include "common/registry.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/registry/registry.h"
+#include "common/system/atomic_file.h"
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/command.h"
 

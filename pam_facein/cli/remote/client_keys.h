@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_REMOTE_CLIENT_KEYS_H
 #define FACEIN_CLI_REMOTE_CLIENT_KEYS_H
 
-#include "common/credential_line.h"
-#include "common/trusted_file.h"
+#include "common/formats/credential_line.h"
+#include "common/system/trusted_file.h"
 
 /* $XDG_CONFIG_HOME/facein/keys, by default under ~/.config. */
 FI_CHECKED bool client_keys_path(struct fi_path *path, struct fi_fault *fault);

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_REMOTE_COMMANDS_H
 #define FACEIN_CLI_REMOTE_COMMANDS_H
 
-#include "common/challenge.h"
+#include "common/proof/challenge.h"
 #include "pam_facein/cli/command.h"
 
 extern const struct cli_command cli_keygen;

@@ -1,8 +1,8 @@
 #include "pam_facein/cli/remote/consent.h"
 
-#include "common/encoding.h"
-#include "common/escape.h"
-#include "common/wording.h"
+#include "common/base/encoding.h"
+#include "common/base/escape.h"
+#include "common/channel/prompts.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/remote/client_keys.h"
 #include "pam_facein/cli/remote/display.h"

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_REMOTE_CONSENT_H
 #define FACEIN_CLI_REMOTE_CONSENT_H
 
-#include "common/event.h"
+#include "common/channel/event.h"
 #include "pam_facein/cli/remote/session.h"
 
 struct remote_request {

@@ -4,7 +4,7 @@
 
 #include <sys/types.h>
 
-#include "common/prover_call.h"
+#include "common/channel/prover_call.h"
 
 struct question {
     const char *heading; /* who is asking */

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/process.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/remote/display.h"
 #include "pam_facein/cli/remote/session.h"
 #include "pam_facein/cli/remote/ssh_options.h"

@@ -1,7 +1,7 @@
 #include <stdio.h>
 
-#include "common/escape.h"
-#include "common/registry.h"
+#include "common/base/escape.h"
+#include "common/registry/registry.h"
 #include "pam_facein/cli/account.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/remote/client_keys.h"

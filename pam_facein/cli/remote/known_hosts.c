@@ -11,8 +11,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "common/ssh_key.h"
+#include "common/base/escape.h"
+#include "common/formats/ssh_key.h"
 #include "pam_facein/cli/remote/commands.h"
 
 #define WORD_SIZE 32768 /* %K can be a certificate */

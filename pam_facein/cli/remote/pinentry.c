@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 
 #define LINE_SIZE 1000 /* Assuan's limit */
 #define POLL_MS 50

@@ -10,10 +10,10 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "common/atomic_file.h"
-#include "common/clock.h"
-#include "common/escape.h"
-#include "common/process.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
+#include "common/system/atomic_file.h"
+#include "common/system/process.h"
 
 #define PLAIN_PATH "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 #define BASE_MAX 64 /* leaves room for the socket's name in sockaddr_un */

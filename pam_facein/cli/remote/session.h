@@ -7,9 +7,9 @@
 
 #include <sys/types.h>
 
-#include "common/challenge.h"
-#include "common/paths.h"
-#include "common/trusted_file.h"
+#include "common/base/paths.h"
+#include "common/proof/challenge.h"
+#include "common/system/trusted_file.h"
 
 #define SESSION_DIRECTORY "FACEIN_SSH_SESSION"
 #define SESSION_SSH_PID "FACEIN_SSH_PID"

@@ -6,8 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/agent_wire.h"
-#include "common/escape.h"
+#include "common/base/escape.h"
+#include "common/channel/agent_wire.h"
 #include "pam_facein/cli/remote/agent.h"
 #include "pam_facein/cli/remote/client_keys.h"
 #include "pam_facein/cli/remote/commands.h"

@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/process.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/remote/session.h"
 
 #define LETTERS_WITH_VALUE "BDEFIJLOPQRSWbceilmopw"

@@ -4,8 +4,8 @@
 
 #include <sys/types.h>
 
-#include "common/reason.h"
-#include "common/trusted_file.h"
+#include "common/base/reason.h"
+#include "common/system/trusted_file.h"
 
 #define SSH_VALUE_SIZE 2048
 

@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/remote/agent.h"
 #include "pam_facein/cli/remote/session.h"

@@ -10,7 +10,7 @@
 #include <termios.h>
 #include <unistd.h>
 
-#include "common/process.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/remote/session.h"
 
 #define POLL_MS 50

@@ -4,7 +4,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 #include "pam_facein/cli/remote/display.h"
 #include "pam_facein/cli/remote/session.h"
 

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_REMOTE_TURN_H
 #define FACEIN_CLI_REMOTE_TURN_H
 
-#include "common/reason.h"
+#include "common/base/reason.h"
 
 struct turn {
     int lock;

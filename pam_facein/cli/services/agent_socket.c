@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/service.h"
+#include "common/settings/service.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/drop_in.h"
 #include "pam_facein/cli/services/plan.h"

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_SERVICES_BUFFER_H
 #define FACEIN_CLI_SERVICES_BUFFER_H
 
-#include "common/trusted_file.h"
+#include "common/system/trusted_file.h"
 
 /* Start from {0}. */
 struct buffer {

@@ -1,7 +1,7 @@
 /* Taking FaceIn out again. It needs no key, registry, configuration or working stack. */
 #include <stdio.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/apply.h"

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/marks.h"

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/paths.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
 #include "pam_facein/cli/services/buffer.h"
 #include "pam_facein/cli/services/stack.h"
 

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_SERVICES_EDITS_H
 #define FACEIN_CLI_SERVICES_EDITS_H
 
-#include "common/atomic_file.h"
+#include "common/system/atomic_file.h"
 
 #define EDITS_MAX 64
 

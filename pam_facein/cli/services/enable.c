@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/paths.h"
+#include "common/base/paths.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/services/agent_socket.h"
 #include "pam_facein/cli/services/apply.h"

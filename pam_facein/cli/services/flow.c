@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/pam_control.h"
+#include "common/formats/pam_control.h"
 #include "pam_facein/cli/services/rule.h"
 
 /* What libpam may have concluded so far, as a set. */

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/services/buffer.h"
 #include "pam_facein/cli/services/commands.h"
 #include "pam_facein/cli/services/edits.h"

@@ -2,7 +2,7 @@
 
 #include <pwd.h>
 
-#include "common/paths.h"
+#include "common/base/paths.h"
 #include "pam_facein/cli/services/buffer.h"
 #include "pam_facein/cli/services/people.h"
 

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_SERVICES_FORGOTTEN_H
 #define FACEIN_CLI_SERVICES_FORGOTTEN_H
 
-#include "common/atomic_file.h"
+#include "common/system/atomic_file.h"
 
 /* The directory is the one that edits_lock gives. */
 FI_CHECKED bool forgotten_add(const struct fi_directory *directory, const char *user,

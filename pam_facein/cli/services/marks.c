@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <string.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 
 #define VERSION "1"
 #define BEGIN "# BEGIN facein v"

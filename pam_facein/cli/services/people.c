@@ -8,8 +8,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/sources.h"
+#include "common/base/clock.h"
+#include "common/registry/sources.h"
 
 #define FIRST_PERSON 1000
 #define NOBODY 65534

@@ -7,8 +7,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "common/clock.h"
-#include "common/escape.h"
+#include "common/base/clock.h"
+#include "common/base/escape.h"
 
 #define DEADLINE_SECONDS 20
 #define POLL_MS 2

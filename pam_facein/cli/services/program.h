@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_SERVICES_PROGRAM_H
 #define FACEIN_CLI_SERVICES_PROGRAM_H
 
-#include "common/trusted_file.h"
+#include "common/system/trusted_file.h"
 
 /* Zero is "unknown", which no caller may take for whichever of the others would be harmless. */
 enum answer {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "common/escape.h"
-#include "common/pam_control.h"
+#include "common/base/escape.h"
+#include "common/formats/pam_control.h"
 #include "pam_facein/cli/services/flow.h"
 #include "pam_facein/cli/services/rule.h"
 

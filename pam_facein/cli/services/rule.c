@@ -3,9 +3,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/escape.h"
-#include "common/pam_control.h"
-#include "common/paths.h"
+#include "common/base/escape.h"
+#include "common/base/paths.h"
+#include "common/formats/pam_control.h"
 #include "pam_facein/cli/services/buffer.h"
 
 #define BLANKS " \t\n"

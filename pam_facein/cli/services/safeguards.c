@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/command.h"
 #include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/services/drop_in.h"

@@ -1,7 +1,7 @@
 #include "pam_facein/cli/services/service.h"
 
-#include "common/escape.h"
-#include "common/service.h"
+#include "common/base/escape.h"
+#include "common/settings/service.h"
 #include "pam_facein/cli/services/program.h"
 
 #define UNTESTED                                                                                   \

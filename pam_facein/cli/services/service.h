@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_SERVICES_SERVICE_H
 #define FACEIN_CLI_SERVICES_SERVICE_H
 
-#include "common/settings.h"
+#include "common/settings/settings.h"
 #include "pam_facein/cli/services/stack.h"
 
 #define SERVICE_STACKS_MAX 2

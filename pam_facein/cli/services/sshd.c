@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/process.h"
+#include "common/system/process.h"
 #include "pam_facein/cli/services/program.h"
 #include "pam_facein/cli/services/stack.h"
 

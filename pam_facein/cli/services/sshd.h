@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_SERVICES_SSHD_H
 #define FACEIN_CLI_SERVICES_SSHD_H
 
-#include "common/trusted_file.h"
+#include "common/system/trusted_file.h"
 
 #define SSHD_CONFIGURATION "/etc/ssh/sshd_config"
 #define SSHD_DROP_IN_DIRECTORY "/etc/ssh/sshd_config.d"

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/services/edits.h"
 #include "pam_facein/cli/services/flow.h"
 #include "pam_facein/cli/services/marks.h"

@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_SERVICES_STACK_H
 #define FACEIN_CLI_SERVICES_STACK_H
 
-#include "common/pam_control.h"
-#include "common/trusted_file.h"
+#include "common/formats/pam_control.h"
+#include "common/system/trusted_file.h"
 
 #define STACK_DIRECTORY "/etc/pam.d"
 #define STACK_VENDOR_DIRECTORY "/usr/lib/pam.d"

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_SERVICES_SUDO_PROGRAMS_H
 #define FACEIN_CLI_SERVICES_SUDO_PROGRAMS_H
 
-#include "common/trusted_file.h"
+#include "common/system/trusted_file.h"
 
 #define SUDO_PROGRAMS_MAX 5
 

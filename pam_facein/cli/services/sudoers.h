@@ -7,7 +7,7 @@
 #ifndef FACEIN_CLI_SERVICES_SUDOERS_H
 #define FACEIN_CLI_SERVICES_SUDOERS_H
 
-#include "common/escape.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/services/program.h"
 
 #define SUDOERS_BYTES_MAX ((size_t)4 * 1024 * 1024) /* of all files together */

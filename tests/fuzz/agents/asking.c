@@ -2,8 +2,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "common/agent_wire.h"
-#include "common/ssh_key.h"
+#include "common/channel/agent_wire.h"
+#include "common/formats/ssh_key.h"
 #include "pam_facein/prover/operations.h"
 #include "pam_facein/prover/sandbox.h"
 #include "tests/fuzz/support/fuzz.h"

@@ -2,7 +2,7 @@
 #include <sodium.h>
 #include <unistd.h>
 
-#include "common/agent_wire.h"
+#include "common/channel/agent_wire.h"
 #include "pam_facein/cli/remote/agent.h"
 #include "pam_facein/cli/remote/consent.h"
 #include "tests/fuzz/support/fuzz.h"

@@ -1,7 +1,7 @@
 /* sudo's command line, on its way into the cue that the user approves. */
 #include "pam_facein/module/caller.c" // NOLINT(bugprone-suspicious-include)
 
-#include "common/wording.h"
+#include "common/channel/prompts.h"
 #include "tests/fuzz/support/fuzz.h"
 
 PARSER('s', sudo_command_line)

@@ -1,5 +1,5 @@
 /* Edits of a user's file in any state: the one key comes and goes, and no other line is lost. */
-#include "common/registry.h"
+#include "common/registry/registry.h"
 #include "pam_facein/cli/fleet/user_file.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"

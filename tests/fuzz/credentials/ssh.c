@@ -1,9 +1,9 @@
 /* OpenSSH keys, their lines, and host key files. */
 #include <sodium.h>
 
-#include "common/host_keys.h"
-#include "common/ssh_key.h"
-#include "common/ssh_key_line.h"
+#include "common/formats/ssh_key.h"
+#include "common/formats/ssh_key_line.h"
+#include "common/verifier/host_keys.h"
 #include "tests/fuzz/support/fuzz.h"
 
 PARSER('k', ssh_key)

@@ -2,8 +2,8 @@
 #include <dirent.h>
 #include <stdio.h>
 
-#include "common/encoding.h"
-#include "common/registry.h"
+#include "common/base/encoding.h"
+#include "common/registry/registry.h"
 #include "pam_facein/cli/fleet/import.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"

@@ -3,8 +3,8 @@
 #include <sodium.h>
 #include <sys/socket.h>
 
-#include "common/trusted_file.h"
-#include "common/verifier.h"
+#include "common/system/trusted_file.h"
+#include "common/verifier/verifier.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/forge.h"
 

@@ -3,7 +3,7 @@
 #ifndef FACEIN_FUZZ_OPPONENT_H
 #define FACEIN_FUZZ_OPPONENT_H
 
-#include "common/event.h"
+#include "common/channel/event.h"
 #include "tests/fuzz/support/fuzz.h"
 
 /* Alice has the first six, and nobody has the last. */

@@ -1,5 +1,5 @@
 /* Challenges and proofs: each has one spelling, and what a challenge shows is harmless. */
-#include "common/wording.h"
+#include "common/channel/prompts.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/forge.h"
 

@@ -2,7 +2,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "common/wording.h"
+#include "common/channel/prompts.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define PACKETS_MAX 8

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "common/credential_line.h"
+#include "common/formats/credential_line.h"
 #include "tests/unit/support/unit.h"
 
 struct parser {

@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/encoding.h"
-#include "common/trusted_file.h"
+#include "common/base/encoding.h"
+#include "common/system/trusted_file.h"
 
 #define CORPUS_MAX ((size_t)1024 * 1024)
 #define INPUT_MAX 65536

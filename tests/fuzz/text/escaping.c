@@ -1,6 +1,6 @@
 /* Outside text on its way to a terminal, the log or JSON. */
-#include "common/encoding.h"
-#include "common/escape.h"
+#include "common/base/encoding.h"
+#include "common/base/escape.h"
 #include "pam_facein/cli/json.h"
 #include "tests/fuzz/support/fuzz.h"
 

@@ -1,9 +1,9 @@
 /* The revoked list, usage files and settings. */
 #include <inttypes.h>
 
-#include "common/revoked.h"
-#include "common/settings.h"
-#include "common/usage.h"
+#include "common/registry/counters.h"
+#include "common/registry/revoked.h"
+#include "common/settings/settings.h"
 #include "tests/fuzz/support/fuzz.h"
 
 PARSER('r', revoked_list)

@@ -1,7 +1,7 @@
 /* Lines, base64, dates and /proc/PID/stat. */
-#include "common/clock.h"
-#include "common/encoding.h"
-#include "common/process.h"
+#include "common/base/clock.h"
+#include "common/base/encoding.h"
+#include "common/system/process.h"
 #include "tests/fuzz/support/fuzz.h"
 
 PARSER('l', lines)

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/credential_line.h"
-#include "common/paths.h"
+#include "common/base/paths.h"
+#include "common/formats/credential_line.h"
 #include "tests/unit/support/unit.h"
 
 #define SCRATCH "/srv/unit"

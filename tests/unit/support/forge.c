@@ -2,7 +2,7 @@
 
 #include <sodium.h>
 
-#include "common/encoding.h"
+#include "common/base/encoding.h"
 
 struct forge forge_new(const struct fi_suite *suite)
 {

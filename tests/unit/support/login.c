@@ -1,6 +1,6 @@
 #include "tests/unit/support/login.h"
 
-#include "common/clock.h"
+#include "common/base/clock.h"
 
 void login_prepare(struct login *login, const struct forge *forge, enum fi_route route)
 {

@@ -2,7 +2,7 @@
 #ifndef FACEIN_TESTS_LOGIN_H
 #define FACEIN_TESTS_LOGIN_H
 
-#include "common/verifier.h"
+#include "common/verifier/verifier.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/forge.h"
 

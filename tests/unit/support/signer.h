@@ -2,7 +2,7 @@
 #ifndef FACEIN_TESTS_SIGNER_H
 #define FACEIN_TESTS_SIGNER_H
 
-#include "common/proof.h"
+#include "common/proof/proof.h"
 #include "tests/unit/support/unit.h"
 
 #define SUITES 2

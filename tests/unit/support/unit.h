@@ -5,8 +5,8 @@
 #include <check.h>
 #include <string.h>
 
-#include "common/reason.h"
-#include "common/text.h"
+#include "common/base/reason.h"
+#include "common/base/text.h"
 
 /* Runs the body once for each `row` below count. */
 #define TEST_ROWS(name, count)                                                                     \

@@ -1,0 +1,195 @@
+#include "common/base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define NO_BREAK_SPACE "\xc2\xa0"
+#define NEAREST_MAX 40
+
+static char lower(char c)
+{
+    return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
+}
+
+static struct fi_span take(struct fi_span *span, size_t length)
+{
+    const struct fi_span head = {span->text, length};
+    span->text += length;
+    span->length -= length;
+    return head;
+}
+
+/* The size of the blank at an offset, or 0. Text pasted from a web page has no-break spaces. */
+static size_t blank_at(struct fi_span span, size_t at)
+{
+    const char c = span.text[at];
+    if (c == ' ' || (c >= '\t' && c <= '\r'))
+        return 1;
+    return span.length - at >= 2 && memcmp(span.text + at, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
+}
+
+struct fi_span fi_span_of(const char *text)
+{
+    return (struct fi_span){text, strlen(text)};
+}
+
+struct fi_span fi_span_trim(struct fi_span span)
+{
+    while (span.length > 0 && blank_at(span, 0) > 0)
+        take(&span, blank_at(span, 0));
+    return fi_span_trim_end(span);
+}
+
+struct fi_span fi_span_trim_end(struct fi_span span)
+{
+    for (;;) {
+        if (span.length >= 1 && blank_at(span, span.length - 1) == 1)
+            span.length -= 1;
+        else if (span.length >= 2 && blank_at(span, span.length - 2) == 2)
+            span.length -= 2;
+        else
+            return span;
+    }
+}
+
+bool fi_span_skip(struct fi_span *span, const char *prefix)
+{
+    const size_t length = strlen(prefix);
+    if (length > span->length)
+        return false;
+    for (size_t i = 0; i < length; i++) {
+        if (lower(span->text[i]) != lower(prefix[i]))
+            return false;
+    }
+    take(span, length);
+    return true;
+}
+
+bool fi_span_is(struct fi_span span, const char *word)
+{
+    return fi_span_skip(&span, word) && span.length == 0;
+}
+
+bool fi_span_split(struct fi_span *span, char separator, struct fi_span *head)
+{
+    const char *const found = memchr(span->text, separator, span->length);
+    *head = take(span, found != NULL ? (size_t)(found - span->text) : span->length);
+    if (found != NULL)
+        take(span, 1);
+    return found != NULL;
+}
+
+bool fi_span_word(struct fi_span *span, struct fi_span *word)
+{
+    size_t length = 0;
+    bool quoted = false;
+
+    *span = fi_span_trim(*span);
+    for (; length < span->length && (quoted || blank_at(*span, length) == 0); length++) {
+        if (span->text[length] == '"')
+            quoted = !quoted;
+        else if (quoted && span->text[length] == '\\' && length + 1 < span->length)
+            length++;
+    }
+    *word = take(span, length);
+    return length > 0;
+}
+
+bool fi_span_copy(struct fi_span span, char *out, size_t size)
+{
+    out[0] = '\0';
+    if (span.length >= size || memchr(span.text, '\0', span.length) != NULL)
+        return false;
+    memcpy(out, span.text, span.length);
+    out[span.length] = '\0';
+    return true;
+}
+
+bool fi_span_number(struct fi_span span, uint64_t max, uint64_t *out)
+{
+    uint64_t value = 0;
+    for (size_t i = 0; i < span.length; i++) {
+        const uint64_t digit = (uint64_t)(span.text[i] - '0');
+        if (digit > 9 || digit > max || value > (max - digit) / 10)
+            return false;
+        value = value * 10 + digit;
+    }
+    *out = value;
+    return span.length > 0;
+}
+
+struct fi_lines fi_lines_over(struct fi_span text)
+{
+    return (struct fi_lines){.rest = text};
+}
+
+static size_t line_length(struct fi_span text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.text[i] == '\r' && i + 1 < text.length && text.text[i + 1] == '\n')
+            return i + 2;
+        if (text.text[i] == '\r' || text.text[i] == '\n')
+            return i + 1;
+    }
+    return text.length;
+}
+
+bool fi_lines_next(struct fi_lines *lines, struct fi_span *line)
+{
+    while (lines->rest.length > 0) {
+        lines->raw = take(&lines->rest, line_length(lines->rest));
+        lines->number++;
+        *line = lines->raw;
+        /* On any line, since files get concatenated. */
+        fi_span_skip(line, BYTE_ORDER_MARK);
+        *line = fi_span_trim(*line);
+        if (line->length > 0 && line->text[0] != '#')
+            return true;
+    }
+    return false;
+}
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t edit_distance(struct fi_span typed, const char *word)
+{
+    const size_t columns = smaller(typed.length, NEAREST_MAX);
+    size_t row[NEAREST_MAX + 1];
+
+    for (size_t j = 0; j <= NEAREST_MAX; j++)
+        row[j] = j;
+    for (; *word != '\0'; word++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= columns; j++) {
+            const size_t replace = diagonal + (lower(typed.text[j - 1]) == *word ? 0 : 1);
+            diagonal = row[j];
+            row[j] = smaller(replace, smaller(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[columns];
+}
+
+void fi_nearest_offer(struct fi_nearest *nearest, const char *word)
+{
+    const size_t distance = edit_distance(nearest->typed, word);
+    if (nearest->word == NULL || distance < nearest->distance) {
+        nearest->word = word;
+        nearest->distance = distance;
+    }
+}
+
+bool fi_append(char *out, size_t size, const char *format, ...)
+{
+    const size_t used = strnlen(out, size - 1);
+    va_list arguments;
+
+    va_start(arguments, format);
+    const int wanted = vsnprintf(out + used, size - used, format, arguments);
+    va_end(arguments);
+    return wanted >= 0 && (size_t)wanted < size - used;
+}

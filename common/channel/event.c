@@ -1,0 +1,184 @@
+#include "common/channel/event.h"
+
+#include <sodium.h>
+#include <string.h>
+
+#define REQUEST_VERSION 1
+#define PACKET_MAX (FI_CREDENTIAL_LINE_SIZE + 16)
+#define REQUEST_WAIT_MS 5000
+#define PROBE_BASE_MS 2000
+#define PROBE_EACH_MS 50
+
+struct fi_event fi_event_of(enum fi_event_type type)
+{
+    return (struct fi_event){.type = (uint8_t)type, .credential = FI_UNKNOWN, .tries = FI_UNKNOWN};
+}
+
+struct fi_event fi_event_error(enum fi_reason reason)
+{
+    struct fi_event event = fi_event_of(FI_EVENT_ERROR);
+    event.reason = (uint8_t)fi_reason_in_first_release(reason);
+    event.detail = event.reason != reason ? (uint8_t)reason : 0;
+    return event;
+}
+
+enum fi_reason fi_event_reason(const struct fi_event *event)
+{
+    const enum fi_reason nearest = fi_reason_from_prover(event->reason);
+    const enum fi_reason exact = fi_reason_from_prover(event->detail);
+
+    return fi_reason_in_first_release(exact) == nearest ? exact : nearest;
+}
+
+struct fi_event fi_event_key(struct fi_answer answer, uint8_t abilities, uint8_t tries)
+{
+    struct fi_event event = fi_event_of(FI_EVENT_KEY);
+
+    event.credential = answer.credential;
+    event.abilities = abilities | FI_KEY_ANSWERED;
+    event.tries = tries;
+    if (answer.verdict == FI_CANNOT_TELL) {
+        event.abilities |= FI_KEY_UNSURE;
+        event.reason = (uint8_t)answer.because;
+    }
+    return event;
+}
+
+struct fi_answer fi_event_answer(const struct fi_event *event, const struct fi_request *request)
+{
+    const bool named = event->credential < request->credentials->count;
+    const bool sure = (event->abilities & (FI_KEY_ANSWERED | FI_KEY_UNSURE)) == FI_KEY_ANSWERED;
+    const enum fi_verdict if_sure = named ? FI_MINE : FI_NOT_MINE;
+
+    return (struct fi_answer){sure ? if_sure : FI_CANNOT_TELL,
+                              named ? event->credential : FI_UNKNOWN,
+                              sure ? FI_SYSTEM_ERROR : fi_reason_from_prover(event->reason)};
+}
+
+bool fi_answer_claims(struct fi_answer answer)
+{
+    return answer.verdict == FI_MINE ||
+           (answer.because == FI_UNSURE_UNPROVEN && answer.credential != FI_UNKNOWN);
+}
+
+bool fi_event_send(int channel, const struct fi_event *event)
+{
+    uint8_t bytes[PACKET_MAX];
+    struct fi_writer packet = fi_writer_over(bytes, sizeof bytes);
+
+    fi_write_u8(&packet, event->type);
+    fi_write_u8(&packet, event->reason);
+    fi_write_u8(&packet, event->credential);
+    fi_write_u8(&packet, event->tries);
+    fi_write_u8(&packet, event->abilities);
+    fi_write_text(&packet, FI_PREFIX_16, event->text);
+    const bool sent =
+        !packet.failed && fi_packet_send(channel, (struct fi_bytes){bytes, packet.length});
+    sodium_memzero(bytes, packet.length);
+    return sent;
+}
+
+bool fi_event_decode(struct fi_event *event, struct fi_bytes packet)
+{
+    struct fi_reader reader = fi_reader_over(packet.data, packet.length);
+
+    event->type = fi_read_u8(&reader);
+    event->reason = fi_read_u8(&reader);
+    event->credential = fi_read_u8(&reader);
+    event->tries = fi_read_u8(&reader);
+    event->abilities = fi_read_u8(&reader);
+    fi_read_text(&reader, FI_PREFIX_16, event->text, sizeof event->text);
+    return fi_read_done(&reader);
+}
+
+enum fi_receipt fi_event_receive(int channel, struct fi_event *event, int wait_milliseconds)
+{
+    uint8_t bytes[PACKET_MAX];
+    struct fi_writer packet = fi_writer_over(bytes, sizeof bytes);
+    enum fi_receipt receipt = fi_packet_receive(channel, &packet, wait_milliseconds);
+
+    if (receipt == FI_RECEIVED && !fi_event_decode(event, (struct fi_bytes){bytes, packet.length}))
+        receipt = FI_RECEIVED_END;
+    sodium_memzero(bytes, packet.length);
+    return receipt;
+}
+
+static bool has_challenge(const struct fi_request *request)
+{
+    return request->operation != FI_OPERATION_INSPECT;
+}
+
+bool fi_request_send(int channel, const struct fi_request *request)
+{
+    uint8_t bytes[PACKET_MAX];
+    char challenge[FI_LINE_SIZE] = "";
+    struct fi_writer packet = fi_writer_over(bytes, sizeof bytes);
+    struct fi_event event = fi_event_of(FI_EVENT_CREDENTIAL);
+    bool ok = !has_challenge(request) || fi_challenge_format(&request->challenge, challenge);
+
+    fi_write_u8(&packet, REQUEST_VERSION);
+    fi_write_u8(&packet, (uint8_t)request->operation);
+    fi_write_u8(&packet, (uint8_t)request->channel);
+    fi_write_u8(&packet, (uint8_t)request->pin_mode);
+    fi_write_u16(&packet, request->timeout);
+    fi_write_u16(&packet, request->wait);
+    fi_write_u8(&packet, request->suite != NULL ? request->suite->id : 0);
+    fi_write_text(&packet, FI_PREFIX_16, challenge);
+    fi_binding_write(&packet, &request->binding);
+    fi_write_text(&packet, FI_PREFIX_8, request->socket);
+    fi_write_u8(&packet, (uint8_t)request->credentials->count);
+    ok = ok && !packet.failed && fi_packet_send(channel, (struct fi_bytes){bytes, packet.length});
+    for (size_t i = 0; ok && i < request->credentials->count; i++)
+        ok = fi_credential_format(&request->credentials->items[i], event.text) &&
+             fi_event_send(channel, &event);
+    return ok;
+}
+
+static bool receive_credentials(int channel, struct fi_credentials *credentials, uint8_t count)
+{
+    struct fi_event event;
+    struct fi_credential credential;
+    struct fi_fault fault;
+    bool ok = true;
+
+    while (ok && count-- > 0)
+        ok = fi_event_receive(channel, &event, REQUEST_WAIT_MS) == FI_RECEIVED &&
+             event.type == FI_EVENT_CREDENTIAL &&
+             fi_credential_parse(&credential, fi_span_of(event.text), &fault) &&
+             fi_credentials_add(credentials, &credential, &fault);
+    return ok;
+}
+
+bool fi_request_receive(int channel, struct fi_request *request, struct fi_credentials *credentials)
+{
+    uint8_t bytes[PACKET_MAX];
+    char challenge[FI_LINE_SIZE];
+    struct fi_writer packet = fi_writer_over(bytes, sizeof bytes);
+    struct fi_fault fault;
+
+    *request = (struct fi_request){.credentials = credentials};
+    if (fi_packet_receive(channel, &packet, REQUEST_WAIT_MS) != FI_RECEIVED)
+        return false;
+    struct fi_reader reader = fi_reader_over(bytes, packet.length);
+    const uint8_t version = fi_read_u8(&reader);
+    request->operation = (enum fi_operation)fi_read_u8(&reader);
+    request->channel = (enum fi_route)fi_read_u8(&reader);
+    request->pin_mode = (enum fi_pin_mode)fi_read_u8(&reader);
+    request->timeout = fi_read_u16(&reader);
+    request->wait = fi_read_u16(&reader);
+    request->suite = fi_suite_numbered(fi_read_u8(&reader));
+    fi_read_text(&reader, FI_PREFIX_16, challenge, sizeof challenge);
+    fi_binding_read(&reader, &request->binding);
+    fi_read_text(&reader, FI_PREFIX_8, request->socket, sizeof request->socket);
+    const uint8_t count = fi_read_u8(&reader);
+    return version == REQUEST_VERSION && fi_read_done(&reader) &&
+           request->pin_mode <= FI_PIN_MODE_SEEN &&
+           (!has_challenge(request) ||
+            fi_challenge_parse(&request->challenge, fi_span_of(challenge), &fault)) &&
+           receive_credentials(channel, credentials, count);
+}
+
+int64_t fi_request_probe_milliseconds(const struct fi_request *request)
+{
+    return PROBE_BASE_MS + PROBE_EACH_MS * (int64_t)request->credentials->count;
+}

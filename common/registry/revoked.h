@@ -1,0 +1,27 @@
+/* The list of revoked key ids, which overrides every source of credentials. */
+#ifndef FACEIN_REGISTRY_REVOKED_H
+#define FACEIN_REGISTRY_REVOKED_H
+
+#include "common/proof/credential.h"
+
+#define FI_REVOKED_FILE_MAX ((size_t)4 * 1024 * 1024)
+
+struct fi_revoked {
+    struct fi_key_id *ids; /* sorted */
+    size_t count;
+};
+
+/* A damaged line is a failure, since it could have named any key. */
+FI_CHECKED bool fi_revoked_parse(struct fi_revoked *revoked, struct fi_span text,
+                                 struct fi_fault *fault);
+FI_CHECKED bool fi_revoked_load(struct fi_revoked *revoked, struct fi_fault *fault);
+bool fi_revoked_has(const struct fi_revoked *revoked, const struct fi_key_id *id);
+void fi_revoked_free(struct fi_revoked *revoked);
+
+/* Sets each credential's revoked field from the list on disk. */
+FI_CHECKED bool fi_revoked_mark(struct fi_credentials *credentials, struct fi_fault *fault);
+/* Lists the id unless it is listed. The note becomes a comment. */
+FI_CHECKED bool fi_revoked_add(const struct fi_key_id *id, const char *note,
+                               struct fi_fault *fault);
+
+#endif

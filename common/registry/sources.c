@@ -1,0 +1,47 @@
+#include "common/registry/sources.h"
+
+#include "common/registry/registry.h"
+#include "common/registry/registry_command.h"
+#include "common/registry/revoked.h"
+
+static void note_outage(struct fi_damage *damage, const struct fi_fault *cause)
+{
+    damage->count++;
+    fi_failf(&damage->outage, FI_REGISTRY_DOWN,
+             "the registry command failed, so only keys enrolled on this host count: %s",
+             cause->message);
+    if (damage->report != NULL)
+        damage->report(damage->context, damage->outage.message);
+}
+
+static bool load_from_command(struct fi_credentials *list, const struct fi_settings *settings,
+                              const char *user, struct fi_damage *damage, struct fi_fault *fault)
+{
+    const char *const path = settings->registry_command;
+    struct fi_file output;
+    struct fi_fault cause;
+
+    if (!fi_registry_command_run(&output, path, user, settings->registry_timeout, &cause)) {
+        if (cause.reason == FI_CANCELLED)
+            return fi_fail(fault, FI_CANCELLED);
+        note_outage(damage, &cause);
+        return true;
+    }
+    const bool ok = fi_credentials_parse(list, fi_file_span(&output),
+                                         "the registry command's output", damage, fault) &&
+                    fi_revoked_mark(list, fault);
+    fi_file_free(&output);
+    return ok;
+}
+
+bool fi_sources_load(struct fi_credentials *list, const struct fi_settings *settings,
+                     const char *user, struct fi_damage *damage, struct fi_fault *fault)
+{
+    if (!fi_registry_load(list, settings->registry, user, damage, fault))
+        return false;
+    if (settings->registry_command[0] == '\0' ||
+        load_from_command(list, settings, user, damage, fault))
+        return true;
+    fi_credentials_free(list);
+    return false;
+}

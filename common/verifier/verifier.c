@@ -1,0 +1,127 @@
+#include "common/verifier/verifier.h"
+
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "common/base/random.h"
+#include "common/registry/counters.h"
+
+static void note_counters(struct fi_verifier *verifier)
+{
+    const struct fi_credentials *const credentials = verifier->credentials;
+    struct fi_directory state;
+
+    if (!fi_directory_open(&state, verifier->state_directory, FI_ABSENT_IS_EMPTY,
+                           &verifier->state_fault))
+        verifier->state_failed = true;
+    for (size_t i = 0; i < credentials->count; i++) {
+        struct fi_usage usage;
+        if (!fi_usage_read(&usage, &state, &credentials->items[i].id, &verifier->state_fault))
+            verifier->state_failed = true;
+        verifier->counters[i] = usage.counter;
+    }
+    fi_directory_close(&state);
+}
+
+bool fi_verifier_begin(struct fi_verifier *verifier, struct fi_fault *fault)
+{
+    verifier->credential = NULL;
+    verifier->flags = 0;
+    /* Read first: a login that ends while ours is under way may store a later counter than ours. */
+    note_counters(verifier);
+    verifier->open = fi_random(verifier->challenge.nonce, sizeof verifier->challenge.nonce);
+    return verifier->open || fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot draw a nonce");
+}
+
+static bool spend_nonce(struct fi_verifier *verifier, struct fi_fault *fault)
+{
+    if (!verifier->open)
+        return fi_fail(fault, FI_NONCE_SPENT);
+    verifier->open = false;
+    return !fi_deadline_passed(verifier->deadline) || fi_fail(fault, FI_LATE);
+}
+
+static bool find_credential(struct fi_verifier *verifier, const struct fi_proof *proof,
+                            struct fi_fault *fault)
+{
+    const uint32_t today = fi_date_today();
+
+    for (size_t i = 0; i < verifier->credentials->count; i++) {
+        const struct fi_credential *const credential = &verifier->credentials->items[i];
+        if (fi_key_id_equal(&credential->id, &proof->key_id) &&
+            fi_credential_counts(credential, verifier->challenge.route, today)) {
+            verifier->credential = credential;
+            verifier->flags = proof->flags;
+            return true;
+        }
+    }
+    return fi_failf(fault, FI_UNKNOWN_KEY, "key %s does not count for this user here",
+                    fi_key_id_text(&proof->key_id).text);
+}
+
+static bool is_own_host_key(const struct fi_host_keys *keys, const struct fi_binding *binding)
+{
+    for (size_t i = 0; keys != NULL && i < keys->count; i++) {
+        if (memcmp(keys->fingerprints[i], binding->fingerprint, FI_BINDING_SIZE) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool check_binding(const struct fi_verifier *verifier, const struct fi_binding *binding,
+                          struct fi_fault *fault)
+{
+    if (binding->present != fi_route_is_bound(verifier->challenge.route))
+        return fi_fail(fault, FI_WRONG_HOST);
+    if (binding->present && !is_own_host_key(verifier->host_keys, binding))
+        return fi_fail(fault, FI_WRONG_HOST);
+    return true;
+}
+
+static bool check_flags(const struct fi_verifier *verifier, uint8_t flags, struct fi_fault *fault)
+{
+    const bool must_verify =
+        verifier->challenge.verification_required || verifier->credential->always_verify;
+
+    /* Any process can get a signature with no touch, so a valid proof alone shows no presence. */
+    if ((flags & FI_FLAG_PRESENT) == 0)
+        return fi_fail(fault, FI_NO_PRESENCE);
+    if (must_verify && (flags & FI_FLAG_VERIFIED) == 0)
+        return fi_fail(fault, FI_NO_VERIFICATION);
+    if ((flags & (FI_FLAG_ATTESTED | FI_FLAG_EXTENSIONS)) != 0)
+        return fi_fail(fault, FI_BAD_FLAGS);
+    return true;
+}
+
+static bool check_proof(const struct fi_verifier *verifier, const struct fi_proof *proof,
+                        struct fi_fault *fault)
+{
+    return fi_proof_holds(proof, verifier->credential, &verifier->challenge) ||
+           fi_fail(fault, FI_BAD_PROOF);
+}
+
+static bool check_counter(struct fi_verifier *verifier, uint32_t counter, struct fi_fault *fault)
+{
+    const uint32_t before = verifier->counters[verifier->credential - verifier->credentials->items];
+    const bool keeps_no_counter = counter == 0 && before == 0;
+
+    if (counter <= before && !keeps_no_counter)
+        return fi_fail(fault, FI_COUNTER_ROLLBACK);
+    if (!verifier->read_only &&
+        !fi_usage_record(verifier->state_directory, &verifier->credential->id, counter,
+                         &verifier->state_fault))
+        verifier->state_failed = true;
+    return true;
+}
+
+bool fi_verifier_finish(struct fi_verifier *verifier, struct fi_span answer, struct fi_fault *fault)
+{
+    struct fi_proof proof;
+
+    /* The counter comes last, or a junk proof could store a huge one and lock the key out. */
+    return spend_nonce(verifier, fault) && fi_proof_parse(&proof, answer, fault) &&
+           find_credential(verifier, &proof, fault) &&
+           check_binding(verifier, &proof.binding, fault) &&
+           check_flags(verifier, proof.flags, fault) && check_proof(verifier, &proof, fault) &&
+           check_counter(verifier, proof.counter, fault);
+}

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "pam_facein/prover/key.h"
+#include "pam_facein/prover/broker/key.h"
 #include "pam_facein/prover/operations.h"
 
 static const struct operation {

@@ -31,11 +31,11 @@ function(fuzz_target name)
 endfunction()
 
 fuzz_target(agents
-    SOURCES prover/agent_client.c prover/ask_agent.c prover/ask_ssh_agent.c
+    SOURCES prover/agent/client.c prover/agent/ask_agent.c prover/agent/ask_ssh_agent.c
     WRAP consent_prove session_destination fi_agent_connect fi_event_send)
 fuzz_target(client)
 fuzz_target(credentials)
-fuzz_target(devices SOURCES prover/devices.c LIBRARIES PkgConfig::FIDO2)
+fuzz_target(devices SOURCES prover/broker/devices.c LIBRARIES PkgConfig::FIDO2)
 fuzz_target(import)
 fuzz_target(login SOURCES module/*.c
     WRAP fi_child_spawn fi_child_end fi_event_receive fi_verifier_begin pam_syslog)

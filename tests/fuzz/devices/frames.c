@@ -1,9 +1,9 @@
 /* What a USB device says before libfido2 sees it: its descriptor, and its frames. */
-#include "pam_facein/prover/worker_hid.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/prover/worker/hid.c" // NOLINT(bugprone-suspicious-include)
 
 #include <sys/socket.h>
 
-#include "pam_facein/prover/devices.h"
+#include "pam_facein/prover/broker/devices.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define FRAMES_MAX 48

@@ -1,5 +1,5 @@
 /* The name that a USB device gives itself, as sysfs passes it on. */
-#include "pam_facein/prover/devices.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/prover/broker/devices.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/system/stand_in.h"
 

@@ -1,5 +1,5 @@
 /* The kernel's table of locks, which names whoever keeps a key busy. */
-#include "pam_facein/prover/device_user.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/prover/broker/device_user.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/system/stand_in.h"
 

@@ -5,7 +5,7 @@
 #ifndef FACEIN_PROVER_WORKER_CREATE_H
 #define FACEIN_PROVER_WORKER_CREATE_H
 
-#include "pam_facein/prover/worker_device.h"
+#include "pam_facein/prover/worker/device.h"
 
 struct fi_event worker_create(const struct worker *worker, const struct holder *holder);
 

@@ -1,4 +1,4 @@
-#include "pam_facein/prover/agent_client.h"
+#include "pam_facein/prover/agent/client.h"
 
 #include "common/base/clock.h"
 #include "pam_facein/prover/sandbox.h"

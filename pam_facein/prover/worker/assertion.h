@@ -1,9 +1,9 @@
 /* Asking the key to sign, with as many credentials to a request as it allows. */
-#ifndef FACEIN_PROVER_WORKER_ASSERT_H
-#define FACEIN_PROVER_WORKER_ASSERT_H
+#ifndef FACEIN_PROVER_WORKER_ASSERTION_H
+#define FACEIN_PROVER_WORKER_ASSERTION_H
 
 #include "common/proof/proof.h"
-#include "pam_facein/prover/worker_device.h"
+#include "pam_facein/prover/worker/device.h"
 
 /* A set of the request's credentials has a bit for each index. */
 #define CREDENTIAL_BIT(index) (UINT64_C(1) << (index))

@@ -1,4 +1,4 @@
-#include "pam_facein/prover/key.h"
+#include "pam_facein/prover/broker/key.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "pam_facein/prover/worker.h"
+#include "pam_facein/prover/worker/worker.h"
 
 /* Longer than another program's probe, and short enough to warn within two seconds. */
 #define PATIENCE_MS 1200

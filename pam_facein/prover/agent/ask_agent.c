@@ -1,5 +1,5 @@
 /* Route agent: passing the challenge to the FaceIn agent on the user's own machine. */
-#include "pam_facein/prover/agent_client.h"
+#include "pam_facein/prover/agent/client.h"
 #include "pam_facein/prover/operations.h"
 
 #define MESSAGE_MAX (FI_LINE_SIZE + 64)

@@ -1,4 +1,4 @@
-#include "pam_facein/prover/worker.h"
+#include "pam_facein/prover/worker/worker.h"
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
@@ -7,10 +7,10 @@
 #include <unistd.h>
 
 #include "pam_facein/prover/sandbox.h"
-#include "pam_facein/prover/worker_assert.h"
-#include "pam_facein/prover/worker_create.h"
-#include "pam_facein/prover/worker_probe.h"
-#include "pam_facein/prover/worker_sign.h"
+#include "pam_facein/prover/worker/assertion.h"
+#include "pam_facein/prover/worker/create.h"
+#include "pam_facein/prover/worker/probe.h"
+#include "pam_facein/prover/worker/sign.h"
 
 static bool must_verify(const struct worker *worker)
 {

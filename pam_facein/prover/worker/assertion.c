@@ -1,4 +1,4 @@
-#include "pam_facein/prover/worker_assert.h"
+#include "pam_facein/prover/worker/assertion.h"
 
 #include <sodium.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Naming the process that keeps a key busy. */
-#include "pam_facein/prover/devices.h"
+#include "pam_facein/prover/broker/devices.h"
 
 #include <dirent.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* One key's way from found to locked, probed, working and released, as the broker sees it. */
-#ifndef FACEIN_PROVER_KEY_H
-#define FACEIN_PROVER_KEY_H
+#ifndef FACEIN_PROVER_BROKER_KEY_H
+#define FACEIN_PROVER_BROKER_KEY_H
 
 #include "common/channel/event.h"
-#include "pam_facein/prover/devices.h"
+#include "pam_facein/prover/broker/devices.h"
 
 /* The longest that a prompt may wait. */
 #define PROMPT_MS (300 * 1000)

@@ -3,7 +3,7 @@
 
 #include "common/formats/ssh_key.h"
 #include "common/proof/proof.h"
-#include "pam_facein/prover/agent_client.h"
+#include "pam_facein/prover/agent/client.h"
 #include "pam_facein/prover/operations.h"
 
 #define DER_SEQUENCE 0x30

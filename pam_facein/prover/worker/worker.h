@@ -6,8 +6,8 @@
  * which it awaits another. On the way it may send FI_EVENT_PLUG_IN if the key seems locked,
  * FI_EVENT_OFFER_PIN with the least length of a PIN, and FI_EVENT_TOUCH when the key blinks.
  */
-#ifndef FACEIN_PROVER_WORKER_H
-#define FACEIN_PROVER_WORKER_H
+#ifndef FACEIN_PROVER_WORKER_WORKER_H
+#define FACEIN_PROVER_WORKER_WORKER_H
 
 #include "common/channel/event.h"
 

@@ -1,5 +1,5 @@
 /* Describing each attached key, without making any blink. */
-#include "pam_facein/prover/broker.h"
+#include "pam_facein/prover/broker/broker.h"
 #include "pam_facein/prover/operations.h"
 
 static void report(const struct key *key)

@@ -2,12 +2,12 @@
  * A key answers a probe with a real signature, so the message is random and has nothing to do with
  * the challenge. Only a signature that fits means "mine", and only a plain no means "not mine".
  */
-#include "pam_facein/prover/worker_probe.h"
+#include "pam_facein/prover/worker/probe.h"
 
 #include <string.h>
 
 #include "common/base/random.h"
-#include "pam_facein/prover/worker_assert.h"
+#include "pam_facein/prover/worker/assertion.h"
 
 /* The credentials that the key has neither proved nor disowned, by what it said of them. */
 struct doubts {

@@ -2,7 +2,7 @@
 #ifndef FACEIN_PROVER_WORKER_SIGN_H
 #define FACEIN_PROVER_WORKER_SIGN_H
 
-#include "pam_facein/prover/worker_device.h"
+#include "pam_facein/prover/worker/device.h"
 
 struct fi_event worker_sign(struct worker *worker, const struct holder *holder);
 

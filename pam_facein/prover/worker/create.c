@@ -1,4 +1,4 @@
-#include "pam_facein/prover/worker_create.h"
+#include "pam_facein/prover/worker/create.h"
 
 #include "common/base/random.h"
 

@@ -1,6 +1,6 @@
 /* Finding security keys and whoever is using them. No reply from a key is read here. */
-#ifndef FACEIN_PROVER_DEVICES_H
-#define FACEIN_PROVER_DEVICES_H
+#ifndef FACEIN_PROVER_BROKER_DEVICES_H
+#define FACEIN_PROVER_BROKER_DEVICES_H
 
 #include <stdbool.h>
 #include <stddef.h>

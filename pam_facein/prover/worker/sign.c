@@ -1,6 +1,6 @@
-#include "pam_facein/prover/worker_sign.h"
+#include "pam_facein/prover/worker/sign.h"
 
-#include "pam_facein/prover/worker_assert.h"
+#include "pam_facein/prover/worker/assertion.h"
 
 #define FINGERPRINT_TRIES 3
 

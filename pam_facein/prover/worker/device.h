@@ -2,7 +2,7 @@
 #ifndef FACEIN_PROVER_WORKER_DEVICE_H
 #define FACEIN_PROVER_WORKER_DEVICE_H
 
-#include "pam_facein/prover/worker_hid.h"
+#include "pam_facein/prover/worker/hid.h"
 
 /* What getInfo says beyond what libfido2 keeps. Zero where it says nothing. */
 struct traits {

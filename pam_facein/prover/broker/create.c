@@ -2,8 +2,8 @@
  * Which attached key gets a new credential: the only one that holds none of the user's. A key that
  * cannot tell is taken if there is no other, and its worker asks it again with the holder's help.
  */
+#include "pam_facein/prover/broker/pin_prompt.h"
 #include "pam_facein/prover/operations.h"
-#include "pam_facein/prover/pin_prompt.h"
 
 static bool is_ready(const struct key *key)
 {

@@ -2,7 +2,7 @@
 #ifndef FACEIN_PROVER_WORKER_PROBE_H
 #define FACEIN_PROVER_WORKER_PROBE_H
 
-#include "pam_facein/prover/worker_device.h"
+#include "pam_facein/prover/worker/device.h"
 
 /* Each sets the worker's answer and candidates, and returns libfido2's error if the key failed. */
 

@@ -1,4 +1,4 @@
-#include "pam_facein/prover/worker_hid.h"
+#include "pam_facein/prover/worker/hid.h"
 
 #include <errno.h>
 #include <poll.h>

@@ -1,4 +1,4 @@
-#include "pam_facein/prover/broker.h"
+#include "pam_facein/prover/broker/broker.h"
 
 #include <errno.h>
 #include <fido.h>

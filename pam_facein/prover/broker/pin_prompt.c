@@ -1,4 +1,4 @@
-#include "pam_facein/prover/pin_prompt.h"
+#include "pam_facein/prover/broker/pin_prompt.h"
 
 #include <poll.h>
 #include <sodium.h>

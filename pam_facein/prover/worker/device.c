@@ -1,4 +1,4 @@
-#include "pam_facein/prover/worker_device.h"
+#include "pam_facein/prover/worker/device.h"
 
 #include <string.h>
 

@@ -10,8 +10,8 @@
  * 4. If none can serve, the user may unlock a key or, while wait= lasts, plug one in.
  */
 #include "common/base/clock.h"
+#include "pam_facein/prover/broker/pin_prompt.h"
 #include "pam_facein/prover/operations.h"
-#include "pam_facein/prover/pin_prompt.h"
 
 /*
  * Slower keys get this long to answer, so that a busy one is warned of before any cue and the PIN

@@ -2,10 +2,10 @@
  * The broker opens and locks keys and gives each to a sandboxed worker of its own, so they are
  * probed side by side and a hostile one never shares a process with another's PIN.
  */
-#ifndef FACEIN_PROVER_BROKER_H
-#define FACEIN_PROVER_BROKER_H
+#ifndef FACEIN_PROVER_BROKER_BROKER_H
+#define FACEIN_PROVER_BROKER_BROKER_H
 
-#include "pam_facein/prover/key.h"
+#include "pam_facein/prover/broker/key.h"
 
 struct broker {
     const struct fi_request *request;

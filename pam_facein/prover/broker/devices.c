@@ -3,7 +3,7 @@
  * libfido2's own search would open every keyboard and mouse as root, pass in silence over a key
  * that we may not open, and spend some 150 system calls in libudev for each.
  */
-#include "pam_facein/prover/devices.h"
+#include "pam_facein/prover/broker/devices.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Asking the caller for a PIN, and seeing that it goes to no key but the one it was typed for. */
-#ifndef FACEIN_PROVER_PIN_PROMPT_H
-#define FACEIN_PROVER_PIN_PROMPT_H
+#ifndef FACEIN_PROVER_BROKER_PIN_PROMPT_H
+#define FACEIN_PROVER_BROKER_PIN_PROMPT_H
 
-#include "pam_facein/prover/broker.h"
+#include "pam_facein/prover/broker/broker.h"
 
 /* The rules on which key may be sent a PIN for a proof. */
 void release_unless_pin_may_be_asked(const struct broker *broker, struct key *key);

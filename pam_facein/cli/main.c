@@ -4,8 +4,8 @@
 
 #include "common/base/escape.h"
 #include "common/base/paths.h"
-#include "pam_facein/cli/command.h"
-#include "pam_facein/cli/remote/commands.h"
+#include "pam_facein/cli/ssh/commands.h"
+#include "pam_facein/cli/ui/command.h"
 
 static const struct cli_group *const groups[] = {
     &cli_care_commands,   &cli_key_commands,   &cli_services_commands,

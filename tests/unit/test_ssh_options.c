@@ -1,5 +1,5 @@
 /* Reading ssh's command line. */
-#include "pam_facein/cli/remote/ssh_options.h"
+#include "pam_facein/cli/ssh/ssh_options.h"
 #include "tests/unit/support/unit.h"
 
 TEST_ROWS(a_dash_among_the_letters_is_left_for_ssh_to_refuse, 3)

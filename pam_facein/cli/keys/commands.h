@@ -2,8 +2,8 @@
 #ifndef FACEIN_CLI_KEYS_COMMANDS_H
 #define FACEIN_CLI_KEYS_COMMANDS_H
 
-#include "pam_facein/cli/account.h"
-#include "pam_facein/cli/command.h"
+#include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/ui/command.h"
 
 extern const struct cli_command cli_status_command;
 extern const struct cli_command cli_enroll;

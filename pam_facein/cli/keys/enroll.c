@@ -3,8 +3,8 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/registry/registry.h"
-#include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/keys/key_session.h"
 
 /* Whatever would refuse the new line is found out before the user is asked for a touch. */
 static bool has_room(const struct fi_credentials *existing, const char *user, const char *label,

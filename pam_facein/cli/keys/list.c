@@ -5,9 +5,9 @@
 #include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "common/registry/counters.h"
-#include "pam_facein/cli/json.h"
 #include "pam_facein/cli/keys/commands.h"
-#include "pam_facein/cli/registry_walk.h"
+#include "pam_facein/cli/keys/registry_walk.h"
+#include "pam_facein/cli/ui/json.h"
 
 #define ROW "%-12s %-16s %-32s %-5s %-8s %-10s %s\n"
 

@@ -5,9 +5,9 @@
 #include "common/registry/registry.h"
 #include "common/registry/revoked.h"
 #include "pam_facein/cli/keys/commands.h"
-#include "pam_facein/cli/registry_walk.h"
-#include "pam_facein/cli/services/people.h"
-#include "pam_facein/cli/terminal.h"
+#include "pam_facein/cli/keys/registry_walk.h"
+#include "pam_facein/cli/machine/people.h"
+#include "pam_facein/cli/ui/terminal.h"
 
 #define ID_PREFIX_MIN 8
 

@@ -8,8 +8,8 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/base/paths.h"
-#include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/keys/key_session.h"
 
 #define STACKS "/etc/pam.d"
 #define STACK_MAX ((size_t)256 * 1024)

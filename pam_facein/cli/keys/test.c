@@ -5,8 +5,8 @@
 #include "common/registry/registry.h"
 #include "common/registry/sources.h"
 #include "common/system/process.h"
-#include "pam_facein/cli/key_session.h"
 #include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/keys/key_session.h"
 
 /* Of the service's routes, the two that need no other program to carry the challenge. */
 static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)

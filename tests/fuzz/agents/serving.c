@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "common/channel/agent_wire.h"
-#include "pam_facein/cli/remote/agent.h"
-#include "pam_facein/cli/remote/consent.h"
+#include "pam_facein/cli/ssh/agent.h"
+#include "pam_facein/cli/ssh/consent.h"
 #include "tests/fuzz/support/fuzz.h"
 
 #define HOST_KEY "\0\0\0\x0bssh-ed25519\0\0\0\x03key"

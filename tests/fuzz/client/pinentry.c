@@ -1,5 +1,5 @@
 /* A pinentry's replies, and the text that is sent to it. */
-#include "pam_facein/cli/remote/pinentry.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/cli/ui/pinentry.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/support/fuzz.h"
 

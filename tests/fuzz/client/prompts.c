@@ -1,5 +1,5 @@
 /* What a server puts in ssh's prompts. */
-#include "pam_facein/cli/remote/answer_prompt.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/cli/ssh/answer_prompt.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/support/fuzz.h"
 

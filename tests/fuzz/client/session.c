@@ -1,5 +1,5 @@
 /* The record of which server an ssh process has authenticated. */
-#include "pam_facein/cli/remote/session.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/cli/ssh/session.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"

@@ -1,7 +1,7 @@
 /* ssh's command line, its report of settings, and the user's KnownHostsCommand. */
-#include "pam_facein/cli/remote/ssh_options.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/cli/ssh/ssh_options.c" // NOLINT(bugprone-suspicious-include)
 
-#include "pam_facein/cli/remote/known_hosts.h"
+#include "pam_facein/cli/ssh/known_hosts.h"
 #include "tests/fuzz/support/fuzz.h"
 
 /* What is passed on to ssh means the same as what was given, less any -F. */

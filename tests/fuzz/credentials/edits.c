@@ -1,6 +1,6 @@
 /* Edits of a user's file in any state: the one key comes and goes, and no other line is lost. */
 #include "common/registry/registry.h"
-#include "pam_facein/cli/fleet/user_file.h"
+#include "pam_facein/cli/import/user_file.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 

@@ -1,5 +1,5 @@
 /* A user's file in the checkout that sync reads: either it is refused, or every line is sound. */
-#include "pam_facein/cli/fleet/checkout.h"
+#include "pam_facein/cli/import/checkout.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 

@@ -4,7 +4,7 @@
 
 #include "common/base/encoding.h"
 #include "common/registry/registry.h"
-#include "pam_facein/cli/fleet/import.h"
+#include "pam_facein/cli/import/import.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 

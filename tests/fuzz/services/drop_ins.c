@@ -1,5 +1,5 @@
 /* sshd's drop-in after somebody has edited it, and the change as it is shown. */
-#include "pam_facein/cli/services/drop_in.h"
+#include "pam_facein/cli/enable/drop_in.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 

@@ -1,5 +1,5 @@
 /* sshd's AuthenticationMethods: what is concluded from it never contradicts itself. */
-#include "pam_facein/cli/services/sshd.h"
+#include "pam_facein/cli/machine/sshd.h"
 #include "tests/fuzz/support/fuzz.h"
 
 PARSER('k', authentication_methods)

@@ -1,7 +1,7 @@
 /* The lists of accepted risks and of forgotten passwords, and a pam_u2f line's arguments. */
-#include "pam_facein/cli/care/accepted.h"
-#include "pam_facein/cli/fleet/u2f_setup.h"
-#include "pam_facein/cli/services/forgotten.h"
+#include "pam_facein/cli/doctor/accepted.h"
+#include "pam_facein/cli/enable/forgotten.h"
+#include "pam_facein/cli/import/u2f_setup.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 

@@ -1,5 +1,5 @@
 /* sshd's settings: a Match block or an Include never changes what was read as the general value. */
-#include "pam_facein/cli/services/sshd.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/cli/machine/sshd.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/support/fuzz.h"
 

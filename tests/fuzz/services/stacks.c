@@ -1,6 +1,6 @@
 /* PAM stacks, and the marks by which 'facein enable' records what it replaced. */
-#include "pam_facein/cli/services/flow.h"
-#include "pam_facein/cli/services/plan.h"
+#include "pam_facein/cli/stack/plan.h"
+#include "pam_facein/cli/stack/simulate.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 

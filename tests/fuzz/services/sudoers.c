@@ -1,5 +1,5 @@
 /* sudoers, and sudo's listing of one user's rules. */
-#include "pam_facein/cli/services/sudoers.h"
+#include "pam_facein/cli/machine/sudoers.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* The kernel's table of TCP connections, which tells when ssh has lost its server. */
-#include "pam_facein/cli/remote/connection_watch.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/cli/ssh/connection_watch.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/system/stand_in.h"
 

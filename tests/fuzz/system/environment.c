@@ -1,7 +1,7 @@
 /* The environment of sudo's caller, from which root takes the agent's address and nothing else. */
 #include <unistd.h>
 
-#include "pam_facein/cli/account.h"
+#include "pam_facein/cli/machine/account.h"
 #include "tests/fuzz/system/stand_in.h"
 
 PARSER('e', callers_environment)

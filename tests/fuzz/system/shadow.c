@@ -1,5 +1,5 @@
 /* /etc/shadow and its copies. */
-#include "pam_facein/cli/services/forget_password.c" // NOLINT(bugprone-suspicious-include)
+#include "pam_facein/cli/enable/forget_password.c" // NOLINT(bugprone-suspicious-include)
 
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"

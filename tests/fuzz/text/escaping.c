@@ -1,7 +1,7 @@
 /* Outside text on its way to a terminal, the log or JSON. */
 #include "common/base/encoding.h"
 #include "common/base/escape.h"
-#include "pam_facein/cli/json.h"
+#include "pam_facein/cli/ui/json.h"
 #include "tests/fuzz/support/fuzz.h"
 
 static struct fi_span unescaped(const char *text)

@@ -1,0 +1,130 @@
+/* Settings of the SSH server that keep logins from reaching FaceIn, or let them pass it by. */
+#include <string.h>
+#include <unistd.h>
+
+#include "pam_facein/cli/doctor/checks.h"
+#include "pam_facein/cli/enable/agent_socket.h"
+
+static void report(struct findings *findings, const char *check, const char *setting,
+                   const char *effect, const char *wanted)
+{
+    finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, check, setting},
+                                "sshd's %s %s", setting, effect),
+                   "%s, then reload sshd; the first value that it reads wins, and FaceIn's are "
+                   "in " SSHD_DROP_IN,
+                   wanted);
+}
+
+static bool root_has_keys(const struct people *people)
+{
+    for (size_t i = 0; i < people->count; i++) {
+        if (people->items[i].account.uid == 0 && people->items[i].keys > 0)
+            return true;
+    }
+    return false;
+}
+
+static void check_blocks(struct findings *findings, const struct sshd_settings *sshd,
+                         const struct machine *machine)
+{
+    static const char check[] = "sshd-blocks";
+
+    if (!sshd->use_pam)
+        report(findings, check, "UsePAM", "is off, so FaceIn is never asked", "set 'UsePAM yes'");
+    if (!sshd->keyboard_interactive || sshd->keyboard_interactive_varies)
+        report(findings, check, "KbdInteractiveAuthentication",
+               sshd->keyboard_interactive_varies
+                   ? "differs in a Match block, so some clients get no challenge"
+                   : "is off, so no client gets a challenge",
+               "set 'KbdInteractiveAuthentication yes' everywhere, then run 'sudo facein enable "
+               "--refresh'");
+    if (!sshd_methods_of(sshd).offers_facein)
+        report(findings, check, "AuthenticationMethods", "leaves out " SSHD_INTERACTIVE,
+               "add " SSHD_INTERACTIVE " to it");
+    if (root_has_keys(&machine->people) && strstr(sshd->permit_root_login, "-password") != NULL)
+        report(findings, check, "PermitRootLogin",
+               "admits root by SSH key file, but not by root's enrolled keys",
+               "log in as a user and set it to no, or else set it to yes");
+}
+
+static void check_weakens(struct findings *findings, const struct sshd_settings *sshd)
+{
+    static const char check[] = "sshd-weakens";
+    const struct sshd_methods methods = sshd_methods_of(sshd);
+    const bool may_ask = methods.offers_password || sshd->methods_vary;
+
+    if (may_ask && (sshd->password || sshd->password_varies))
+        report(findings, check, "PasswordAuthentication",
+               sshd->password ? "is on, so clients are invited to send a password"
+                              : "is on in a Match block, so some clients may send a password",
+               "set 'PasswordAuthentication no' everywhere");
+    if (methods.key_file_admits)
+        report(
+            findings, check, "PubkeyAuthentication",
+            "admits with an SSH key file alone, which can be stolen",
+            "run 'sudo facein enable sshd --only', or set 'AuthenticationMethods " SSHD_INTERACTIVE
+            "'");
+    if (sshd->methods_vary)
+        report(findings, check, "AuthenticationMethods",
+               "differs in a Match block, where FaceIn may not be needed",
+               "take it out of that block");
+}
+
+static void report_unchecked(struct findings *findings, const struct fi_fault *fault)
+{
+    finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "unchecked", "sshd"},
+                                "sshd could not be checked: %s", fault->message),
+                   "run 'sudo sshd -t', and mend what it names; after a downgrade of sshd, run "
+                   "'sudo facein enable --refresh'");
+}
+
+static const char *remedy_for_socket(const struct sshd_settings *sshd)
+{
+    if (sshd->agent_socket[0] == '\0')
+        return "this sshd cannot move it: upgrade to one that has AgentSocketPath, and until then "
+               "keep another way to become root";
+    if (agent_socket_is_unheeded(sshd))
+        return SSHD_INCLUDE_REMEDY ", then reload sshd";
+    return "run 'sudo facein enable --refresh', or set '" AGENT_SOCKET_SETTING "' and reload sshd";
+}
+
+static void check_forwarding(struct findings *findings, const struct sshd_settings *sshd)
+{
+    struct fi_fault fault;
+    bool in_home;
+
+    if (!sshd_forwards_agents(sshd) || sshd->forwarding_varies)
+        report(findings, "sshd-blocks", "AllowAgentForwarding",
+               "or DisableForwarding stops the agent, so sudo over SSH cannot reach the key",
+               "set 'AllowAgentForwarding yes' and 'DisableForwarding no', in Match blocks too");
+    if (!agent_socket_locate(&in_home, sshd, &fault))
+        report_unchecked(findings, &fault);
+    else if (in_home)
+        finding_remedy(
+            findings_add(findings, (struct topic){SEVERITY_RISK, "sshd-blocks", "AgentSocketPath"},
+                         "sshd makes the forwarded agent's socket in the user's home, so sudo over "
+                         "SSH cannot reach the key when that is full or missing"),
+            "%s", remedy_for_socket(sshd));
+}
+
+void check_sshd(struct findings *findings, const struct machine *machine)
+{
+    const bool for_login = machine_enabled(machine, SERVICE_SSHD) != NULL;
+    const struct service_state *const sudo = machine_enabled(machine, SERVICE_SUDO);
+    const bool for_sudo = sudo != NULL && settings_try_route(&sudo->settings, FI_ROUTE_AGENT, true);
+    struct sshd_settings sshd;
+    struct fi_fault fault;
+
+    if (geteuid() != 0 || !sshd_installed() || !(for_login || for_sudo))
+        return;
+    if (!sshd_settings_read(&sshd, &fault)) {
+        report_unchecked(findings, &fault);
+        return;
+    }
+    if (for_login) {
+        check_blocks(findings, &sshd, machine);
+        check_weakens(findings, &sshd);
+    }
+    if (for_sudo)
+        check_forwarding(findings, &sshd);
+}

@@ -1,0 +1,167 @@
+#include "pam_facein/cli/enable/commands.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+#include "pam_facein/cli/enable/drop_in.h"
+#include "pam_facein/cli/enable/enable.h"
+#include "pam_facein/cli/stack/plan.h"
+
+static void read_services(const struct cli_call *call, struct cli_operands operands,
+                          const struct service **list, size_t *count)
+{
+    struct fi_fault fault;
+
+    for (size_t i = 0; i < operands.count; i++) {
+        if (!service_list_add(list, count, operands.items[i], &fault))
+            cli_misuse(call, "%s", fault.message);
+    }
+}
+
+static _Noreturn void ask_for_services(const struct cli_call *call)
+{
+    char names[256] = "";
+
+    for (const struct service *service = known_services; service->name != NULL; service++) {
+        if (service_installed(service))
+            fi_append(names, sizeof names, " %s", service->name);
+    }
+    cli_misuse(call, "name a service; this machine has:%s", names);
+}
+
+static bool was_enabled(const struct service *service)
+{
+    struct marks recorded;
+    struct fi_fault ignored;
+
+    /* A block that is damaged or lost is reported by the attempt to refresh it. */
+    if (!plan_recorded(&recorded, service, &ignored))
+        return true;
+    return service_installed(service) &&
+           (recorded.present || (service->kind == SERVICE_SSHD && sshd_has_drop_in()));
+}
+
+static bool chooses_a_mode(const struct enable_request *request)
+{
+    const struct service_mode mode = request->mode;
+    return mode.only || mode.touch || mode.empty_enter || mode.replace_u2f ||
+           request->keep_sudo_cache;
+}
+
+static int refresh_one(const struct service *service, bool dry_run, bool *changed)
+{
+    struct enable_request request = {
+        .services = {service}, .count = 1, .unattended = true, .refresh = true, .dry_run = dry_run};
+    struct fi_fault fault;
+
+    if (services_enable(&request, changed, &fault))
+        return 0;
+    const int status = cli_status(false, &fault);
+    /* Trouble with sshd's own settings must not leave a removed module in its block. */
+    request.stacks_alone = true;
+    if (service->kind != SERVICE_SSHD || !services_enable(&request, changed, &fault))
+        *changed = false;
+    return status;
+}
+
+/* One at a time, so that a stack which is refused does not leave the others stale. */
+static int run_refresh(const struct cli_call *call, struct enable_request *request)
+{
+    const bool all = request->count == 0;
+    bool any_changed = false;
+    int status = 0;
+
+    if (chooses_a_mode(request))
+        cli_misuse(call, "--refresh keeps each service's options; leave it out to change them");
+    for (const struct service *service = known_services; all && service->name != NULL; service++) {
+        if (was_enabled(service))
+            request->services[request->count++] = service;
+    }
+    for (size_t i = 0; i < request->count; i++) {
+        bool changed;
+
+        status |= refresh_one(request->services[i], request->dry_run, &changed);
+        any_changed = any_changed || changed;
+    }
+    puts(any_changed ? "changed" : "unchanged");
+    return status;
+}
+
+static int run_enable(const struct cli_call *call)
+{
+    struct enable_request request = {0};
+    const struct cli_option options[] = {
+        {"only", NULL, &request.mode.only},
+        {"touch", NULL, &request.mode.touch},
+        {"empty-enter", NULL, &request.mode.empty_enter},
+        {"replace-u2f", NULL, &request.mode.replace_u2f},
+        {"keep-sudo-cache", NULL, &request.keep_sudo_cache},
+        {"way-back", &request.way_back, NULL},
+        {"user", &request.user, NULL},
+        {"force", NULL, &request.force},
+        {"yes", NULL, &request.yes},
+        {"unattended", NULL, &request.unattended},
+        {"refresh", NULL, &request.refresh},
+        {"dry-run", NULL, &request.dry_run},
+        {0},
+    };
+    struct fi_fault fault;
+    bool changed;
+
+    read_services(call, cli_parse(call, options, 0, SIZE_MAX), request.services, &request.count);
+    if (request.refresh)
+        return run_refresh(call, &request);
+    if (request.count == 0)
+        ask_for_services(call);
+    if (request.unattended && request.mode.only)
+        cli_misuse(call, "--only needs the live test, which --unattended leaves out; use --yes");
+    if (request.way_back != NULL && fi_span_trim(fi_span_of(request.way_back)).length == 0)
+        cli_misuse(call, "--way-back is empty; say how you would get back in");
+    const bool ok = services_enable(&request, &changed, &fault);
+    if (ok && request.unattended)
+        puts(changed ? "changed" : "unchanged");
+    else if (ok && !changed)
+        puts("Already enabled that way; everything is unchanged.");
+    else if (ok && request.dry_run)
+        puts("This was a dry run: nothing was tested or written.");
+    return cli_status(ok, &fault);
+}
+
+static int run_disable(const struct cli_call *call)
+{
+    struct disable_request request = {0};
+    bool all = false;
+    const struct cli_option options[] = {{"all", NULL, &all},
+                                         {"force", NULL, &request.force},
+                                         {"yes", NULL, &request.yes},
+                                         {"dry-run", NULL, &request.dry_run},
+                                         {0}};
+    struct fi_fault fault;
+    bool changed;
+
+    read_services(call, cli_parse(call, options, 0, SIZE_MAX), request.services, &request.count);
+    if (all == (request.count > 0))
+        cli_misuse(call, "name either services or --all");
+    for (; all && known_services[request.count].name != NULL; request.count++)
+        request.services[request.count] = &known_services[request.count];
+    const bool ok = services_disable(&request, &changed, &fault);
+    if (ok && !changed)
+        puts("Nothing to disable; everything is unchanged.");
+    else if (ok && request.dry_run)
+        puts("This was a dry run: nothing was written.");
+    return cli_status(ok, &fault);
+}
+
+static const struct cli_command enable = {
+    "enable",
+    "SERVICE... [--only] [--touch] [--empty-enter] [--replace-u2f] [--keep-sudo-cache] "
+    "[--way-back TEXT] [--user USER] [--force] [--yes] [--unattended] [--refresh] [--dry-run]",
+    "Have sudo, login, sshd or a locker take the key", run_enable};
+static const struct cli_command disable = {"disable",
+                                           "SERVICE...|--all [--force] [--yes] [--dry-run]",
+                                           "Put a service's files back as they were", run_disable};
+
+const struct cli_group cli_services_commands = {
+    "Turning it on and off",
+    (const struct cli_command *const[]){&enable, &disable, &cli_forget_password, NULL},
+};

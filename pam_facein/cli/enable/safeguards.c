@@ -1,0 +1,158 @@
+#include "pam_facein/cli/enable/safeguards.h"
+
+#include <string.h>
+
+#include "common/base/escape.h"
+#include "pam_facein/cli/enable/drop_in.h"
+#include "pam_facein/cli/enable/sudo_safeguards.h"
+#include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/ui/command.h"
+
+#define NAMES_SHOWN_MAX 50
+
+static bool stranded_from_sshd(const struct person *person, const struct sshd_settings *sshd)
+{
+    const bool by_file = person->has_ssh_keys && sshd->public_key;
+
+    /* Under any other value, sshd throws root's answer to the challenge away. */
+    if (person->account.uid == 0 && strcmp(sshd->permit_root_login, "yes") != 0)
+        return by_file && strcmp(sshd->permit_root_login, "no") != 0;
+    return person->keys == 0 && (by_file || (person->has_password && sshd_took_passwords(sshd)));
+}
+
+static bool is_stranded(const struct person *person, const struct service *service,
+                        const struct sshd_settings *sshd)
+{
+    if (service->kind == SERVICE_SSHD)
+        return stranded_from_sshd(person, sshd);
+    if (person->keys > 0 || !person->has_password)
+        return false;
+    return service->kind == SERVICE_SUDO ? person->uses_sudo == ANSWER_YES
+                                         : person_uses(person, service);
+}
+
+/* What keeps us from telling whether a person with no key would lose the service, or NULL. */
+static const char *doubt_about(const struct person *person, const struct service *service)
+{
+    if (person->keys > 0 || !person_uses(person, service))
+        return NULL;
+    if (person->password_unknown)
+        return "they have no shadow entry, and their password may be kept elsewhere";
+    return service->kind == SERVICE_SSHD && person->ssh_keys_unknown
+               ? "root cannot look into their ~/.ssh"
+               : NULL;
+}
+
+static bool report_doubts(const struct service *service, const struct people *people)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < people->count && count < NAMES_SHOWN_MAX; i++) {
+        const char *const doubt = doubt_about(&people->items[i], service);
+
+        if (doubt == NULL)
+            continue;
+        cli_warn("cannot tell whether %s would lose %s: %s; enrol them, or check that yourself",
+                 fi_shown(people->items[i].account.name).text, service->name, doubt);
+        count++;
+    }
+    return count > 0;
+}
+
+static bool report_stranded(const struct service *service, const struct people *people,
+                            const struct sshd_settings *sshd)
+{
+    char names[NAMES_SHOWN_MAX * sizeof(struct fi_shown)] = "";
+    size_t count = 0;
+    bool root = false;
+
+    for (size_t i = 0; i < people->count; i++) {
+        const struct account *const account = &people->items[i].account;
+
+        if (!is_stranded(&people->items[i], service, sshd))
+            continue;
+        root = root || account->uid == 0;
+        if (count++ < NAMES_SHOWN_MAX)
+            fi_append(names, sizeof names, "%s%s", count > 1 ? ", " : "",
+                      fi_shown(account->name).text);
+    }
+    if (count > NAMES_SHOWN_MAX)
+        fi_append(names, sizeof names, " and %zu more", count - NAMES_SHOWN_MAX);
+    if (count > 0)
+        cli_warn("these accounts would lose %s: %s; run 'facein enroll USER' for each%s",
+                 service->name, names,
+                 root && service->kind == SERVICE_SSHD ? " (root also needs PermitRootLogin yes)"
+                                                       : "");
+    return count > 0;
+}
+
+static bool report_single_key(const struct people *people)
+{
+    for (size_t i = 0; i < people->count; i++) {
+        if (people->items[i].administrator && people->items[i].keys >= 2)
+            return false;
+    }
+    cli_warn("no administrator has two keys, so losing one would lock you out; enrol a backup "
+             "with 'facein enroll'");
+    return true;
+}
+
+static bool report_no_way_back(const char *way_back)
+{
+    const struct fi_credentials none = {0};
+    struct attached_keys keys;
+    struct fi_fault ignored;
+
+    if (way_back != NULL || key_inspect(&keys, &none, 0, &ignored))
+        return false;
+    cli_warn("no key is attached to this host, so a fault in SSH would lock you out; say how you "
+             "would get back in, as in --way-back \"the provider's rescue console\"");
+    return true;
+}
+
+static bool report_exceptions(const struct service *service, const struct sshd_settings *sshd)
+{
+    const bool found =
+        service->kind == SERVICE_SSHD && (sshd->methods_vary || sshd->keyboard_interactive_varies);
+
+    if (found)
+        cli_warn("a Match block in sshd's configuration sets AuthenticationMethods or "
+                 "KbdInteractiveAuthentication, and would override --only; remove that line");
+    return found;
+}
+
+static bool report_untested(const struct stack_plan *plan)
+{
+    const bool found = plan->untested_module[0] != '\0';
+
+    if (found)
+        cli_warn("%s also requires %s, which the live test does not run and which may need the "
+                 "password; first see the key admit without --only",
+                 plan->service->name, fi_shown(plan->untested_module).text);
+    return found;
+}
+
+size_t safeguards_report(const struct stack_plan *plan, const struct people *people,
+                         const struct sshd_settings *sshd, const char *way_back)
+{
+    size_t dangers = 0;
+
+    if (plan->u2f_was_second)
+        cli_warn("warning: %s now takes the password and the key together; it would take the key "
+                 "alone, %s",
+                 plan->service->name, plan->mode.touch ? "with a mere touch" : "with its PIN");
+    const bool sudo_in_danger = plan->service->kind == SERVICE_SUDO && sudo_report_dangers(people);
+    if (!plan->mode.only) {
+        /* Without nouserok, pam_u2f was already refusing those who have no key. */
+        const bool strands = plan->u2f_was_needed && report_stranded(plan->service, people, sshd);
+        return strands && plan->u2f_spared_some ? 1 : 0;
+    }
+    dangers += report_single_key(people);
+    dangers += report_stranded(plan->service, people, sshd);
+    dangers += report_doubts(plan->service, people);
+    dangers += sudo_in_danger;
+    dangers += report_exceptions(plan->service, sshd);
+    dangers += report_untested(plan);
+    dangers += report_no_way_back(way_back);
+    return dangers;
+}

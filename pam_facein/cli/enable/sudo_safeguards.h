@@ -1,0 +1,12 @@
+/* What sudoers may do to a sudo that asks for a key. */
+#ifndef FACEIN_CLI_ENABLE_SUDO_SAFEGUARDS_H
+#define FACEIN_CLI_ENABLE_SUDO_SAFEGUARDS_H
+
+#include "pam_facein/cli/machine/people.h"
+
+/* Prints whatever could lock somebody out if no password were left, and returns whether any. */
+bool sudo_report_dangers(const struct people *people);
+/* After the drop-in is written: warns unless the cache is seen to be off. */
+void sudo_report_cache(void);
+
+#endif

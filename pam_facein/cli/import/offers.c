@@ -1,0 +1,215 @@
+#include "pam_facein/cli/import/offers.h"
+
+#include <pwd.h>
+#include <string.h>
+
+#include "common/base/clock.h"
+#include "pam_facein/cli/import/user_file.h"
+#include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/ui/command.h"
+#include "pam_facein/cli/ui/progress.h"
+#include "pam_facein/cli/ui/terminal.h"
+
+/* Courtesies that would make a large import slow, or bury its report. */
+#define SMALL_IMPORT_USERS 100
+
+void intake_skip(struct intake *intake, struct place place, const char *reason)
+{
+    char entry[48] = "";
+
+    if (place.entry > 0)
+        fi_append(entry, sizeof entry, " credential %zu", place.entry);
+    progress_clear();
+    cli_warn("%s:%zu: skipped%s: %s", intake->source.name.text, place.line, entry, reason);
+    intake->result->skipped++;
+}
+
+static bool is_barred(const struct intake *intake, const struct fi_key_id *id)
+{
+    bool barred = intake->barred_count > FI_COUNT(intake->barred);
+
+    for (size_t i = 0; !barred && i < intake->barred_count; i++)
+        barred = fi_key_id_equal(&intake->barred[i], id);
+    return barred;
+}
+
+void intake_bar(struct intake *intake, const struct fi_key_id *id)
+{
+    if (is_barred(intake, id))
+        return;
+    if (intake->barred_count < FI_COUNT(intake->barred))
+        intake->barred[intake->barred_count] = *id;
+    intake->barred_count++;
+}
+
+static bool acceptable(const struct intake *intake, const struct fi_credential *credential,
+                       struct fi_fault *cause)
+{
+    if (fi_revoked_has(&intake->changes.revoked, &credential->id))
+        return fi_failf(cause, FI_REVOKED, "key %s has been revoked; enrol a new credential",
+                        fi_key_id_text(&credential->id).text);
+    if (fi_credential_expired(credential, fi_date_today()))
+        return fi_failf(cause, FI_EXPIRED, "it expired on %s; enrol a new credential",
+                        fi_date_text(credential->expires).text);
+    return !is_barred(intake, &credential->id) ||
+           fi_failf(cause, FI_BAD_INPUT,
+                    "a skipped line above may restrict the same key; give this line alone only if "
+                    "the key may do all that the user may");
+}
+
+bool intake_offer(struct intake *intake, struct place place, const char *user,
+                  struct fi_credential *credential, struct fi_fault *fault)
+{
+    struct fi_fault cause;
+
+    if (strcmp(user, intake->current) != 0) {
+        if (!intake_settle(intake, fault))
+            return false;
+        intake->current[0] = '\0';
+        fi_append(intake->current, sizeof intake->current, "%s", user);
+    }
+    if (credential->added == 0)
+        credential->added = fi_date_today();
+    if (acceptable(intake, credential, &cause) &&
+        fi_credentials_add(&intake->offered, credential, &cause))
+        intake->places[intake->offered.count - 1] = place;
+    else if (cause.reason == FI_NO_MEMORY)
+        return fi_fail(fault, FI_NO_MEMORY);
+    else
+        intake_skip(intake, place, cause.message);
+    return true;
+}
+
+static bool key_is_elsewhere(const struct fi_fault *fault)
+{
+    return fault->reason == FI_NO_KEY || fault->reason == FI_FOREIGN_KEY;
+}
+
+/*
+ * Only a key attached here counts. An agent would prove nothing, since whatever can plant a line in
+ * the user's file can also start an agent that holds it.
+ */
+static bool prove(const struct intake *intake, struct fi_credential *credential,
+                  struct fi_fault *fault)
+{
+    const struct fi_credentials only = {credential, 1};
+    struct fi_settings settings;
+    struct key_round round = {.user = intake->current,
+                              .service = "facein",
+                              .credentials = &only,
+                              .settings = &settings,
+                              .purpose = FI_PURPOSE_ENROLMENT,
+                              .route = FI_ROUTE_LOCAL};
+
+    if (!fi_credential_serves(credential, FI_ROUTE_LOCAL))
+        return fi_failf(fault, FI_NO_ROUTE,
+                        "a public key alone cannot be proved; import its key file");
+    if (intake->request->dry_run)
+        return true;
+    fi_settings_default(&settings);
+    settings.verification_required = credential->always_verify;
+    fflush(stdout);
+    fprintf(stderr, "Checking that key \"%s\" (id %s) is attached here.\n",
+            fi_shown(credential->label).text, fi_key_id_text(&credential->id).text);
+    while (!key_prove(&round, fault)) {
+        if (!key_is_elsewhere(fault))
+            return false;
+        if (intake->request->yes ||
+            !terminal_confirm("No attached key holds it. Plug that key in and try again?", false))
+            return fi_failf(fault, FI_NO_KEY, "no attached key holds it; plug that key in");
+    }
+    return true;
+}
+
+static bool corrects_rp_id(const struct intake *intake, const struct fi_credential *credential)
+{
+    const char *const origin = intake->request->origin;
+    const char *const appid = intake->request->appid;
+
+    return (origin != NULL && strcmp(origin, credential->rp_id) == 0) ||
+           (appid != NULL && strcmp(appid, credential->rp_id) == 0);
+}
+
+static void note_present(struct intake *intake, const struct fi_credential *stored)
+{
+    intake->result->present++;
+    if (intake->users <= SMALL_IMPORT_USERS)
+        printf("Key \"%s\" is already registered for %s (id %s); routes: %s.\n",
+               fi_shown(stored->label).text, fi_shown(intake->current).text,
+               fi_key_id_text(&stored->id).text, routes_served(stored).text);
+}
+
+/* Keeps only proved offers: the file is read with no lock here, and may change before the merge. */
+static bool drop_unproved(struct intake *intake, struct fi_fault *fault)
+{
+    struct fi_credentials *const offered = &intake->offered;
+    struct user_file file = {0};
+    size_t kept = 0;
+    bool ok = user_file_read(&file, &intake->changes.directory, intake->current, fault);
+
+    for (size_t i = 0; ok && i < offered->count; i++) {
+        struct fi_credential planned = offered->items[i];
+        const bool corrects = corrects_rp_id(intake, &planned);
+        struct fi_fault cause;
+
+        if (user_file_plan(&file, &planned, corrects) == MERGE_NOTHING) {
+            note_present(intake, &planned);
+            continue;
+        }
+        /* The proof is of the offer, handle and RP ID included, and not of the stored line. */
+        if (prove(intake, &offered->items[i], &cause)) {
+            offered->items[kept] = offered->items[i];
+            intake->places[kept++] = intake->places[i];
+            continue;
+        }
+        fi_fail_at(&cause, "key %s gave no live proof", fi_key_id_text(&planned.id).text);
+        fi_append(cause.message, sizeof cause.message, ", or check the file and pass --trust-file");
+        intake_skip(intake, intake->places[i], cause.message);
+    }
+    offered->count = kept;
+    user_file_free(&file);
+    return ok;
+}
+
+static bool merge(struct intake *intake, struct user_file *file, size_t index,
+                  struct fi_fault *fault)
+{
+    struct fi_credential *const credential = &intake->offered.items[index];
+    const enum merge_effect effect =
+        user_file_plan(file, credential, corrects_rp_id(intake, credential));
+
+    if (effect == MERGE_NOTHING)
+        note_present(intake, credential);
+    else if (user_file_put(file, credential, fault))
+        changes_note(&intake->changes, effect == MERGE_ADD ? CHANGE_ADD : CHANGE_UPDATE,
+                     intake->current, credential);
+    else if (fault->reason == FI_BAD_INPUT)
+        intake_skip(intake, intake->places[index], fault->message);
+    else
+        return false;
+    return true;
+}
+
+bool intake_settle(struct intake *intake, struct fi_fault *fault)
+{
+    struct changes *const changes = &intake->changes;
+    struct user_file file = {0};
+
+    if (intake->needs_proof && intake->offered.count > 0 && !drop_unproved(intake, fault))
+        return false;
+    if (intake->offered.count == 0)
+        return true;
+    if (++intake->users <= SMALL_IMPORT_USERS && getpwnam(intake->current) == NULL)
+        cli_warn("there is no user \"%s\" here now; an account made with that name gets these keys",
+                 fi_shown(intake->current).text);
+    bool ok = changes_lock(changes, fault) &&
+              user_file_read(&file, &changes->directory, intake->current, fault);
+    for (size_t i = 0; ok && i < intake->offered.count; i++)
+        ok = merge(intake, &file, i, fault);
+    ok = ok && (!file.changed ||
+                changes_stage(changes, intake->current, fi_file_span(&file.file), fault));
+    user_file_free(&file);
+    fi_credentials_free(&intake->offered);
+    progress_count(intake->users, source_percent(&intake->source));
+    return ok;
+}

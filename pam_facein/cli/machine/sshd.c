@@ -1,0 +1,287 @@
+#include "pam_facein/cli/machine/sshd.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/system/process.h"
+#include "pam_facein/cli/machine/program.h"
+#include "pam_facein/cli/stack/stack.h"
+
+#define PRIVILEGE_DIRECTORY "/run/sshd"
+#define VENDOR_CONFIGURATION "/usr" SSHD_CONFIGURATION /* where /etc starts out empty */
+#define INCLUDES_MAX 256
+
+bool sshd_installed(void)
+{
+    struct fi_path path;
+    return program_locate(&path, "sshd");
+}
+
+/* A keyword ends at a blank or at "=". */
+static bool split_setting(struct fi_span line, struct fi_span *keyword, struct fi_span *value)
+{
+    struct fi_span word;
+
+    if (!fi_span_word(&line, &word))
+        return false;
+    const char *const end = line.text + line.length;
+    fi_span_split(&word, '=', keyword);
+    *value = fi_span_trim((struct fi_span){word.text, (size_t)(end - word.text)});
+    fi_span_skip(value, "=");
+    fi_span_split(value, '#', &word);
+    *value = fi_span_trim(word);
+    return true;
+}
+
+/* Every sshd that FaceIn supports reports this many settings, which lead the table below. */
+#define ALWAYS_REPORTED 9
+
+/* Gives the setting's bit in the order of the table, or 0 for one that is unknown or too long. */
+static uint32_t take_setting(struct sshd_settings *settings, struct fi_span keyword,
+                             struct fi_span value)
+{
+    const struct {
+        const char *keyword;
+        bool *flag;
+        char *text;
+        size_t size;
+    } known[] = {
+        {"UsePAM", &settings->use_pam, NULL, 0},
+        {"KbdInteractiveAuthentication", &settings->keyboard_interactive, NULL, 0},
+        {"PasswordAuthentication", &settings->password, NULL, 0},
+        {"PubkeyAuthentication", &settings->public_key, NULL, 0},
+        {"AllowAgentForwarding", &settings->agent_forwarding, NULL, 0},
+        {"DisableForwarding", &settings->forwarding_disabled, NULL, 0},
+        {"PermitRootLogin", NULL, settings->permit_root_login, sizeof settings->permit_root_login},
+        {"AuthenticationMethods", NULL, settings->methods, sizeof settings->methods},
+        {"PidFile", NULL, settings->pid_file, sizeof settings->pid_file},
+        {"ChallengeResponseAuthentication", &settings->keyboard_interactive, NULL, 0},
+        {"PAMServiceName", NULL, settings->pam_service, sizeof settings->pam_service},
+        {"AgentSocketPath", NULL, settings->agent_socket, sizeof settings->agent_socket},
+    };
+
+    for (size_t i = 0; i < FI_COUNT(known); i++) {
+        if (!fi_span_is(keyword, known[i].keyword))
+            continue;
+        if (known[i].flag != NULL) {
+            *known[i].flag = !fi_span_is(value, "no") && !fi_span_is(value, "\"no\"");
+            return 1U << i;
+        }
+        known[i].text[0] = '\0';
+        if (fi_append(known[i].text, known[i].size, "%.*s", (int)value.length, value.text))
+            return 1U << i;
+    }
+    return 0;
+}
+
+static bool read_report(struct sshd_settings *settings, struct fi_span report,
+                        struct fi_fault *fault)
+{
+    const uint32_t needed = (1U << ALWAYS_REPORTED) - 1;
+    struct fi_lines lines = fi_lines_over(report);
+    struct fi_span line, keyword, value;
+    uint32_t seen = 0;
+
+    while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value))
+        seen |= take_setting(settings, keyword, value);
+    return (seen & needed) == needed ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "sshd's settings are unknown: 'sshd -T' left some out, or gave one of over %zu "
+                    "bytes",
+                    sizeof settings->methods - 1);
+}
+
+static void note_exception(struct sshd_settings *settings, struct fi_span keyword,
+                           struct fi_span value)
+{
+    struct sshd_settings matched = *settings;
+
+    take_setting(&matched, keyword, value);
+    if (matched.password != settings->password)
+        settings->password_varies = true;
+    if (matched.keyboard_interactive != settings->keyboard_interactive)
+        settings->keyboard_interactive_varies = true;
+    if (strcmp(matched.methods, settings->methods) != 0)
+        settings->methods_vary = true;
+    if (strcmp(matched.pam_service, settings->pam_service) != 0)
+        settings->pam_service_varies = true;
+    if (sshd_forwards_agents(&matched) != sshd_forwards_agents(settings))
+        settings->forwarding_varies = true;
+}
+
+/* 'sshd -T' shows Match blocks only for one given connection, so the files are read for them. */
+struct pending_files {
+    struct {
+        char *path;
+        bool in_match;
+    } items[INCLUDES_MAX];
+    size_t count;
+    bool incomplete; /* a directory could not be listed */
+};
+
+static int stop_unless_absent(const char *path, int error)
+{
+    (void)path;
+    return error != ENOENT;
+}
+
+static void queue_files(struct pending_files *pending, struct fi_span patterns, bool in_match)
+{
+    struct fi_span word;
+
+    while (fi_span_word(&patterns, &word)) {
+        char pattern[FI_PATH_SIZE] = "";
+        glob_t found = {0};
+
+        if (fi_span_skip(&word, "\"") && word.length > 0)
+            word.length--;
+        fi_append(pattern, sizeof pattern, "%s%.*s", word.text[0] == '/' ? "" : "/etc/ssh/",
+                  (int)word.length, word.text);
+        const int result = glob(pattern, 0, stop_unless_absent, &found);
+        const size_t count = result == 0 ? found.gl_pathc : 0;
+        if (result != 0 && result != GLOB_NOMATCH)
+            pending->incomplete = true;
+        for (size_t i = 0; i < count && pending->count < INCLUDES_MAX; i++) {
+            pending->items[pending->count].path = strdup(found.gl_pathv[i]);
+            pending->items[pending->count++].in_match = in_match;
+        }
+        globfree(&found);
+    }
+}
+
+static void scan_file(struct sshd_settings *settings, struct pending_files *pending,
+                      struct fi_span text, bool in_match)
+{
+    struct fi_lines lines = fi_lines_over(text);
+    struct fi_span line;
+    struct fi_span keyword;
+    struct fi_span value;
+
+    while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value)) {
+        if (fi_span_is(keyword, "Match"))
+            in_match = true;
+        else if (fi_span_is(keyword, "Include"))
+            queue_files(pending, value, in_match);
+        else if (in_match)
+            note_exception(settings, keyword, value);
+        else if (fi_span_is(keyword, "AgentSocketPath"))
+            settings->agent_socket_chosen = true;
+    }
+}
+
+static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fault)
+{
+    struct pending_files pending = {0};
+    bool ok = true;
+
+    queue_files(&pending, fi_span_of(SSHD_CONFIGURATION), false);
+    if (pending.count == 0)
+        queue_files(&pending, fi_span_of(VENDOR_CONFIGURATION), false);
+    if (pending.count == 0)
+        return fi_failf(fault, FI_FILE_UNREADABLE,
+                        "sshd's Match blocks are unknown: it reads no " SSHD_CONFIGURATION);
+    for (size_t i = 0; i < pending.count; i++) {
+        struct fi_file file = {0};
+        char *const path = pending.items[i].path;
+
+        ok = ok &&
+             (path != NULL ? stack_read_file(&file, path, fault) : fi_fail(fault, FI_NO_MEMORY));
+        const bool chosen = settings->agent_socket_chosen;
+        scan_file(settings, &pending, fi_file_span(&file), pending.items[i].in_match);
+        if (path != NULL && strcmp(path, SSHD_AGENT_DROP_IN) == 0)
+            settings->agent_socket_chosen = chosen;
+        fi_file_free(&file);
+        free(path);
+    }
+    return ok &&
+           (!pending.incomplete ||
+            fi_failf(fault, FI_FILE_UNREADABLE, "cannot list a directory that sshd includes")) &&
+           (pending.count < INCLUDES_MAX ||
+            fi_failf(fault, FI_BAD_INPUT, "sshd reads %d files or more; merge some", INCLUDES_MAX));
+}
+
+/* Debian's service makes the directory when it starts; until then even a test fails. */
+static bool run_test(struct fi_file *output, struct fi_fault *fault)
+{
+    static const char *const command[] = {"sshd", "-T", NULL};
+
+    if (program_run(command, output, fault))
+        return true;
+    if (strstr(fi_file_span(output).text, "directory: " PRIVILEGE_DIRECTORY) == NULL ||
+        mkdir(PRIVILEGE_DIRECTORY, 0755) != 0)
+        return false;
+    fi_file_free(output);
+    return program_run(command, output, fault);
+}
+
+bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault)
+{
+    struct fi_file output = {0};
+
+    *settings = (struct sshd_settings){.pam_service = "sshd"};
+    const bool ok = run_test(&output, fault) && read_report(settings, fi_file_span(&output), fault);
+    fi_file_free(&output);
+    return ok && find_exceptions(settings, fault);
+}
+
+struct sshd_methods sshd_methods_of(const struct sshd_settings *settings)
+{
+    const bool any = settings->methods[0] == '\0' || strcmp(settings->methods, "any") == 0;
+    struct fi_span rest =
+        fi_span_of(any ? "publickey password " SSHD_INTERACTIVE : settings->methods);
+    struct sshd_methods methods = {.demands_facein = true, .facein_alone = true};
+    struct fi_span list, method;
+
+    while (fi_span_word(&rest, &list)) {
+        bool has_facein = false;
+        bool has_key_file = false;
+
+        for (bool more = true; more;) {
+            more = fi_span_split(&list, ',', &method);
+            const bool is_facein =
+                fi_span_is(method, SSHD_INTERACTIVE) || fi_span_is(method, SSHD_INTERACTIVE ":pam");
+            has_facein |= is_facein;
+            has_key_file |= fi_span_is(method, "publickey");
+            methods.facein_alone &= is_facein;
+            methods.offers_password |= fi_span_is(method, "password");
+        }
+        methods.offers_facein |= has_facein;
+        methods.demands_facein &= has_facein;
+        methods.key_file_admits |= settings->public_key && has_key_file && !has_facein;
+    }
+    return methods;
+}
+
+bool sshd_demands_facein(const struct sshd_settings *settings)
+{
+    return sshd_methods_of(settings).demands_facein;
+}
+
+bool sshd_forwards_agents(const struct sshd_settings *settings)
+{
+    return settings->agent_forwarding && !settings->forwarding_disabled;
+}
+
+bool sshd_reload(const struct sshd_settings *settings)
+{
+    struct fi_file file = {0};
+    struct fi_process process;
+    struct fi_fault ignored;
+    char title[64];
+    uint64_t pid = 0;
+
+    const bool named = stack_read_file(&file, settings->pid_file, &ignored) &&
+                       fi_span_number(fi_span_trim(fi_file_span(&file)), INT_MAX, &pid) && pid > 0;
+    fi_file_free(&file);
+    if (!named || !fi_process_read(&process, (pid_t)pid) || strcmp(process.name, "sshd") != 0)
+        return false;
+    /* A stale number may by now be that of somebody's session, "sshd: USER", which HUP would end.
+     */
+    struct fi_span rest = fi_process_file((pid_t)pid, "cmdline", title, sizeof title);
+    fi_span_skip(&rest, "sshd: ");
+    return fi_span_skip(&rest, "/") && kill((pid_t)pid, SIGHUP) == 0;
+}

@@ -1,0 +1,58 @@
+/* The SSH server's effective settings. */
+#ifndef FACEIN_CLI_MACHINE_SSHD_H
+#define FACEIN_CLI_MACHINE_SSHD_H
+
+#include "common/system/trusted_file.h"
+
+#define SSHD_CONFIGURATION "/etc/ssh/sshd_config"
+#define SSHD_DROP_IN_DIRECTORY "/etc/ssh/sshd_config.d"
+#define SSHD_DROP_IN_NAME "00-facein.conf" /* the first value of a setting wins */
+#define SSHD_DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
+#define SSHD_AGENT_DROP_IN_NAME "00-facein-agent.conf"
+#define SSHD_AGENT_DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_AGENT_DROP_IN_NAME
+#define SSHD_INCLUDE_REMEDY                                                                        \
+    "make \"Include " SSHD_DROP_IN_DIRECTORY "/*.conf\" the first line of " SSHD_CONFIGURATION
+#define SSHD_INTERACTIVE "keyboard-interactive"
+
+/* Those outside any Match block. */
+struct sshd_settings {
+    bool use_pam;
+    bool keyboard_interactive;
+    bool password;
+    bool public_key;
+    bool agent_forwarding;
+    bool forwarding_disabled;
+    char permit_root_login[32];
+    char methods[256];    /* AuthenticationMethods; "any" by default */
+    char pam_service[64]; /* PAMServiceName, from OpenSSH 9.8 */
+    char pid_file[FI_PATH_SIZE];
+    char agent_socket[FI_PATH_SIZE]; /* AgentSocketPath; empty if this sshd does not know it */
+    bool agent_socket_chosen;        /* by a line that is not FaceIn's */
+
+    /* Whether some Match block gives the setting another value. */
+    bool password_varies;
+    bool keyboard_interactive_varies;
+    bool methods_vary;
+    bool pam_service_varies;
+    bool forwarding_varies;
+};
+
+/* What AuthenticationMethods comes to. Each of its lists is an alternative. */
+struct sshd_methods {
+    bool offers_facein;   /* some list has FaceIn's method */
+    bool demands_facein;  /* every list has */
+    bool facein_alone;    /* and none has any other */
+    bool offers_password; /* some list has the method "password" */
+    bool key_file_admits; /* some list takes a key file without FaceIn's method */
+};
+
+bool sshd_installed(void);
+/* Runs 'sshd -T', which needs root. Fails with sshd's own complaint, or for want of an answer. */
+FI_CHECKED bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault);
+struct sshd_methods sshd_methods_of(const struct sshd_settings *settings);
+bool sshd_demands_facein(const struct sshd_settings *settings);
+bool sshd_forwards_agents(const struct sshd_settings *settings);
+/* Has a running server read its configuration again. False if none is running. */
+bool sshd_reload(const struct sshd_settings *settings);
+
+#endif

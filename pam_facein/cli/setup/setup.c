@@ -1,0 +1,48 @@
+#include "pam_facein/cli/setup/setup.h"
+
+#include <stdio.h>
+
+#include "common/base/escape.h"
+#include "pam_facein/cli/doctor/commands.h"
+#include "pam_facein/cli/ui/terminal.h"
+
+static bool begin(struct setup *setup, const char *user, struct fi_fault *fault)
+{
+    struct findings for_the_doctor = {0};
+    struct fi_settings settings;
+
+    if (!account_require_root("setup", fault) || !account_find(&setup->account, user, fault) ||
+        !account_settings(&settings, "", fault))
+        return false;
+    if (!terminal_present())
+        return fi_failf(fault, FI_CONVERSATION_FAILED,
+                        "setup asks questions, so it needs a terminal; in a script, use 'facein "
+                        "enroll' and 'facein enable'");
+    setup->machine = machine_read(&for_the_doctor);
+    findings_free(&for_the_doctor);
+    return setup->machine != NULL || fi_fail(fault, FI_NO_MEMORY);
+}
+
+static int run(const struct cli_call *call)
+{
+    const char *const user = cli_parse(call, NULL, 0, 1).items[0];
+    struct setup setup = {0};
+    struct fi_fault fault;
+
+    if (!begin(&setup, user, &fault))
+        return cli_status(false, &fault);
+    printf("Setting up a security key for %s. No login changes until the last question.\n",
+           fi_shown(setup.account.name).text);
+    if (user == NULL && setup.account.uid == 0)
+        puts("If you meant another user, press Ctrl-C and run 'facein setup USER'.");
+    setup_import_u2f(&setup);
+    const bool has_key = setup_keys(&setup, &fault);
+    const int status = cli_status(has_key && setup_services(&setup, &fault), &fault);
+    if (!has_key)
+        puts("No login was changed. Run 'sudo facein setup' to go on from here.");
+    machine_free(setup.machine);
+    return status;
+}
+
+const struct cli_command cli_setup = {"setup", "[USER]",
+                                      "Enrol a key and start using it, step by step", run};

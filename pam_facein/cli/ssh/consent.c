@@ -1,0 +1,161 @@
+#include "pam_facein/cli/ssh/consent.h"
+
+#include "common/base/encoding.h"
+#include "common/base/escape.h"
+#include "common/channel/prompts.h"
+#include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/ssh/client_keys.h"
+#include "pam_facein/cli/ssh/request_limit.h"
+#include "pam_facein/cli/ui/display.h"
+
+#define LOGIN_SECONDS 30
+/* The server's timeout= ends a forwarded request, by hanging up. */
+#define FORWARDED_SECONDS FI_SECONDS_MAX
+
+struct consent {
+    const struct remote_request *remote;
+    struct fi_request request;
+    char heading[320];
+    struct fi_approval approval;
+    bool shown;      /* the user has been disturbed */
+    bool agreed;     /* or need not be asked */
+    bool unapproved; /* a key began to blink before that */
+};
+
+static bool cancelled(void *context)
+{
+    const struct consent *const consent = context;
+    return consent->unapproved || consent->remote->abandoned(consent->remote->context);
+}
+
+static bool put(struct consent *consent, const char *text, struct fi_pin *pin,
+                struct fi_fault *fault)
+{
+    const struct remote_request *const remote = consent->remote;
+    const struct question question = {
+        consent->heading, text,   pin, remote->channel == FI_ROUTE_AGENT ? remote->ssh : 0,
+        cancelled,        consent};
+
+    consent->shown = true;
+    consent->agreed =
+        display_ask(&question, fault) && (!cancelled(consent) || fi_fail(fault, FI_CANCELLED)) &&
+        (pin == NULL || pin->text[0] != '\0' || fi_failf(fault, FI_REFUSED, "refused"));
+    return consent->agreed;
+}
+
+static bool ask_pin(void *context, const struct fi_event *event, const char *prompt,
+                    struct fi_pin *pin, struct fi_fault *fault)
+{
+    (void)event;
+    return put(context, prompt, pin, fault);
+}
+
+static void show(void *context, const struct fi_event *event, const char *text)
+{
+    struct consent *const consent = context;
+    const bool is_cue = event->type == FI_EVENT_TOUCH || event->type == FI_EVENT_FINGERPRINT;
+
+    if (is_cue && !consent->agreed) {
+        consent->unapproved = true;
+        return;
+    }
+    if (is_cue && !consent->shown)
+        display_tell(consent->heading);
+    consent->shown = true;
+    display_tell(text);
+}
+
+/* A PIN prompt is a question already; a key that needs none would start to blink unasked. */
+static bool would_blink_unasked(const struct fi_request *request)
+{
+    struct attached_keys keys;
+    struct fi_fault ignored;
+
+    if (!key_inspect(&keys, request->credentials, 0, &ignored))
+        return false;
+    for (size_t i = 0; i < keys.count; i++) {
+        if (key_may_blink_unasked(&keys.items[i], &request->challenge))
+            return true;
+    }
+    return false;
+}
+
+static bool agree_first(struct consent *consent, struct fi_fault *fault)
+{
+    char text[sizeof consent->approval + 64] = "";
+
+    /* At login ssh is waiting and the terminal is ours: the cue is enough, and Ctrl-C refuses. */
+    consent->agreed = consent->remote->channel == FI_ROUTE_SSH && !display_has_window();
+    if (consent->agreed || !would_blink_unasked(&consent->request))
+        return true;
+    fi_append(text, sizeof text, "Approve %s, then touch your key?", consent->approval.text);
+    return put(consent, text, NULL, fault);
+}
+
+/* The heading names the server by what ssh checked. The challenge's host name is never shown. */
+static bool read_request(struct consent *consent, struct fi_fault *fault)
+{
+    const struct remote_request *const remote = consent->remote;
+    struct fi_request *const request = &consent->request;
+    struct destination destination;
+    char fingerprint[FI_BASE64_SIZE(FI_BINDING_SIZE)] = "";
+
+    if (!fi_challenge_parse(&request->challenge, remote->challenge, fault))
+        return false;
+    if (request->challenge.route != remote->channel ||
+        request->challenge.purpose != FI_PURPOSE_LOGIN)
+        return fi_fail(fault, FI_WRONG_ROUTE);
+    if (!session_destination(remote->ssh, &destination, fault))
+        return false;
+    request->binding = destination.binding;
+    consent->approval = fi_approval_of(&request->challenge);
+    return (fi_base64_append(fingerprint, sizeof fingerprint,
+                             (struct fi_bytes){destination.binding.fingerprint, FI_BINDING_SIZE},
+                             FI_BASE64_UNPADDED) &&
+            fi_append(consent->heading, sizeof consent->heading,
+                      "FaceIn: request from %s (SHA256:%s)", fi_shown(destination.name).text,
+                      fingerprint)) ||
+           fi_fail(fault, FI_SYSTEM_ERROR);
+}
+
+static bool prove(struct consent *consent, struct fi_event *proof, struct fi_fault *fault)
+{
+    const struct fi_dialogue dialogue = {consent, consent->approval.text, show, ask_pin, cancelled};
+    struct fi_credentials credentials = {0};
+
+    consent->request.credentials = &credentials;
+    const bool ok =
+        read_request(consent, fault) &&
+        client_keys_for(&credentials, consent->remote->channel, session_value(SESSION_KEY_LABEL),
+                        fault) &&
+        agree_first(consent, fault) && fi_prover_call(&consent->request, &dialogue, proof, fault) &&
+        (consent->agreed || fi_fail(fault, FI_REFUSED)) && key_proof_sound(proof, fault);
+    fi_credentials_free(&credentials);
+    consent->request.credentials = NULL;
+    return ok;
+}
+
+bool consent_prove(const struct remote_request *remote, struct fi_event *proof,
+                   struct fi_fault *fault)
+{
+    const bool login = remote->channel == FI_ROUTE_SSH;
+    struct consent consent = {.remote = remote,
+                              .request = {.operation = FI_OPERATION_PROVE,
+                                          .channel = remote->channel,
+                                          .pin_mode = FI_PIN_MODE_SEEN,
+                                          .timeout = login ? LOGIN_SECONDS : FORWARDED_SECONDS}};
+    struct turn turn;
+
+    if (!turn_take(&turn, fault))
+        return false;
+    const bool ok = prove(&consent, proof, fault);
+    const bool is_news = turn_end(&turn, ok ? FI_VERIFIED : fault->reason, consent.shown);
+    /* A forwarded request's reason goes back to sudo, which says it. */
+    if (!ok && is_news && fault->reason != FI_CANCELLED &&
+        (login || fault->reason >= FI_FIRST_LOCAL_REASON)) {
+        char line[sizeof fault->message + 16] = "";
+        fi_append(line, sizeof line, "FaceIn: %s", fault->message);
+        display_tell(line);
+    }
+    return ok;
+}

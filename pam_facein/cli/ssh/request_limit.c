@@ -1,0 +1,54 @@
+#include "pam_facein/cli/ssh/request_limit.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "common/base/clock.h"
+#include "pam_facein/cli/ssh/session.h"
+#include "pam_facein/cli/ui/display.h"
+
+#define FIRST_PAUSE_MS 5000
+#define DOUBLINGS_MAX 8
+
+bool turn_take(struct turn *turn, struct fi_fault *fault)
+{
+    *turn = (struct turn){
+        .lock = open(session_path("turn").text, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600)};
+    if (turn->lock < 0)
+        return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot open the session's directory");
+    if (flock(turn->lock, LOCK_EX | LOCK_NB) != 0)
+        fi_fail(fault, FI_KEY_BUSY);
+    else if (read(turn->lock, &turn->history, sizeof turn->history) < 0 ||
+             !fi_deadline_passed(turn->history.paused_until))
+        fi_fail(fault, FI_REFUSED);
+    else
+        return true;
+    close(turn->lock);
+    return false;
+}
+
+static void note_failure(struct turn *turn, enum fi_reason outcome)
+{
+    const uint32_t doublings = turn->history.failures++;
+
+    /* One slip of the fingers is forgiven. */
+    if (doublings > 0 || outcome != FI_PIN_WRONG || display_may_be_scripted())
+        turn->history.paused_until = fi_deadline_in(
+            (int64_t)FIRST_PAUSE_MS << (doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX));
+}
+
+bool turn_end(struct turn *turn, enum fi_reason outcome, bool disturbed_user)
+{
+    const bool is_news = disturbed_user || outcome != turn->history.last;
+
+    turn->history.last = outcome;
+    if (outcome == FI_VERIFIED)
+        turn->history.failures = 0;
+    else if (disturbed_user)
+        note_failure(turn, outcome);
+    /* With no record of the pause, keep the lock: this connection asks no more. */
+    if (pwrite(turn->lock, &turn->history, sizeof turn->history, 0) == sizeof turn->history)
+        close(turn->lock);
+    return is_news;
+}

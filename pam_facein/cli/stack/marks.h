@@ -1,0 +1,32 @@
+/*
+ * The marks on FaceIn's lines in a PAM file: a stored format, described in facein-enable(1).
+ *
+ * A block keeps the lines that it replaced as comments, so the file is its own record: one rename
+ * changes both, and nothing else is needed to undo it. Each line carries its own mark, so that
+ * whatever somebody adds inside a block is known not to be ours.
+ */
+#ifndef FACEIN_CLI_STACK_MARKS_H
+#define FACEIN_CLI_STACK_MARKS_H
+
+#include "pam_facein/cli/machine/service.h"
+#include "pam_facein/cli/stack/buffer.h"
+
+#define MARK_NOTE "# facein: "
+#define MARK_ADDED "#facein-added"
+
+struct marks {
+    bool present;
+    bool created;     /* the file did not exist */
+    bool no_password; /* the password was left out for another reason than --only */
+    struct service_mode mode;
+};
+
+void marks_begin(struct buffer *out, const struct marks *marks, const char *service,
+                 struct fi_span replaced);
+void marks_end(struct buffer *out);
+
+/* The text without our lines, and with those that they replaced. The path is for messages. */
+FI_CHECKED bool marks_strip(struct fi_file *original, struct marks *marks, struct fi_span text,
+                            const char *path, struct fi_fault *fault);
+
+#endif

@@ -20,6 +20,8 @@ install(FILES pam-auth-update.profile DESTINATION ${data}/pam-configs RENAME fac
 install(FILES polkit-agent-helper.conf
     DESTINATION lib/systemd/system/polkit-agent-helper@.service.d RENAME facein.conf)
 
+add_subdirectory(fleet)
+
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_NAME libpam-facein)
 set(CPACK_PACKAGE_CONTACT "The FaceIn authors <maintainers@facein.example>"

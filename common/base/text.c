@@ -54,7 +54,7 @@ struct fi_span fi_span_trim_end(struct fi_span span)
     }
 }
 
-bool fi_span_skip(struct fi_span *span, const char *prefix)
+bool fi_span_skip_caseless(struct fi_span *span, const char *prefix)
 {
     const size_t length = strlen(prefix);
     if (length > span->length)
@@ -67,9 +67,9 @@ bool fi_span_skip(struct fi_span *span, const char *prefix)
     return true;
 }
 
-bool fi_span_is(struct fi_span span, const char *word)
+bool fi_span_is_caseless(struct fi_span span, const char *word)
 {
-    return fi_span_skip(&span, word) && span.length == 0;
+    return fi_span_skip_caseless(&span, word) && span.length == 0;
 }
 
 bool fi_span_split(struct fi_span *span, char separator, struct fi_span *head)
@@ -143,7 +143,7 @@ bool fi_lines_next(struct fi_lines *lines, struct fi_span *line)
         lines->number++;
         *line = lines->raw;
         /* On any line, since files get concatenated. */
-        fi_span_skip(line, BYTE_ORDER_MARK);
+        fi_span_skip_caseless(line, BYTE_ORDER_MARK);
         *line = fi_span_trim(*line);
         if (line->length > 0 && line->text[0] != '#')
             return true;

@@ -24,9 +24,9 @@ struct fi_span fi_span_of(const char *text);
 struct fi_span fi_span_trim(struct fi_span span);
 struct fi_span fi_span_trim_end(struct fi_span span);
 /* Compares without regard to ASCII case, whatever the host program's locale. */
-bool fi_span_is(struct fi_span span, const char *word);
+bool fi_span_is_caseless(struct fi_span span, const char *word);
 /* Removes prefix, in either case, from the front of span if it is there. */
-bool fi_span_skip(struct fi_span *span, const char *prefix);
+bool fi_span_skip_caseless(struct fi_span *span, const char *prefix);
 /* Moves what precedes the first separator, or everything, to head. True if there was one. */
 bool fi_span_split(struct fi_span *span, char separator, struct fi_span *head);
 /* Takes the next blank-separated word; blanks between double quotes do not separate. */

@@ -31,7 +31,7 @@ static bool read_verify(struct fi_credential *credential, struct fi_span value,
                         struct fi_fault *fault)
 {
     credential->always_verify = true;
-    return fi_span_is(value, "always") ||
+    return fi_span_is_caseless(value, "always") ||
            fi_failf(fault, FI_BAD_INPUT, "verify= can only be \"always\"; fix it or leave it out");
 }
 
@@ -40,7 +40,7 @@ static bool read_handle(struct fi_credential *credential, struct fi_span value,
 {
     struct fi_writer handle = fi_writer_over(credential->handle, sizeof credential->handle);
 
-    credential->resident = fi_span_is(value, "*");
+    credential->resident = fi_span_is_caseless(value, "*");
     if (!credential->resident &&
         (!fi_base64_decode(&handle, value, FI_BASE64_PADDED) || handle.length == 0))
         return fi_failf(fault, FI_BAD_INPUT,
@@ -79,7 +79,7 @@ static bool unquote(struct fi_span *value, struct fi_writer buffer)
 {
     struct fi_span rest = *value;
 
-    if (!fi_span_skip(&rest, "\""))
+    if (!fi_span_skip_caseless(&rest, "\""))
         return true;
     for (size_t i = 0; i < rest.length; i++) {
         if (rest.text[i] == '"') {
@@ -101,7 +101,7 @@ static bool read_field(struct fi_credential *credential, struct fi_span word, ui
     const bool has_value = fi_span_split(&word, '=', &nearest.typed);
 
     for (size_t i = 0; i < FI_COUNT(fields); i++) {
-        if (!has_value || !fi_span_is(nearest.typed, fields[i].name))
+        if (!has_value || !fi_span_is_caseless(nearest.typed, fields[i].name))
             continue;
         if (*seen & 1U << i)
             return fi_failf(fault, FI_BAD_INPUT, "%s= appears twice; keep one", fields[i].name);
@@ -121,11 +121,12 @@ static bool read_tag(struct fi_span word, struct fi_fault *fault)
 {
     uint64_t version;
 
-    if (fi_span_is(word, FI_CREDENTIAL_TAG))
+    if (fi_span_is_caseless(word, FI_CREDENTIAL_TAG))
         return true;
     if (memchr(word.text, '\0', word.length) != NULL)
         return fi_failf(fault, FI_BAD_INPUT, "this is not plain text; save the file as UTF-8");
-    if (fi_span_skip(&word, "facein") && fi_span_number(word, UINT16_MAX, &version) && version > 1)
+    if (fi_span_skip_caseless(&word, "facein") && fi_span_number(word, UINT16_MAX, &version) &&
+        version > 1)
         return fi_failf(fault, FI_BAD_INPUT, "a newer release wrote this line; upgrade FaceIn");
     return fi_failf(fault, FI_BAD_INPUT,
                     "a credential line starts with \"" FI_CREDENTIAL_TAG "\"; fix or delete it");
@@ -152,7 +153,7 @@ bool fi_credential_parse(struct fi_credential *credential, struct fi_span line,
     while (fi_span_word(&line, &word) && word.text[0] != '#') {
         if (!read_field(credential, word, &seen, fault))
             return false;
-        ends_in_key = fi_span_skip(&word, "key=");
+        ends_in_key = fi_span_skip_caseless(&word, "key=");
     }
     if (!ends_in_key)
         return fi_failf(fault, FI_BAD_INPUT,

@@ -21,10 +21,10 @@ struct fi_span fi_control_pairs(const char *control)
     struct fi_span inside;
 
     for (size_t i = 0; i < FI_COUNT(keywords); i++) {
-        if (fi_span_is(rest, keywords[i].word))
+        if (fi_span_is_caseless(rest, keywords[i].word))
             return fi_span_of(keywords[i].pairs);
     }
-    fi_span_skip(&rest, "[");
+    fi_span_skip_caseless(&rest, "[");
     fi_span_split(&rest, ']', &inside);
     return inside;
 }
@@ -35,7 +35,7 @@ static bool parse_action(struct fi_span text, struct fi_action *action)
 
     for (size_t i = 0; i < FI_COUNT(action_names); i++) {
         *action = (struct fi_action){(enum fi_action_kind)i, 0};
-        if (fi_span_is(text, action_names[i]))
+        if (fi_span_is_caseless(text, action_names[i]))
             return true;
     }
     const bool ok = fi_span_number(text, FI_STACK_RULES_MAX, &jump) && jump > 0;
@@ -78,7 +78,7 @@ struct fi_action fi_control_action(const char *control, const char *result)
 
     /* "default" fills in only what no earlier pair has set. */
     while (fi_control_next(&pairs, &name, &action)) {
-        if (fi_span_is(name, result) || (!set && fi_span_is(name, "default"))) {
+        if (fi_span_is_caseless(name, result) || (!set && fi_span_is_caseless(name, "default"))) {
             found = action;
             set = true;
         }

@@ -70,7 +70,7 @@ bool fi_passkey_parse(struct fi_credential *credential, struct fi_span value, co
 
     memset(credential, 0, sizeof *credential);
     value = fi_span_trim(value);
-    if (!fi_span_skip(&value, FI_PASSKEY_PREFIX) || !fi_span_split(&value, ',', &id))
+    if (!fi_span_skip_caseless(&value, FI_PASSKEY_PREFIX) || !fi_span_split(&value, ',', &id))
         return fi_failf(fault, FI_BAD_INPUT, "not of the form passkey:ID,KEY; copy it again");
     /* A discoverable credential's user id may follow; the credential id is enough to find it. */
     fi_span_split(&value, ',', &key);

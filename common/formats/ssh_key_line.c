@@ -25,7 +25,7 @@ static const char *const permissions[] = {
 static bool is_type(struct fi_span word)
 {
     for (size_t i = 0; i < FI_COUNT(type_prefixes); i++) {
-        if (fi_span_skip(&word, type_prefixes[i]))
+        if (fi_span_skip_caseless(&word, type_prefixes[i]))
             return memchr(word.text, ':', word.length) == NULL;
     }
     return false;
@@ -75,7 +75,7 @@ static bool read_moment(struct fi_span text, uint32_t *date)
         return false;
     take_digits(&text, 2, 59, &parts.tm_sec);
     if (text.length > 0)
-        return fi_span_is(text, "Z") || fi_span_is(text, "UTC");
+        return fi_span_is_caseless(text, "Z") || fi_span_is_caseless(text, "UTC");
     parts.tm_year = day / 10000 - 1900;
     parts.tm_mon = day / 100 % 100 - 1;
     parts.tm_mday = day % 100;
@@ -92,8 +92,8 @@ static bool read_expiry(struct fi_credential *credential, struct fi_span value,
     struct fi_span moment;
     uint32_t date = 0;
 
-    if (!fi_span_skip(&value, "\"") || !fi_span_split(&value, '"', &moment) || value.length > 0 ||
-        !read_moment(moment, &date))
+    if (!fi_span_skip_caseless(&value, "\"") || !fi_span_split(&value, '"', &moment) ||
+        value.length > 0 || !read_moment(moment, &date))
         return fi_failf(fault, FI_BAD_INPUT,
                         "expiry-time is not a date; write expiry-time=\"YYYYMMDD\"");
     if (credential->expires == 0 || date < credential->expires)
@@ -106,16 +106,16 @@ static bool read_option(struct fi_credential *credential, struct fi_span option,
 {
     struct fi_span name;
 
-    if (fi_span_is(option, "verify-required")) {
+    if (fi_span_is_caseless(option, "verify-required")) {
         credential->always_verify = true;
         return true;
     }
     for (size_t i = 0; i < FI_COUNT(permissions); i++) {
-        if (fi_span_is(option, permissions[i]))
+        if (fi_span_is_caseless(option, permissions[i]))
             return true;
     }
     fi_span_split(&option, '=', &name);
-    if (fi_span_is(name, "expiry-time"))
+    if (fi_span_is_caseless(name, "expiry-time"))
         return read_expiry(credential, option, fault);
     return fi_failf(fault, FI_BAD_INPUT,
                     "FaceIn cannot honour the restriction \"%s\"; give the key without it only if "

@@ -135,7 +135,7 @@ const struct fi_credential *fi_credentials_labelled(const struct fi_credentials 
                                                     const char *label)
 {
     for (size_t i = 0; i < list->count; i++) {
-        if (fi_span_is(fi_span_of(label), list->items[i].label))
+        if (fi_span_is_caseless(fi_span_of(label), list->items[i].label))
             return &list->items[i];
     }
     return NULL;

@@ -13,7 +13,7 @@ const char *fi_route_name(enum fi_route route)
 enum fi_route fi_route_named(struct fi_span name)
 {
     for (enum fi_route route = FI_ROUTE_LOCAL; route < FI_ROUTE_END; route++) {
-        if (fi_span_is(name, names[route]))
+        if (fi_span_is_caseless(name, names[route]))
             return route;
     }
     return FI_ROUTE_NONE;

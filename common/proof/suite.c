@@ -5,7 +5,7 @@ static const struct fi_suite *const suites[] = {&fi_es256, &fi_eddsa};
 const struct fi_suite *fi_suite_named(struct fi_span name)
 {
     for (size_t i = 0; i < FI_COUNT(suites); i++) {
-        if (fi_span_is(name, suites[i]->name))
+        if (fi_span_is_caseless(name, suites[i]->name))
             return suites[i];
     }
     return NULL;

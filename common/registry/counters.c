@@ -13,51 +13,51 @@
 static bool read_number(struct fi_span *line, const char *prefix, uint64_t max, uint64_t *out)
 {
     struct fi_span word;
-    return fi_span_word(line, &word) && fi_span_skip(&word, prefix) &&
+    return fi_span_word(line, &word) && fi_span_skip_caseless(&word, prefix) &&
            fi_span_number(word, max, out);
 }
 
-bool fi_usage_parse(struct fi_usage *usage, struct fi_span text)
+bool fi_counter_parse(struct fi_counter_file *usage, struct fi_span text)
 {
     struct fi_lines lines = fi_lines_over(text);
     struct fi_span line, word;
     uint64_t counter, last_use;
 
-    *usage = (struct fi_usage){0};
-    if (!fi_lines_next(&lines, &line) || !fi_span_word(&line, &word) || !fi_span_is(word, TAG) ||
-        !read_number(&line, "counter=", UINT32_MAX, &counter) ||
+    *usage = (struct fi_counter_file){0};
+    if (!fi_lines_next(&lines, &line) || !fi_span_word(&line, &word) ||
+        !fi_span_is_caseless(word, TAG) || !read_number(&line, "counter=", UINT32_MAX, &counter) ||
         !read_number(&line, "last-use=", INT64_MAX, &last_use))
         return false;
-    *usage = (struct fi_usage){(uint32_t)counter, (int64_t)last_use};
+    *usage = (struct fi_counter_file){(uint32_t)counter, (int64_t)last_use};
     return true;
 }
 
-bool fi_usage_read(struct fi_usage *usage, const struct fi_directory *state,
-                   const struct fi_key_id *id, struct fi_fault *fault)
+bool fi_counter_read(struct fi_counter_file *usage, const struct fi_directory *state,
+                     const struct fi_key_id *id, struct fi_fault *fault)
 {
     const struct fi_key_id_text name = fi_key_id_text(id);
     struct fi_file file;
 
-    *usage = (struct fi_usage){0};
+    *usage = (struct fi_counter_file){0};
     const bool ok = fi_trusted_read_in(&file, state, name.text, FILE_MAX, fault) &&
-                    (file.text == NULL || fi_usage_parse(usage, fi_file_span(&file)) ||
+                    (file.text == NULL || fi_counter_parse(usage, fi_file_span(&file)) ||
                      fi_failf(fault, FI_FILE_DAMAGED, "%s is damaged; the next login replaces it",
                               fi_shown(fi_path_in(state->path, name.text).text).text));
     fi_file_free(&file);
     return ok;
 }
 
-bool fi_usage_record(const char *state_directory, const struct fi_key_id *id, uint32_t counter,
-                     struct fi_fault *fault)
+bool fi_counter_record(const char *state_directory, const struct fi_key_id *id, uint32_t counter,
+                       struct fi_fault *fault)
 {
     struct fi_locked_directory locked;
-    struct fi_usage stored;
+    struct fi_counter_file stored;
     char line[80] = "";
 
     /* A passing read error must not lower the counter; only damage is written over. */
-    bool ok =
-        fi_directory_lock(&locked, state_directory, LOCK_WAIT_MS, fault) &&
-        (fi_usage_read(&stored, &locked.directory, id, fault) || fault->reason == FI_FILE_DAMAGED);
+    bool ok = fi_directory_lock(&locked, state_directory, LOCK_WAIT_MS, fault) &&
+              (fi_counter_read(&stored, &locked.directory, id, fault) ||
+               fault->reason == FI_FILE_DAMAGED);
     if (ok) {
         const time_t now = time(NULL);
         fi_append(line, sizeof line, TAG " counter=%" PRIu32 " last-use=%" PRId64 "\n",

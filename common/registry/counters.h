@@ -6,16 +6,16 @@
 #include "common/system/trusted_file.h"
 
 /* All zero for a key that was never used. */
-struct fi_usage {
+struct fi_counter_file {
     uint32_t counter;
     int64_t last_use; /* seconds since 1970 */
 };
 
-FI_CHECKED bool fi_usage_parse(struct fi_usage *usage, struct fi_span text);
-FI_CHECKED bool fi_usage_read(struct fi_usage *usage, const struct fi_directory *state,
-                              const struct fi_key_id *id, struct fi_fault *fault);
+FI_CHECKED bool fi_counter_parse(struct fi_counter_file *usage, struct fi_span text);
+FI_CHECKED bool fi_counter_read(struct fi_counter_file *usage, const struct fi_directory *state,
+                                const struct fi_key_id *id, struct fi_fault *fault);
 /* Stores the present time and the larger of this counter and the stored one. */
-FI_CHECKED bool fi_usage_record(const char *state_directory, const struct fi_key_id *id,
-                                uint32_t counter, struct fi_fault *fault);
+FI_CHECKED bool fi_counter_record(const char *state_directory, const struct fi_key_id *id,
+                                  uint32_t counter, struct fi_fault *fault);
 
 #endif

@@ -47,7 +47,7 @@ static bool apply_line(struct fi_settings *settings, struct fi_span line, struct
     if (memchr(line.text, '\0', line.length) != NULL)
         return fi_failf(fault, FI_BAD_SETTING, "this is not plain text; save the file as UTF-8");
     fi_span_split(&rest, '=', &name);
-    if (fi_span_is(fi_span_trim(name), "conf"))
+    if (fi_span_is_caseless(fi_span_trim(name), "conf"))
         return fi_failf(fault, FI_BAD_SETTING, "conf= belongs on the PAM line; remove it here");
     return fi_settings_apply(settings, line, fault);
 }
@@ -66,9 +66,9 @@ static bool apply_section(struct fi_settings *settings, const struct pass *pass,
         struct fi_fault elsewhere;
 
         line = fi_setting_without_comment(line);
-        if (fi_span_skip(&line, "["))
+        if (fi_span_skip_caseless(&line, "["))
             ok = read_heading(line, &section, fault);
-        else if (fi_span_is(section, pass->section))
+        else if (fi_span_is_caseless(section, pass->section))
             ok = apply_line(settings, line, fault);
         else if (pass->damage != NULL && !apply_line(&unused, line, &elsewhere))
             fi_damage_note(pass->damage, pass->file, lines.number, &elsewhere);

@@ -28,7 +28,7 @@ const struct fi_service *fi_service_named(const char *name)
     static const struct fi_service unknown = {.name = ""};
 
     for (size_t i = 0; i < FI_COUNT(services); i++) {
-        if (fi_span_is(fi_span_of(name), services[i].name))
+        if (fi_span_is_caseless(fi_span_of(name), services[i].name))
             return &services[i];
     }
     return &unknown;

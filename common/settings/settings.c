@@ -26,8 +26,8 @@ static bool read_choice(struct value value, const char *if_false, const char *if
 {
     struct fi_nearest nearest = {.typed = value.text};
 
-    *out = fi_span_is(value.text, if_true);
-    if (*out || fi_span_is(value.text, if_false))
+    *out = fi_span_is_caseless(value.text, if_true);
+    if (*out || fi_span_is_caseless(value.text, if_false))
         return true;
     fi_nearest_offer(&nearest, if_false);
     fi_nearest_offer(&nearest, if_true);
@@ -131,7 +131,7 @@ static bool set_registry(struct fi_settings *settings, struct value value)
 static bool set_registry_command(struct fi_settings *settings, struct value value)
 {
     settings->registry_command[0] = '\0';
-    return fi_span_is(value.text, "none") || read_path(value, settings->registry_command);
+    return fi_span_is_caseless(value.text, "none") || read_path(value, settings->registry_command);
 }
 
 static bool set_registry_timeout(struct fi_settings *settings, struct value value)
@@ -205,7 +205,7 @@ bool fi_settings_apply(struct fi_settings *settings, struct fi_span setting, str
     struct fi_nearest nearest = {.typed = fi_span_trim(name)};
 
     for (size_t i = 0; i < FI_COUNT(options); i++) {
-        if (fi_span_is(nearest.typed, options[i].name))
+        if (fi_span_is_caseless(nearest.typed, options[i].name))
             return options[i].set(settings, value) || fi_fail_at(fault, "%s", options[i].name);
     }
     if (!fi_not_u2f_option(nearest.typed, fault))

@@ -34,7 +34,7 @@ static const struct {
 bool fi_not_u2f_option(struct fi_span name, struct fi_fault *fault)
 {
     for (size_t i = 0; i < FI_COUNT(options); i++) {
-        if (fi_span_is(name, options[i].name))
+        if (fi_span_is_caseless(name, options[i].name))
             return fi_failf(fault, FI_BAD_SETTING,
                             "\"%s\" is an option of pam_u2f: %s; see facein-u2f(7)",
                             options[i].name, options[i].advice);

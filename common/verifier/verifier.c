@@ -15,8 +15,8 @@ static void note_counters(struct fi_verifier *verifier)
                            &verifier->state_fault))
         verifier->state_failed = true;
     for (size_t i = 0; i < credentials->count; i++) {
-        struct fi_usage usage;
-        if (!fi_usage_read(&usage, &state, &credentials->items[i].id, &verifier->state_fault))
+        struct fi_counter_file usage;
+        if (!fi_counter_read(&usage, &state, &credentials->items[i].id, &verifier->state_fault))
             verifier->state_failed = true;
         verifier->counters[i] = usage.counter;
     }
@@ -108,8 +108,8 @@ static bool check_counter(struct fi_verifier *verifier, uint32_t counter, struct
     if (counter <= before && !keeps_no_counter)
         return fi_fail(fault, FI_COUNTER_ROLLBACK);
     if (!verifier->read_only &&
-        !fi_usage_record(verifier->state_directory, &verifier->credential->id, counter,
-                         &verifier->state_fault))
+        !fi_counter_record(verifier->state_directory, &verifier->credential->id, counter,
+                           &verifier->state_fault))
         verifier->state_failed = true;
     return true;
 }

@@ -109,9 +109,11 @@ static bool parse_record(struct record *record)
 
     record->lines = fi_file_span(&record->file);
     if (!fi_span_split(&record->lines, '\n', &heading) || !fi_span_word(&heading, &tag) ||
-        !fi_span_is(tag, TAG) || !fi_span_word(&heading, &asked) ||
-        !fi_span_skip(&asked, "asked=") || !fi_span_number(asked, INT64_MAX, &milliseconds) ||
-        !fi_span_word(&heading, &record->question) || !fi_span_skip(&record->question, "question="))
+        !fi_span_is_caseless(tag, TAG) || !fi_span_word(&heading, &asked) ||
+        !fi_span_skip_caseless(&asked, "asked=") ||
+        !fi_span_number(asked, INT64_MAX, &milliseconds) ||
+        !fi_span_word(&heading, &record->question) ||
+        !fi_span_skip_caseless(&record->question, "question="))
         return false;
     record->asked = (int64_t)milliseconds;
     return true;
@@ -211,7 +213,7 @@ static bool check_record(const struct record *record, const struct lookup *looku
 {
     const int64_t age = wall_clock() - record->asked;
 
-    if (!fi_span_is(record->question, digest_of(&lookup->configuration.question).text))
+    if (!fi_span_is_caseless(record->question, digest_of(&lookup->configuration.question).text))
         return fi_failf(fault, FI_REGISTRY_DOWN, "it was filled under other settings");
     if (age < 0)
         return fi_failf(fault, FI_REGISTRY_DOWN, "it is dated in the future; check the clock");

@@ -118,7 +118,7 @@ static bool read_duration(struct fi_span text, uint32_t most, uint32_t *seconds)
     uint64_t count;
 
     for (size_t i = 0; i < FI_COUNT(units); i++) {
-        if (fi_span_is(last, units[i].suffix)) {
+        if (fi_span_is_caseless(last, units[i].suffix)) {
             unit = units[i].seconds;
             text.length--;
         }
@@ -194,7 +194,7 @@ static bool read_line(struct configuration *configuration, struct fi_span line,
     fi_span_split(&line, '=', &nearest.typed);
     nearest.typed = fi_span_trim(nearest.typed);
     for (size_t i = 0; i < FI_COUNT(settings); i++) {
-        if (fi_span_is(nearest.typed, settings[i].name))
+        if (fi_span_is_caseless(nearest.typed, settings[i].name))
             return apply(configuration, &settings[i], fi_span_trim(line), fault) ||
                    fi_fail_at(fault, "%s", settings[i].name);
         fi_nearest_offer(&nearest, settings[i].name);

@@ -46,7 +46,7 @@ static enum reading read_ssh_key(struct fi_credential *credential, struct fi_spa
 
     fi_span_word(&rest, &options);
     fi_span_word(&rest, &type);
-    if (!fi_span_skip(&options, "sk-") && !fi_span_skip(&type, "sk-"))
+    if (!fi_span_skip_caseless(&options, "sk-") && !fi_span_skip_caseless(&type, "sk-"))
         return NOT_FOR_US;
     if (!fi_ssh_key_line_parse(credential, value, fault))
         return DAMAGED;

@@ -23,7 +23,7 @@ static bool is_loopback(const char *host)
     static const char *const names[] = {"", "localhost", "127.0.0.1", "::1"};
 
     for (size_t i = 0; i < FI_COUNT(names); i++) {
-        if (fi_span_is(fi_span_of(host), names[i]))
+        if (fi_span_is_caseless(fi_span_of(host), names[i]))
             return true;
     }
     return false;
@@ -64,12 +64,12 @@ static struct sudo_options sudo_options_in(struct fi_span arguments)
         struct fi_span argument;
 
         fi_span_split(&arguments, '\0', &argument);
-        if (fi_span_skip(&argument, "--")) {
+        if (fi_span_skip_caseless(&argument, "--")) {
             may_be_value = argument.length > 0;
-            options.standard_input |= fi_span_skip(&argument, "st");
-            options.prompt |= fi_span_skip(&argument, "pro");
-            options.askpass |= fi_span_skip(&argument, "as");
-        } else if (fi_span_skip(&argument, "-")) {
+            options.standard_input |= fi_span_skip_caseless(&argument, "st");
+            options.prompt |= fi_span_skip_caseless(&argument, "pro");
+            options.askpass |= fi_span_skip_caseless(&argument, "as");
+        } else if (fi_span_skip_caseless(&argument, "-")) {
             may_be_value = note_letters(&options, argument);
         } else if (!may_be_value && !has_letter(argument, '=')) {
             break;

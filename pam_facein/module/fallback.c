@@ -36,17 +36,17 @@ static void read_line(struct search *search, struct fi_span line)
 
     if (!fi_span_word(&line, &type))
         return;
-    if (fi_span_is(type, "@include") && fi_span_word(&line, &target))
+    if (fi_span_is_caseless(type, "@include") && fi_span_word(&line, &target))
         add_file(search, target);
     line = fi_span_trim(line);
-    if (fi_span_skip(&line, "["))
+    if (fi_span_skip_caseless(&line, "["))
         fi_span_split(&line, ']', &control);
     else
         fi_span_word(&line, &control);
-    fi_span_skip(&type, "-");
-    if (!fi_span_is(type, "auth") || !fi_span_word(&line, &target))
+    fi_span_skip_caseless(&type, "-");
+    if (!fi_span_is_caseless(type, "auth") || !fi_span_word(&line, &target))
         return;
-    if (fi_span_is(control, "include") || fi_span_is(control, "substack")) {
+    if (fi_span_is_caseless(control, "include") || fi_span_is_caseless(control, "substack")) {
         add_file(search, target);
     } else if (memmem(target.text, target.length, module, strlen(module)) != NULL &&
                fi_span_copy(control, text, sizeof text)) {

@@ -30,11 +30,11 @@ static bool log_in(uint32_t counter)
     return login_run(&last);
 }
 
-static struct fi_usage stored(void)
+static struct fi_counter_file stored(void)
 {
-    struct fi_usage usage;
+    struct fi_counter_file usage;
 
-    ck_assert(fi_usage_parse(&usage, fi_span_of(content_of(usage_file.text))));
+    ck_assert(fi_counter_parse(&usage, fi_span_of(content_of(usage_file.text))));
     return usage;
 }
 
@@ -120,7 +120,7 @@ TEST(parallel_writers_leave_the_maximum)
     start(0);
     for (uint32_t counter = 12; counter > 0; counter--) {
         if (fork() == 0)
-            _exit(!fi_usage_record(FI_STATE_DIRECTORY, &forge.proof.key_id, counter, &fault));
+            _exit(!fi_counter_record(FI_STATE_DIRECTORY, &forge.proof.key_id, counter, &fault));
     }
     while (wait(&status) > 0)
         ck_assert_int_eq(status, 0);
@@ -177,9 +177,9 @@ TEST(a_file_that_cannot_be_read_is_not_written_over)
 TEST_ROWS(usage_reads_the_same_however_it_is_saved, SAVINGS)
 {
     const char *const text = saved_as("FaceIn-Usage1 COUNTER=7 last-use=9\n", row);
-    struct fi_usage usage;
+    struct fi_counter_file usage;
 
-    ck_assert(fi_usage_parse(&usage, fi_span_of(text)));
+    ck_assert(fi_counter_parse(&usage, fi_span_of(text)));
     ck_assert(usage.counter == 7 && usage.last_use == 9);
 }
 
@@ -191,8 +191,8 @@ TEST(malformed_usage_is_refused)
                                         "facein-usage1 counter=4294967296 last-use=1",
                                         "facein-usage1 counter=-1 last-use=1",
                                         "facein-usage1 last-use=1 counter=1"};
-    struct fi_usage usage;
+    struct fi_counter_file usage;
 
     for (size_t i = 0; i < FI_COUNT(texts); i++)
-        ck_assert_msg(!fi_usage_parse(&usage, fi_span_of(texts[i])), "%s", texts[i]);
+        ck_assert_msg(!fi_counter_parse(&usage, fi_span_of(texts[i])), "%s", texts[i]);
 }

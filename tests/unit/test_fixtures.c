@@ -53,9 +53,9 @@ TEST(the_client_keys_open_whole)
 
 TEST(the_usage_file_opens_whole)
 {
-    struct fi_usage usage;
+    struct fi_counter_file usage;
 
-    ck_assert(fi_usage_parse(&usage, fi_span_of(content_of(FIXTURES "usage"))));
+    ck_assert(fi_counter_parse(&usage, fi_span_of(content_of(FIXTURES "usage"))));
     ck_assert(usage.counter == 41 && usage.last_use == 1767225600);
 }
 

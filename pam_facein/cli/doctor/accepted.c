@@ -17,8 +17,8 @@ static bool parse_line(struct fi_span line, struct fi_span *id)
 {
     struct fi_span word;
 
-    return fi_span_word(&line, &word) && fi_span_is(word, TAG) && fi_span_word(&line, id) &&
-           (!fi_span_word(&line, &word) || word.text[0] == '#');
+    return fi_span_word(&line, &word) && fi_span_is_caseless(word, TAG) &&
+           fi_span_word(&line, id) && (!fi_span_word(&line, &word) || word.text[0] == '#');
 }
 
 /* The first line, as saved, that lists the id. Its text is NULL if there is none. */
@@ -29,7 +29,7 @@ static struct fi_span line_for(const struct fi_file *file, const char *wanted)
     struct fi_span id;
 
     while (fi_lines_next(&lines, &line)) {
-        if (parse_line(line, &id) && fi_span_is(id, wanted))
+        if (parse_line(line, &id) && fi_span_is_caseless(id, wanted))
             return lines.raw;
     }
     return (struct fi_span){0};

@@ -39,7 +39,7 @@ static bool accept_risk(const struct findings *findings, const char *id, struct 
         const struct finding *const finding = &findings->items[i];
 
         fi_nearest_offer(&nearest, finding->id);
-        if (!fi_span_is(nearest.typed, finding->id))
+        if (!fi_span_is_caseless(nearest.typed, finding->id))
             continue;
         if (finding->severity == SEVERITY_FAULT)
             return fi_failf(fault, FI_BAD_INPUT, "%s is a fault, which cannot be accepted: %s",

@@ -59,7 +59,7 @@ void finding_remedy(struct finding *finding, const char *format, ...)
 
 bool finding_is(const struct finding *finding, const char *check)
 {
-    return fi_span_is((struct fi_span){finding->id, strcspn(finding->id, ":")}, check);
+    return fi_span_is_caseless((struct fi_span){finding->id, strcspn(finding->id, ":")}, check);
 }
 
 static size_t count_open(const struct findings *findings, enum severity severity)

@@ -140,8 +140,8 @@ static bool is_from_10_1(bool *later, struct fi_fault *fault)
     const char *const name = strstr(fi_file_span(&output).text, "OpenSSH_");
     struct fi_span rest = fi_span_of(name != NULL ? name : "");
 
-    ok = ok && ((fi_span_skip(&rest, "OpenSSH_") && take_number(&rest, &major) &&
-                 fi_span_skip(&rest, ".") && take_number(&rest, &minor)) ||
+    ok = ok && ((fi_span_skip_caseless(&rest, "OpenSSH_") && take_number(&rest, &major) &&
+                 fi_span_skip_caseless(&rest, ".") && take_number(&rest, &minor)) ||
                 fi_failf(fault, FI_BAD_INPUT, "'sshd -V' named no version of OpenSSH"));
     *later = major > 10 || (major == 10 && minor >= 1);
     fi_file_free(&output);
@@ -155,6 +155,6 @@ bool agent_socket_locate(bool *in_home, const struct sshd_settings *settings,
 
     if (path.length == 0)
         return is_from_10_1(in_home, fault);
-    *in_home = fi_span_skip(&path, "user:") && !fi_span_skip(&path, "/");
+    *in_home = fi_span_skip_caseless(&path, "user:") && !fi_span_skip_caseless(&path, "/");
     return true;
 }

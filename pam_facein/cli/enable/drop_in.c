@@ -27,10 +27,10 @@ static bool is_ours(struct fi_span line)
 
     line = fi_span_trim(line);
     for (size_t i = 0; i < FI_COUNT(settings); i++) {
-        if (fi_span_is(line, settings[i]))
+        if (fi_span_is_caseless(line, settings[i]))
             return true;
     }
-    return fi_span_skip(&line, MARK_NOTE);
+    return fi_span_skip_caseless(&line, MARK_NOTE);
 }
 
 bool drop_in_plan(struct edits *edits, const char *directory, const char *name, mode_t mode,
@@ -69,7 +69,7 @@ static enum answer drop_in_answer(const char *wanted)
     bool found = false;
 
     while (read && !found && span_take_line(&rest, &line))
-        found = fi_span_is(fi_span_trim(line), wanted);
+        found = fi_span_is_caseless(fi_span_trim(line), wanted);
     fi_file_free(&file);
     if (!read && access(SSHD_DROP_IN, F_OK) == 0)
         return ANSWER_UNKNOWN;

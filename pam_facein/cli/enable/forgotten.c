@@ -22,7 +22,8 @@ bool forgotten_add(const struct fi_directory *directory, const char *user, struc
         return false;
     for (struct fi_lines lines = fi_lines_over(fi_file_span(&file));
          !listed && fi_lines_next(&lines, &line);)
-        listed = fi_span_skip(&line, PREFIX) && span_equal(fi_span_trim(line), fi_span_of(user));
+        listed = fi_span_skip_caseless(&line, PREFIX) &&
+                 span_equal(fi_span_trim(line), fi_span_of(user));
     fi_append(entry, sizeof entry, PREFIX "%s\n", user);
     const bool ok =
         listed || fi_atomic_append(directory, NAME, &file, fi_span_of(entry), LIMIT, fault);
@@ -41,7 +42,8 @@ bool forgotten_each(bool (*visit)(void *context, const char *user, struct fi_fau
     while (ok && fi_lines_next(&lines, &line)) {
         char user[FI_USER_MAX + 1];
 
-        if (!fi_span_skip(&line, PREFIX) || !fi_span_copy(fi_span_trim(line), user, sizeof user))
+        if (!fi_span_skip_caseless(&line, PREFIX) ||
+            !fi_span_copy(fi_span_trim(line), user, sizeof user))
             ok = fi_failf(fault, FI_FILE_DAMAGED,
                           "%s:%zu: this is not \"" PREFIX "USER\"; mend it, or add --force", PATH,
                           lines.number);

@@ -49,7 +49,7 @@ static const struct export_format *format_named(const struct cli_call *call, con
     struct fi_nearest nearest = {.typed = fi_span_of(name)};
 
     for (size_t i = 0; i < FI_COUNT(formats); i++) {
-        if (fi_span_is(nearest.typed, formats[i]->name))
+        if (fi_span_is_caseless(nearest.typed, formats[i]->name))
             return formats[i];
         fi_nearest_offer(&nearest, formats[i]->name);
     }

@@ -9,10 +9,10 @@
 #include "pam_facein/cli/ui/progress.h"
 
 /* The first line that any format recognises decides. */
-static bool recognise(struct intake *intake, const struct import_format **format,
+static bool recognise(struct importer *importer, const struct import_format **format,
                       struct fi_fault *fault)
 {
-    struct source *const source = &intake->source;
+    struct source *const source = &importer->source;
     struct fi_span line;
     bool empty = true;
 
@@ -30,30 +30,30 @@ static bool recognise(struct intake *intake, const struct import_format **format
     if (*format == NULL)
         return fi_failf(fault, FI_BAD_INPUT, "%s holds no FaceIn line%s; see facein-import(1)",
                         source->name.text,
-                        intake->request->adding
+                        importer->request->adding
                             ? " or OpenSSH public key"
                             : ", pam_u2f credential, OpenSSH key or passkey: value");
-    return !intake->request->adding || (*format)->complete ||
+    return !importer->request->adding || (*format)->complete ||
            fi_failf(fault, FI_BAD_INPUT, "%s is %s; give it to 'facein import'", source->name.text,
                     (*format)->name);
 }
 
-static bool take_user(struct intake *intake, const char *name, struct fi_fault *fault)
+static bool take_user(struct importer *importer, const char *name, struct fi_fault *fault)
 {
     struct account account;
 
     if (!account_find(&account, name, fault))
         return false;
-    memcpy(intake->user, account.name, sizeof intake->user);
+    memcpy(importer->user, account.name, sizeof importer->user);
     return true;
 }
 
 /* Whoever can write the file could otherwise give themselves anybody's account. */
-static bool confine_to_writer(struct intake *intake, struct fi_fault *fault)
+static bool confine_to_writer(struct importer *importer, struct fi_fault *fault)
 {
-    const struct writers *const writers = &intake->source.writers;
-    const char *const name = intake->source.name.text;
-    const char *const asked = intake->request->user;
+    const struct writers *const writers = &importer->source.writers;
+    const char *const name = importer->source.name.text;
+    const char *const asked = importer->request->user;
     const struct passwd *const entry = asked != NULL ? getpwnam(asked) : getpwuid(writers->owner);
     char user[FI_USER_MAX + 2] = "";
 
@@ -68,39 +68,39 @@ static bool confine_to_writer(struct intake *intake, struct fi_fault *fault)
                         "check it, then import a copy that only root can write",
                         writers->owner, name);
     fi_append(user, sizeof user, "%s", entry->pw_name);
-    intake->confined = true;
-    intake->needs_proof = !intake->request->trust_file;
+    importer->confined = true;
+    importer->needs_proof = !importer->request->trust_file;
     printf("Not only root can write %s, so it imports for %s alone%s.\n", name, fi_shown(user).text,
-           intake->needs_proof ? ", and each key needs a live proof" : "");
-    return take_user(intake, user, fault);
+           importer->needs_proof ? ", and each key needs a live proof" : "");
+    return take_user(importer, user, fault);
 }
 
 /* That a pipe or a redirected file is root's says nothing about who chose its content. */
-static bool doubt_stream(struct intake *intake, struct fi_fault *fault)
+static bool doubt_stream(struct importer *importer, struct fi_fault *fault)
 {
-    const char *const name = intake->source.name.text;
+    const char *const name = importer->source.name.text;
 
-    if (intake->request->user == NULL)
+    if (importer->request->user == NULL)
         return fi_failf(fault, FI_FILE_UNSAFE,
                         "cannot tell who wrote %s; name the file itself, or check it and pass "
                         "--trust-file",
                         name);
-    intake->needs_proof = true;
+    importer->needs_proof = true;
     printf("Anybody may have written %s, so each key needs a live proof.\n", name);
     return true;
 }
 
 /* No proof is possible, so the file may be only the user's or the caller's, who are warned. */
-static bool check_added_file(const struct intake *intake, struct fi_fault *fault)
+static bool check_added_file(const struct importer *importer, struct fi_fault *fault)
 {
-    const struct source *const source = &intake->source;
+    const struct source *const source = &importer->source;
     const struct writers *const writers = &source->writers;
     struct account user;
     struct account caller;
 
-    if (writers_root_alone(writers) || intake->request->trust_file)
+    if (writers_root_alone(writers) || importer->request->trust_file)
         return true;
-    if (!account_find(&user, intake->user, fault) || !account_find(&caller, NULL, fault))
+    if (!account_find(&user, importer->user, fault) || !account_find(&caller, NULL, fault))
         return false;
     if (writers->several || writers->everyone || writers->owner == 0 ||
         (writers->owner != user.uid && writers->owner != caller.uid))
@@ -115,41 +115,41 @@ static bool check_added_file(const struct intake *intake, struct fi_fault *fault
     return true;
 }
 
-static bool choose_user(struct intake *intake, const struct import_format *format,
+static bool choose_user(struct importer *importer, const struct import_format *format,
                         struct fi_fault *fault)
 {
-    const struct import_request *const request = intake->request;
+    const struct import_request *const request = importer->request;
 
-    if (request->user != NULL && !take_user(intake, request->user, fault))
+    if (request->user != NULL && !take_user(importer, request->user, fault))
         return false;
     if (request->adding)
-        return check_added_file(intake, fault);
-    if (!writers_root_alone(&intake->source.writers))
-        return confine_to_writer(intake, fault);
-    if (intake->source.second_hand && !request->trust_file)
-        return doubt_stream(intake, fault);
+        return check_added_file(importer, fault);
+    if (!writers_root_alone(&importer->source.writers))
+        return confine_to_writer(importer, fault);
+    if (importer->source.second_hand && !request->trust_file)
+        return doubt_stream(importer, fault);
     return request->user != NULL || format->names_users ||
            fi_failf(fault, FI_BAD_INPUT, "%s is %s, which names no user; say whose with --user",
-                    intake->source.name.text, format->name);
+                    importer->source.name.text, format->name);
 }
 
-static bool read_lines(struct intake *intake, struct fi_fault *fault)
+static bool read_lines(struct importer *importer, struct fi_fault *fault)
 {
-    const struct import_request *const request = intake->request;
+    const struct import_request *const request = importer->request;
     struct fi_span line;
 
-    while (source_next(&intake->source, &line)) {
-        const struct place place = {intake->source.lines.number, 0};
+    while (source_next(&importer->source, &line)) {
+        const struct place place = {importer->source.lines.number, 0};
         struct fi_credential credential = {0};
 
-        if (import_read_line(&credential, line, intake->user, request->origin, request->adding,
+        if (import_read_line(&credential, line, importer->user, request->origin, request->adding,
                              fault)) {
-            if (!intake_offer(intake, place, intake->user, &credential, fault))
+            if (!importer_offer(importer, place, importer->user, &credential, fault))
                 return false;
         } else if (fault->reason == FI_BAD_INPUT) {
             if (import_format_of(line) == &import_ssh_public && credential.suite != NULL)
-                intake_bar(intake, &credential.id);
-            intake_skip(intake, place, fault->message);
+                importer_bar(importer, &credential.id);
+            importer_skip(importer, place, fault->message);
         } else {
             return false;
         }
@@ -157,38 +157,39 @@ static bool read_lines(struct intake *intake, struct fi_fault *fault)
     return true;
 }
 
-static bool read_source(struct intake *intake, struct fi_fault *fault)
+static bool read_source(struct importer *importer, struct fi_fault *fault)
 {
     const struct import_format *format = NULL;
 
-    if (!recognise(intake, &format, fault) || format == NULL || !choose_user(intake, format, fault))
+    if (!recognise(importer, &format, fault) || format == NULL ||
+        !choose_user(importer, format, fault))
         return false;
-    if (format == &import_passkey && intake->request->origin != NULL)
-        printf("Using the RP ID %s, from --origin.\n", fi_shown(intake->request->origin).text);
-    return (format->read_file != NULL ? format->read_file : read_lines)(intake, fault) &&
-           source_finished(&intake->source, fault) && intake_settle(intake, fault);
+    if (format == &import_passkey && importer->request->origin != NULL)
+        printf("Using the RP ID %s, from --origin.\n", fi_shown(importer->request->origin).text);
+    return (format->read_file != NULL ? format->read_file : read_lines)(importer, fault) &&
+           source_finished(&importer->source, fault) && importer_settle(importer, fault);
 }
 
-static bool conclude(struct intake *intake, struct fi_fault *fault)
+static bool conclude(struct importer *importer, struct fi_fault *fault)
 {
-    struct import_result *const result = intake->result;
-    const bool dry_run = intake->request->dry_run;
+    struct import_result *const result = importer->result;
+    const bool dry_run = importer->request->dry_run;
 
-    result->added = intake->changes.counts[CHANGE_ADD];
-    result->updated = intake->changes.counts[CHANGE_UPDATE];
+    result->added = importer->changes.counts[CHANGE_ADD];
+    result->updated = importer->changes.counts[CHANGE_UPDATE];
     if (result->added + result->updated + result->present == 0)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s gave no usable credential%s%s; nothing was changed",
-                        intake->source.name.text, intake->user[0] != '\0' ? " for " : "",
-                        fi_shown(intake->user).text);
-    if (!changes_commit(&intake->changes, intake->request->file, fault))
+                        importer->source.name.text, importer->user[0] != '\0' ? " for " : "",
+                        fi_shown(importer->user).text);
+    if (!changes_commit(&importer->changes, importer->request->file, fault))
         return false;
     progress_clear();
     printf("%s%zu %s, %zu %s, %zu already registered, %zu skipped.\n",
            dry_run ? "Dry run, so nothing was changed: " : "", result->added,
            dry_run ? "to add" : "added", result->updated, dry_run ? "to update" : "updated",
            result->present, result->skipped);
-    if (result->added > 0 && intake->changes.settings.registry_command[0] != '\0')
+    if (result->added > 0 && importer->changes.settings.registry_command[0] != '\0')
         cli_warn("warning: a key in this host's registry counts even if the registry command "
                  "restricts or drops it");
     return true;
@@ -197,15 +198,15 @@ static bool conclude(struct intake *intake, struct fi_fault *fault)
 bool import_file(const struct import_request *request, struct import_result *result,
                  struct fi_fault *fault)
 {
-    struct intake intake = {.request = request, .result = result, .source.fd = -1};
+    struct importer importer = {.request = request, .result = result, .source.fd = -1};
 
     *result = (struct import_result){0};
-    const bool ok = changes_begin(&intake.changes, request->adding ? "add" : "import",
+    const bool ok = changes_begin(&importer.changes, request->adding ? "add" : "import",
                                   request->dry_run, fault) &&
-                    source_open(&intake.source, request->file, fault) &&
-                    read_source(&intake, fault) && conclude(&intake, fault);
-    fi_credentials_free(&intake.offered);
-    source_close(&intake.source);
-    changes_end(&intake.changes);
+                    source_open(&importer.source, request->file, fault) &&
+                    read_source(&importer, fault) && conclude(&importer, fault);
+    fi_credentials_free(&importer.offered);
+    source_close(&importer.source);
+    changes_end(&importer.changes);
     return ok;
 }

@@ -8,7 +8,7 @@ static bool recognises(struct fi_span line)
     struct fi_span tag;
     uint64_t version = 0;
 
-    return fi_span_word(&line, &tag) && fi_span_skip(&tag, "facein") &&
+    return fi_span_word(&line, &tag) && fi_span_skip_caseless(&tag, "facein") &&
            fi_span_number(tag, UINT32_MAX, &version);
 }
 

@@ -25,7 +25,7 @@ static bool exported_for(struct fi_span line, const char *user, struct fi_fault 
 
     do {
         line = fi_span_trim(line);
-        if (fi_span_skip(&line, EXPORT_USER_COMMENT))
+        if (fi_span_skip_caseless(&line, EXPORT_USER_COMMENT))
             return (line.length == strlen(user) && memcmp(line.text, user, line.length) == 0) ||
                    fi_failf(fault, FI_BAD_INPUT,
                             "it was exported for %s; if it is meant for %s, delete its comment",

@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_IMPORT_IMPORT_FORMAT_H
 #define FACEIN_CLI_IMPORT_IMPORT_FORMAT_H
 
-#include "pam_facein/cli/import/offers.h"
+#include "pam_facein/cli/import/importer.h"
 
 struct import_format {
     const char *name; /* with its article */
@@ -13,8 +13,8 @@ struct import_format {
     /* Either each line stands alone, and such formats can be mixed in a file... */
     bool (*read_line)(struct fi_credential *credential, struct fi_span line, const char *origin,
                       struct fi_fault *fault);
-    /* ...or the format reads the whole source, and calls intake_offer and intake_skip. */
-    bool (*read_file)(struct intake *intake, struct fi_fault *fault);
+    /* ...or the format reads the whole source, and calls importer_offer and importer_skip. */
+    bool (*read_file)(struct importer *importer, struct fi_fault *fault);
 };
 
 extern const struct import_format import_facein;

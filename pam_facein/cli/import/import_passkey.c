@@ -4,7 +4,7 @@
 
 static struct fi_span value_of(struct fi_span line)
 {
-    fi_span_skip(&line, "Passkey mapping:");
+    fi_span_skip_caseless(&line, "Passkey mapping:");
     return fi_span_trim(line);
 }
 
@@ -15,7 +15,7 @@ static bool recognises(struct fi_span line)
     size_t commas = 0;
 
     line = value_of(line);
-    if (!fi_span_skip(&line, FI_PASSKEY_PREFIX))
+    if (!fi_span_skip_caseless(&line, FI_PASSKEY_PREFIX))
         return false;
     while (fi_span_split(&line, ',', &field))
         commas++;

@@ -16,7 +16,7 @@
 
 static bool recognises(struct fi_span line)
 {
-    return fi_span_skip(&line, "-----BEGIN ") &&
+    return fi_span_skip_caseless(&line, "-----BEGIN ") &&
            memmem(line.text, line.length, "PRIVATE KEY", strlen("PRIVATE KEY")) != NULL;
 }
 
@@ -83,7 +83,7 @@ static bool read_key(struct fi_credential *credential, struct source *source,
     bool ended = false;
 
     while (!ended && source_next(source, &line)) {
-        ended = fi_span_is(line, TRAILER);
+        ended = fi_span_is_caseless(line, TRAILER);
         if (!ended)
             fi_write_raw(&joined, line.text, line.length);
     }
@@ -97,14 +97,14 @@ static bool read_key(struct fi_credential *credential, struct source *source,
     return ok;
 }
 
-static bool read_file(struct intake *intake, struct fi_fault *fault)
+static bool read_file(struct importer *importer, struct fi_fault *fault)
 {
-    struct source *const source = &intake->source;
+    struct source *const source = &importer->source;
     struct u2f_context u2f;
     struct fi_span line;
 
     /* With sshformat, pam_u2f reads such a file and may demand more than the file does. */
-    if (!u2f_context_find(&u2f, intake, fault))
+    if (!u2f_context_find(&u2f, importer, fault))
         return false;
     while (source_next(source, &line)) {
         const struct place place = {source->lines.number, 0};
@@ -112,16 +112,16 @@ static bool read_file(struct intake *intake, struct fi_fault *fault)
                                                u2f.read_here && u2f.setup.always_verify};
         struct fi_fault cause;
 
-        if (recognises(line) && !fi_span_is(line, HEADER))
+        if (recognises(line) && !fi_span_is_caseless(line, HEADER))
             return fi_failf(fault, FI_BAD_INPUT,
                             "%s is a private key, but not a security key's; make one with "
                             "'ssh-keygen -t ecdsa-sk'",
                             source->name.text);
         if (!recognises(line))
-            intake_skip(intake, place, "text outside the key; give other keys in another file");
+            importer_skip(importer, place, "text outside the key; give other keys in another file");
         else if (!read_key(&credential, source, &cause))
-            intake_skip(intake, place, cause.message);
-        else if (!intake_offer(intake, place, intake->user, &credential, fault))
+            importer_skip(importer, place, cause.message);
+        else if (!importer_offer(importer, place, importer->user, &credential, fault))
             return false;
     }
     return true;

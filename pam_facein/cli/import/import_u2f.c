@@ -17,7 +17,7 @@ enum rank {
 };
 
 struct authfile {
-    struct intake *intake;
+    struct importer *importer;
     struct u2f_context context;
     struct line_index index;
 };
@@ -39,8 +39,8 @@ static enum rank rank_of(const struct source *source, struct fi_span user, struc
     struct fi_span entry;
 
     if (source->lines.number == 1)
-        fi_span_skip(&raw, "\xef\xbb\xbf");
-    while (fi_span_skip(&raw, ":"))
+        fi_span_skip_caseless(&raw, "\xef\xbb\xbf");
+    while (fi_span_skip_caseless(&raw, ":"))
         continue;
     if (raw.text != user.text || after != ':')
         return RANK_PADDED;
@@ -63,7 +63,7 @@ static bool has_true_lines(const struct source *source, struct fi_fault *fault)
 
 static bool index_lines(struct authfile *file, struct fi_fault *fault)
 {
-    struct source *const source = &file->intake->source;
+    struct source *const source = &file->importer->source;
     struct fi_span line;
     struct fi_span user;
     size_t count = 0;
@@ -87,28 +87,29 @@ static bool index_lines(struct authfile *file, struct fi_fault *fault)
 static bool read_entries(const struct authfile *file, const char *user, struct fi_span entries,
                          struct fi_fault *fault)
 {
-    struct intake *const intake = file->intake;
+    struct importer *const importer = file->importer;
     const struct u2f_setup *const setup = &file->context.setup;
-    struct place place = {intake->source.lines.number, 0};
+    struct place place = {importer->source.lines.number, 0};
     struct fi_credential credential;
     struct fi_span entry;
 
     while (u2f_field(&entries, ':', &entry)) {
         if (++place.entry > setup->max_devices) {
-            intake_skip(intake, place, "pam_u2f ignores it and any after it, by its max_devices");
+            importer_skip(importer, place,
+                          "pam_u2f ignores it and any after it, by its max_devices");
             break;
         }
         if (u2f_entry_parse(&credential, entry, setup, fault)) {
-            if (!intake_offer(intake, place, user, &credential, fault))
+            if (!importer_offer(importer, place, user, &credential, fault))
                 return false;
         } else if (fault->reason == FI_BAD_INPUT) {
-            intake_skip(intake, place, fault->message);
+            importer_skip(importer, place, fault->message);
         } else {
             return false;
         }
     }
     if (place.entry == 0)
-        intake_skip(intake, place, "the line has no credential");
+        importer_skip(importer, place, "the line has no credential");
     return true;
 }
 
@@ -123,26 +124,26 @@ static bool read_name(char user[static FI_USER_MAX + 1], struct fi_span name,
                     "key from 'pamu2fcfg -n' belongs at the end of its user's line");
 }
 
-static bool counts(const struct intake *intake, const char *user, struct ranked_line best,
+static bool counts(const struct importer *importer, const char *user, struct ranked_line best,
                    struct fi_fault *cause)
 {
-    if (intake->user[0] != '\0' && strcmp(user, intake->user) != 0)
+    if (importer->user[0] != '\0' && strcmp(user, importer->user) != 0)
         return fi_failf(cause, FI_BAD_INPUT, "the line is not for %s, whose file this is",
-                        fi_shown(intake->user).text);
+                        fi_shown(importer->user).text);
     if (best.rank == RANK_BROKEN)
         return fi_failf(cause, FI_BAD_INPUT,
                         "a credential on line %u has no public key, so pam_u2f takes none of this "
                         "user's; mend that line",
                         best.number);
-    return best.number == intake->source.lines.number ||
+    return best.number == importer->source.lines.number ||
            fi_failf(cause, FI_BAD_INPUT,
                     "pam_u2f ignores it, as it uses only line %u for this user", best.number);
 }
 
 static bool read_line(const struct authfile *file, struct fi_span line, struct fi_fault *fault)
 {
-    struct intake *const intake = file->intake;
-    const bool takes_one = intake->user[0] != '\0' && !intake->confined;
+    struct importer *const importer = file->importer;
+    const bool takes_one = importer->user[0] != '\0' && !importer->confined;
     char user[FI_USER_MAX + 1];
     struct ranked_line best;
     struct fi_span name;
@@ -150,39 +151,39 @@ static bool read_line(const struct authfile *file, struct fi_span line, struct f
 
     u2f_field(&line, ':', &name);
     const bool named = read_name(user, name, &cause);
-    if (named && takes_one && strcmp(user, intake->user) != 0)
+    if (named && takes_one && strcmp(user, importer->user) != 0)
         return true;
     if (!line_index_get(&file->index, name, &best, fault))
         return false;
-    if (named && counts(intake, user, best, &cause))
+    if (named && counts(importer, user, best, &cause))
         return read_entries(file, user, line, fault);
-    intake_skip(intake, (struct place){intake->source.lines.number, 0}, cause.message);
+    importer_skip(importer, (struct place){importer->source.lines.number, 0}, cause.message);
     return true;
 }
 
 static bool confine_to_owner(const struct authfile *file, struct fi_fault *fault)
 {
-    struct intake *const intake = file->intake;
+    struct importer *const importer = file->importer;
     struct account owner;
 
-    if (intake->confined || !u2f_context_owner(&file->context, intake, &owner))
+    if (importer->confined || !u2f_context_owner(&file->context, importer, &owner))
         return true;
-    if (intake->user[0] != '\0' && strcmp(intake->user, owner.name) != 0)
+    if (importer->user[0] != '\0' && strcmp(importer->user, owner.name) != 0)
         return fi_failf(fault, FI_BAD_INPUT, "pam_u2f reads %s for %s alone; leave out --user",
-                        intake->source.name.text, fi_shown(owner.name).text);
-    memcpy(intake->user, owner.name, sizeof intake->user);
-    intake->confined = true;
+                        importer->source.name.text, fi_shown(owner.name).text);
+    memcpy(importer->user, owner.name, sizeof importer->user);
+    importer->confined = true;
     return true;
 }
 
-static bool read_file(struct intake *intake, struct fi_fault *fault)
+static bool read_file(struct importer *importer, struct fi_fault *fault)
 {
-    struct authfile file = {.intake = intake, .index.fd = -1};
+    struct authfile file = {.importer = importer, .index.fd = -1};
     struct fi_span line;
-    bool ok = u2f_context_find(&file.context, intake, fault) && confine_to_owner(&file, fault) &&
-              u2f_context_settle(&file.context, intake, fault) && index_lines(&file, fault);
+    bool ok = u2f_context_find(&file.context, importer, fault) && confine_to_owner(&file, fault) &&
+              u2f_context_settle(&file.context, importer, fault) && index_lines(&file, fault);
 
-    while (ok && source_next(&intake->source, &line))
+    while (ok && source_next(&importer->source, &line))
         ok = read_line(&file, line, fault);
     line_index_close(&file.index);
     return ok;

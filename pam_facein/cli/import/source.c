@@ -103,7 +103,8 @@ bool source_open(struct source *source, const char *path, struct fi_fault *fault
     source->window = malloc(SOURCE_LINE_MAX);
     if (source->window == NULL)
         return fi_fail(fault, FI_NO_MEMORY);
-    if (is_stdin || (fi_span_skip(&rest, "/dev/fd/") && fi_span_number(rest, INT_MAX, &stream)))
+    if (is_stdin ||
+        (fi_span_skip_caseless(&rest, "/dev/fd/") && fi_span_number(rest, INT_MAX, &stream)))
         return open_stream(source, (int)stream, fault);
     return open_path(source, path, fault);
 }

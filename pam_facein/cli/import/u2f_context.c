@@ -5,31 +5,32 @@
 
 #include "pam_facein/cli/ui/terminal.h"
 
-static bool is_source(const struct intake *intake, const char *path)
+static bool is_source(const struct importer *importer, const char *path)
 {
-    const struct stat *const source = &intake->source.status;
+    const struct stat *const source = &importer->source.status;
     struct stat status;
 
     return stat(path, &status) == 0 && status.st_dev == source->st_dev &&
            status.st_ino == source->st_ino;
 }
 
-static bool reads_for(const struct u2f_setup *setup, const struct intake *intake, const char *user)
+static bool reads_for(const struct u2f_setup *setup, const struct importer *importer,
+                      const char *user)
 {
     struct account account = {0};
     struct fi_fault ignored;
 
     return (u2f_is_central(setup) || account_find(&account, user, &ignored)) &&
-           is_source(intake, u2f_authfile(setup, &account).text);
+           is_source(importer, u2f_authfile(setup, &account).text);
 }
 
 /* Narrows the machine's set-ups to those that read the source, if any does. */
-static bool keep_readers(struct u2f_setups *setups, const struct intake *intake)
+static bool keep_readers(struct u2f_setups *setups, const struct importer *importer)
 {
     size_t kept = 0;
 
     for (size_t i = 0; i < setups->count; i++) {
-        if (reads_for(&setups->items[i], intake, intake->user))
+        if (reads_for(&setups->items[i], importer, importer->user))
             setups->items[kept++] = setups->items[i];
     }
     if (kept > 0)
@@ -37,7 +38,7 @@ static bool keep_readers(struct u2f_setups *setups, const struct intake *intake)
     return kept > 0;
 }
 
-bool u2f_context_find(struct u2f_context *context, const struct intake *intake,
+bool u2f_context_find(struct u2f_context *context, const struct importer *importer,
                       struct fi_fault *fault)
 {
     struct u2f_setups *const machine = &context->machine;
@@ -45,9 +46,9 @@ bool u2f_context_find(struct u2f_context *context, const struct intake *intake,
 
     if (!u2f_setups_find(machine, fault))
         return false;
-    context->read_here = keep_readers(machine, intake);
-    if (intake->request->setup != NULL)
-        *setup = *intake->request->setup;
+    context->read_here = keep_readers(machine, importer);
+    if (importer->request->setup != NULL)
+        *setup = *importer->request->setup;
     else if (machine->count > 0)
         *setup = machine->items[0];
     else
@@ -102,10 +103,10 @@ static void explain(const struct u2f_setup *setup, const struct import_request *
         puts("pam_u2f asks for a PIN or fingerprint here, so these keys always will.");
 }
 
-bool u2f_context_settle(struct u2f_context *context, const struct intake *intake,
+bool u2f_context_settle(struct u2f_context *context, const struct importer *importer,
                         struct fi_fault *fault)
 {
-    const struct import_request *const request = intake->request;
+    const struct import_request *const request = importer->request;
     struct u2f_setup *const setup = &context->setup;
     const char *const origin = request->origin != NULL ? request->origin : setup->origin;
     const bool keeps_appid = strcmp(origin, setup->origin) == 0;
@@ -118,7 +119,7 @@ bool u2f_context_settle(struct u2f_context *context, const struct intake *intake
         return false;
     explain(setup, request);
     /* With no pam_u2f line and no proof to come, nothing would show a wrong guess. */
-    if (told || setup->stack.text[0] != '\0' || intake->needs_proof || request->yes ||
+    if (told || setup->stack.text[0] != '\0' || importer->needs_proof || request->yes ||
         request->dry_run || !terminal_present())
         return true;
     fflush(stdout);
@@ -126,31 +127,31 @@ bool u2f_context_settle(struct u2f_context *context, const struct intake *intake
            fi_failf(fault, FI_CANCELLED, "nothing was imported; name the RP ID with --origin");
 }
 
-static bool is_personal(const struct u2f_context *context, const struct intake *intake,
+static bool is_personal(const struct u2f_context *context, const struct importer *importer,
                         const char *user)
 {
     const struct u2f_setup usual = {0};
 
     for (size_t i = 0; i < context->machine.count; i++) {
         if (!u2f_is_central(&context->machine.items[i]) &&
-            reads_for(&context->machine.items[i], intake, user))
+            reads_for(&context->machine.items[i], importer, user))
             return true;
     }
-    return reads_for(&usual, intake, user);
+    return reads_for(&usual, importer, user);
 }
 
 /* Under a user's home the file is confined already. That leaves root's home, and expand's %u. */
-bool u2f_context_owner(const struct u2f_context *context, const struct intake *intake,
+bool u2f_context_owner(const struct u2f_context *context, const struct importer *importer,
                        struct account *owner)
 {
     struct fi_fault ignored;
-    char *const path = realpath(intake->request->file, NULL);
+    char *const path = realpath(importer->request->file, NULL);
     const char *name = "root";
     char *rest = NULL;
 
     if (context->read_here && u2f_is_central(&context->setup))
         name = NULL;
-    for (char *next = path; name != NULL && !is_personal(context, intake, name); next = NULL)
+    for (char *next = path; name != NULL && !is_personal(context, importer, name); next = NULL)
         name = path != NULL ? strtok_r(next, "/", &rest) : NULL;
     const bool found = name != NULL && account_find(owner, name, &ignored);
     free(path);

@@ -27,7 +27,7 @@ bool u2f_entry_whole(struct fi_span entry)
 static bool mentions(struct fi_span text, const char *word)
 {
     for (; text.length > 0; text.text++, text.length--) {
-        if (fi_span_skip(&text, word))
+        if (fi_span_skip_caseless(&text, word))
             return true;
     }
     return false;
@@ -38,7 +38,7 @@ static bool read_handle(struct fi_credential *credential, struct fi_span text, b
 {
     struct fi_writer handle = fi_writer_over(credential->handle, sizeof credential->handle);
 
-    credential->resident = !old && fi_span_is(text, "*");
+    credential->resident = !old && fi_span_is_caseless(text, "*");
     if (!credential->resident && !fi_base64_decode(&handle, text, FI_BASE64_PADDED) &&
         !(old && fi_base64_decode(&handle, text, FI_BASE64_URL)))
         return fi_failf(fault, FI_BAD_INPUT,
@@ -72,7 +72,7 @@ static bool read_key(struct fi_credential *credential, struct fi_span text, stru
         return fi_failf(fault, FI_BAD_INPUT,
                         "its type is %s, and FaceIn takes ES256 and EdDSA; run 'facein enroll' "
                         "with that key",
-                        fi_span_is(type, "rs256") ? "RS256" : "unknown");
+                        fi_span_is_caseless(type, "rs256") ? "RS256" : "unknown");
     if (!fi_base64_decode(&key, text, FI_BASE64_PADDED))
         return fi_failf(fault, FI_BAD_INPUT,
                         "the public key is not base64 of a key; restore the line");

@@ -61,7 +61,7 @@ static void apply_arguments(struct options *options, const char *arguments)
     while (rest.length > 0) {
         struct fi_span word;
 
-        if (fi_span_skip(&rest, "["))
+        if (fi_span_skip_caseless(&rest, "["))
             fi_span_split(&rest, ']', &word);
         else
             fi_span_word(&rest, &word);

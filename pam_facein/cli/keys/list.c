@@ -41,7 +41,7 @@ static const char *status_of(const struct fi_credential *credential)
 }
 
 static void print_json(const char *user, const struct fi_credential *credential,
-                       const struct fi_usage *usage)
+                       const struct fi_counter_file *usage)
 {
     const struct fi_date_text added = fi_date_text(credential->added);
     const struct fi_date_text expires = fi_date_text(credential->expires);
@@ -71,10 +71,10 @@ static void print_json(const char *user, const struct fi_credential *credential,
 static void print_credential(struct listing *listing, const char *user,
                              const struct fi_credential *credential)
 {
-    struct fi_usage usage;
+    struct fi_counter_file usage;
     struct fi_fault fault;
 
-    if (!fi_usage_read(&usage, &listing->state, &credential->id, &fault))
+    if (!fi_counter_read(&usage, &listing->state, &credential->id, &fault))
         cli_warn("%s", fault.message);
     if (listing->json) {
         fputs(listing->rows > 0 ? ",\n" : "\n", stdout);

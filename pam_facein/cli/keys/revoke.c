@@ -16,8 +16,8 @@ static bool named_by(const struct fi_credential *credential, const char *name)
     const struct fi_key_id_text id = fi_key_id_text(&credential->id);
     struct fi_span digits = fi_span_of(id.text);
 
-    return fi_span_is(fi_span_trim(fi_span_of(name)), credential->label) ||
-           (strlen(name) >= ID_PREFIX_MIN && fi_span_skip(&digits, name));
+    return fi_span_is_caseless(fi_span_trim(fi_span_of(name)), credential->label) ||
+           (strlen(name) >= ID_PREFIX_MIN && fi_span_skip_caseless(&digits, name));
 }
 
 /* With no name, chooses them all. */

@@ -52,7 +52,7 @@ void account_adopt_agent(void)
         struct fi_span entry;
 
         while (fi_span_split(&rest, '\0', &entry)) {
-            if (fi_span_skip(&entry, "SSH_AUTH_SOCK="))
+            if (fi_span_skip_caseless(&entry, "SSH_AUTH_SOCK="))
                 setenv("SSH_AUTH_SOCK", entry.text, 1);
         }
         if (!fi_process_read(&process, process.parent))

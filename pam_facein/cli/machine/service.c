@@ -53,10 +53,10 @@ bool service_named(const struct service **service, const char *name, struct fi_f
     struct fi_nearest nearest = {.typed = fi_span_trim(fi_span_of(name))};
 
     for (*service = known_services; (*service)->name != NULL; (*service)++) {
-        if (fi_span_is(nearest.typed, (*service)->name))
+        if (fi_span_is_caseless(nearest.typed, (*service)->name))
             return true;
         for (const char *const *stack = (*service)->stacks; *stack != NULL; stack++) {
-            if (fi_span_is(nearest.typed, *stack))
+            if (fi_span_is_caseless(nearest.typed, *stack))
                 return true;
         }
         fi_nearest_offer(&nearest, (*service)->name);

@@ -31,7 +31,7 @@ static bool split_setting(struct fi_span line, struct fi_span *keyword, struct f
     const char *const end = line.text + line.length;
     fi_span_split(&word, '=', keyword);
     *value = fi_span_trim((struct fi_span){word.text, (size_t)(end - word.text)});
-    fi_span_skip(value, "=");
+    fi_span_skip_caseless(value, "=");
     fi_span_split(value, '#', &word);
     *value = fi_span_trim(word);
     return true;
@@ -65,10 +65,11 @@ static uint32_t take_setting(struct sshd_settings *settings, struct fi_span keyw
     };
 
     for (size_t i = 0; i < FI_COUNT(known); i++) {
-        if (!fi_span_is(keyword, known[i].keyword))
+        if (!fi_span_is_caseless(keyword, known[i].keyword))
             continue;
         if (known[i].flag != NULL) {
-            *known[i].flag = !fi_span_is(value, "no") && !fi_span_is(value, "\"no\"");
+            *known[i].flag =
+                !fi_span_is_caseless(value, "no") && !fi_span_is_caseless(value, "\"no\"");
             return 1U << i;
         }
         known[i].text[0] = '\0';
@@ -137,7 +138,7 @@ static void queue_files(struct pending_files *pending, struct fi_span patterns, 
         char pattern[FI_PATH_SIZE] = "";
         glob_t found = {0};
 
-        if (fi_span_skip(&word, "\"") && word.length > 0)
+        if (fi_span_skip_caseless(&word, "\"") && word.length > 0)
             word.length--;
         fi_append(pattern, sizeof pattern, "%s%.*s", word.text[0] == '/' ? "" : "/etc/ssh/",
                   (int)word.length, word.text);
@@ -162,13 +163,13 @@ static void scan_file(struct sshd_settings *settings, struct pending_files *pend
     struct fi_span value;
 
     while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value)) {
-        if (fi_span_is(keyword, "Match"))
+        if (fi_span_is_caseless(keyword, "Match"))
             in_match = true;
-        else if (fi_span_is(keyword, "Include"))
+        else if (fi_span_is_caseless(keyword, "Include"))
             queue_files(pending, value, in_match);
         else if (in_match)
             note_exception(settings, keyword, value);
-        else if (fi_span_is(keyword, "AgentSocketPath"))
+        else if (fi_span_is_caseless(keyword, "AgentSocketPath"))
             settings->agent_socket_chosen = true;
     }
 }
@@ -242,12 +243,12 @@ struct sshd_methods sshd_methods_of(const struct sshd_settings *settings)
 
         for (bool more = true; more;) {
             more = fi_span_split(&list, ',', &method);
-            const bool is_facein =
-                fi_span_is(method, SSHD_INTERACTIVE) || fi_span_is(method, SSHD_INTERACTIVE ":pam");
+            const bool is_facein = fi_span_is_caseless(method, SSHD_INTERACTIVE) ||
+                                   fi_span_is_caseless(method, SSHD_INTERACTIVE ":pam");
             has_facein |= is_facein;
-            has_key_file |= fi_span_is(method, "publickey");
+            has_key_file |= fi_span_is_caseless(method, "publickey");
             methods.facein_alone &= is_facein;
-            methods.offers_password |= fi_span_is(method, "password");
+            methods.offers_password |= fi_span_is_caseless(method, "password");
         }
         methods.offers_facein |= has_facein;
         methods.demands_facein &= has_facein;
@@ -282,6 +283,6 @@ bool sshd_reload(const struct sshd_settings *settings)
     /* A stale number may by now be that of somebody's session, "sshd: USER", which HUP would end.
      */
     struct fi_span rest = fi_process_file((pid_t)pid, "cmdline", title, sizeof title);
-    fi_span_skip(&rest, "sshd: ");
-    return fi_span_skip(&rest, "/") && kill((pid_t)pid, SIGHUP) == 0;
+    fi_span_skip_caseless(&rest, "sshd: ");
+    return fi_span_skip_caseless(&rest, "/") && kill((pid_t)pid, SIGHUP) == 0;
 }

@@ -68,7 +68,7 @@ static bool find_line(struct fi_span text, const char *start, struct fi_span *re
     struct fi_lines lines = fi_lines_over(text);
 
     while (fi_lines_next(&lines, rest)) {
-        if (fi_span_skip(rest, start))
+        if (fi_span_skip_caseless(rest, start))
             return true;
     }
     return false;
@@ -86,7 +86,7 @@ static bool note_directory(struct sudo_sources *sources, struct fi_fault *fault)
     if (find_line(fi_file_span(&file), "sudoers:", &line)) {
         fi_span_split(&line, '#', &names);
         while (fi_span_word(&names, &name))
-            sources->has_directory = sources->has_directory || !fi_span_is(name, "files");
+            sources->has_directory = sources->has_directory || !fi_span_is_caseless(name, "files");
     }
     fi_file_free(&file);
     return true;

@@ -46,7 +46,7 @@ static enum answer is_named(const struct sudoers_caller *caller, const char *wor
     if (word[0] == '#')
         return fi_span_number(fi_span_of(word + 1), UINT32_MAX, &number) ? answer_of(number == id)
                                                                          : ANSWER_UNKNOWN;
-    if (!fi_span_is(fi_span_of(word), name))
+    if (!fi_span_is_caseless(fi_span_of(word), name))
         return ANSWER_NO;
     return caller->is_sudo_rs && strcmp(word, name) != 0 ? ANSWER_UNKNOWN : ANSWER_YES;
 }
@@ -266,7 +266,7 @@ static bool read_defaults(struct defaults *defaults, const struct sudoers_statem
     if (statement->kind != SUDOERS_DEFAULTS || !sudoers_skip(&rest, "Defaults"))
         return false;
     const char *const start = rest.text;
-    if (fi_span_skip(&rest, "!") || sudoers_skip(&rest, ":") || sudoers_skip(&rest, "@") ||
+    if (fi_span_skip_caseless(&rest, "!") || sudoers_skip(&rest, ":") || sudoers_skip(&rest, "@") ||
         sudoers_skip(&rest, ">")) {
         defaults->mark = rest.text[-1];
         defaults->list = sudoers_take_list(&rest);

@@ -125,7 +125,7 @@ static bool take_statement(struct fi_span *rest, size_t *number, struct fi_file 
     bool is_directory;
 
     /* The old spelling of an include looks like a comment, and is one if it is indented. */
-    if (skip_include(&ahead, &is_directory) && fi_span_skip(&line, "#"))
+    if (skip_include(&ahead, &is_directory) && fi_span_skip_caseless(&line, "#"))
         buffer_add(&joiner.text, fi_span_of("@"));
     while (join_line(&joiner, line) && rest->length > 0)
         line = fi_span_trim(take_line(rest, number));
@@ -296,9 +296,9 @@ static bool translate_line(struct buffer *out, struct fi_span line, bool *conclu
 {
     const struct fi_span text = fi_span_trim(line);
 
-    if (fi_span_skip(&line, "    (") && *concluded)
+    if (fi_span_skip_caseless(&line, "    (") && *concluded)
         buffer_print(out, "\nALL ALL = %.*s", (int)text.length, text.text);
-    else if (fi_span_skip(&line, "    Defaults"))
+    else if (fi_span_skip_caseless(&line, "    Defaults"))
         buffer_print(out, "\n%.*s", (int)text.length, text.text);
     else if (text.length == 0 || text.text != line.text)
         buffer_print(out, " %.*s", (int)text.length, text.text);

@@ -112,7 +112,7 @@ static bool is_tag(struct fi_span word)
 
     sudoers_skip(&word, "NO");
     for (size_t i = 0; i < FI_COUNT(tags); i++) {
-        if (fi_span_is(word, tags[i]))
+        if (fi_span_is_caseless(word, tags[i]))
             return true;
     }
     return false;
@@ -129,8 +129,8 @@ static bool take_modifier(struct fi_span *text, bool *unasked)
         sudoers_take(&rest, BLANKS);
     else if (!is_tag(word) || !sudoers_skip(&rest, ":"))
         return false;
-    if (fi_span_is(word, "NOPASSWD") || fi_span_is(word, "PASSWD"))
-        *unasked = fi_span_is(word, "NOPASSWD");
+    if (fi_span_is_caseless(word, "NOPASSWD") || fi_span_is_caseless(word, "PASSWD"))
+        *unasked = fi_span_is_caseless(word, "NOPASSWD");
     *text = rest;
     return true;
 }

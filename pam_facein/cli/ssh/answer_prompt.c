@@ -53,9 +53,9 @@ static bool ssh_would_use_askpass(void)
     const char *const value = session_value(SESSION_USER_REQUIRE);
     const struct fi_span require = fi_span_of(value != NULL ? value : "");
 
-    return fi_span_is(require, "force") ||
-           (session_has_desktop() && !fi_span_is(require, "never") &&
-            (fi_span_is(require, "prefer") || !terminal_present()));
+    return fi_span_is_caseless(require, "force") ||
+           (session_has_desktop() && !fi_span_is_caseless(require, "never") &&
+            (fi_span_is_caseless(require, "prefer") || !terminal_present()));
 }
 
 static int relay(const char *prompt)

@@ -82,7 +82,7 @@ bool client_keys_for(struct fi_credentials *list, enum fi_route route, const cha
 
     for (size_t i = 0; ok && i < all.count; i++) {
         if (fi_credential_counts(&all.items[i], route, fi_date_today()) &&
-            (label == NULL || fi_span_is(fi_span_of(label), all.items[i].label)))
+            (label == NULL || fi_span_is_caseless(fi_span_of(label), all.items[i].label)))
             ok = fi_credentials_add(list, &all.items[i], fault);
     }
     fi_credentials_free(&all);

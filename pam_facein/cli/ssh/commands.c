@@ -12,10 +12,10 @@ const struct cli_command *remote_program(const char *name)
     static const struct cli_command *const programs[] = {&cli_ssh, &cli_askpass, &cli_known_hosts};
     struct fi_span rest = fi_span_of(name);
 
-    if (!fi_span_skip(&rest, "facein-"))
+    if (!fi_span_skip_caseless(&rest, "facein-"))
         return NULL;
     for (size_t i = 0; i < FI_COUNT(programs); i++) {
-        if (fi_span_is(rest, programs[i]->name))
+        if (fi_span_is_caseless(rest, programs[i]->name))
             return programs[i];
     }
     return NULL;

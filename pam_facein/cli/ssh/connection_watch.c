@@ -29,7 +29,7 @@ static size_t count_established_in(const struct connection_watch *watch, const c
 
         for (size_t i = 0; i < FI_COUNT(columns); i++)
             fi_span_word(&rest, &columns[i]);
-        if (!fi_span_is(columns[STATE_COLUMN], STATE_ESTABLISHED) ||
+        if (!fi_span_is_caseless(columns[STATE_COLUMN], STATE_ESTABLISHED) ||
             !fi_span_number(columns[INODE_COLUMN], UINT64_MAX, &inode))
             continue;
         for (size_t i = 0; i < watch->socket_count; i++)

@@ -5,7 +5,7 @@
 #include "common/channel/prompts.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ssh/client_keys.h"
-#include "pam_facein/cli/ssh/request_limit.h"
+#include "pam_facein/cli/ssh/throttle.h"
 #include "pam_facein/cli/ui/display.h"
 
 #define LOGIN_SECONDS 30
@@ -144,12 +144,12 @@ bool consent_prove(const struct remote_request *remote, struct fi_event *proof,
                                           .channel = remote->channel,
                                           .pin_mode = FI_PIN_MODE_SEEN,
                                           .timeout = login ? LOGIN_SECONDS : FORWARDED_SECONDS}};
-    struct turn turn;
+    struct throttle throttle;
 
-    if (!turn_take(&turn, fault))
+    if (!throttle_enter(&throttle, fault))
         return false;
     const bool ok = prove(&consent, proof, fault);
-    const bool is_news = turn_end(&turn, ok ? FI_VERIFIED : fault->reason, consent.shown);
+    const bool is_news = throttle_leave(&throttle, ok ? FI_VERIFIED : fault->reason, consent.shown);
     /* A forwarded request's reason goes back to sudo, which says it. */
     if (!ok && is_news && fault->reason != FI_CANCELLED &&
         (login || fault->reason >= FI_FIRST_LOCAL_REASON)) {

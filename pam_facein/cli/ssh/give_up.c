@@ -35,9 +35,9 @@ static bool may_have_another_method(pid_t ssh)
         return true;
     for (struct fi_span rest = fi_span_of(settings.preferred_methods); rest.length > 0;) {
         fi_span_split(&rest, ',', &method);
-        if (fi_span_is(method, "keyboard-interactive"))
+        if (fi_span_is_caseless(method, "keyboard-interactive"))
             passed = true;
-        else if (passed && !fi_span_is(method, "password"))
+        else if (passed && !fi_span_is_caseless(method, "password"))
             return true;
     }
     return false;

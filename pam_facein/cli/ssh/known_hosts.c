@@ -122,7 +122,7 @@ static bool run_users_command(pid_t ssh, char *const *values, struct fi_fault *f
             return false;
         command = settings.known_hosts_command;
     }
-    if (command == NULL || command[0] == '\0' || fi_span_is(fi_span_of(command), "none"))
+    if (command == NULL || command[0] == '\0' || fi_span_is_caseless(fi_span_of(command), "none"))
         return true;
     if (known_hosts_expand(&list, command, values, fault) && list.items != NULL) {
         execv(list.items[0], list.items);

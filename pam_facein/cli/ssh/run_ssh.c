@@ -46,14 +46,14 @@ static sigset_t held_signals(void)
     return set;
 }
 
-void supervise_hold_signals(sigset_t *before)
+void run_ssh_hold_signals(sigset_t *before)
 {
     signal(SIGCHLD, SIG_DFL);
     const sigset_t held = held_signals();
     sigprocmask(SIG_BLOCK, &held, before);
 }
 
-int supervise_die_of(int number)
+int run_ssh_die_of(int number)
 {
     const sigset_t held = held_signals();
 
@@ -186,8 +186,8 @@ static void pass_on_signal(struct supervisor *supervisor)
     supervisor->signal = 0;
 }
 
-int supervise(const struct arguments *ssh, const sigset_t *before, int listener,
-              const char *users_agent)
+int run_ssh(const struct arguments *ssh, const sigset_t *before, int listener,
+            const char *users_agent)
 {
     const sigset_t held = held_signals();
     struct supervisor supervisor = {.status = SSH_FAILED,

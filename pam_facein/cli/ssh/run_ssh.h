@@ -8,11 +8,11 @@
 #define SSH_FAILED 255 /* ssh's own status for an error */
 
 /* Holds back the signals that would end us before the session's directory is removed. */
-void supervise_hold_signals(sigset_t *before);
+void run_ssh_hold_signals(sigset_t *before);
 /* Runs ssh, serving the agent's connections meanwhile, and returns its status or -signal. */
-int supervise(const struct arguments *ssh, const sigset_t *before, int listener,
-              const char *users_agent);
+int run_ssh(const struct arguments *ssh, const sigset_t *before, int listener,
+            const char *users_agent);
 /* Ends us as that signal ended ssh, which is what stops a shell's loop; else gives a status. */
-int supervise_die_of(int number);
+int run_ssh_die_of(int number);
 
 #endif

@@ -22,8 +22,8 @@
 static bool copy_config(const char *path, struct fi_fault *fault)
 {
     struct fi_file file;
-    const int fd =
-        open(fi_span_is(fi_span_of(path), "none") ? "/dev/null" : path, O_RDONLY | O_CLOEXEC);
+    const int fd = open(fi_span_is_caseless(fi_span_of(path), "none") ? "/dev/null" : path,
+                        O_RDONLY | O_CLOEXEC);
 
     if (fd < 0)
         return fi_fail_errno(fault, FI_BAD_INPUT, "cannot open %s", fi_shown(path).text);
@@ -152,7 +152,7 @@ static int connect_with(const struct ssh_command *command, const char *label)
     int listener = -1;
     int status = SSH_FAILED;
 
-    supervise_hold_signals(&before);
+    run_ssh_hold_signals(&before);
     if (!session_create(&fault)) {
         cli_warn("%s", fault.message);
         return status;
@@ -163,7 +163,7 @@ static int connect_with(const struct ssh_command *command, const char *label)
         build_command(&ssh, command, &settings);
     ok = ok && (!ssh.failed || fi_fail(&fault, FI_NO_MEMORY));
     if (ok)
-        status = supervise(&ssh, &before, listener, agent_to_pass_through(&settings));
+        status = run_ssh(&ssh, &before, listener, agent_to_pass_through(&settings));
     else
         cli_warn("%s", fault.message);
     if (status == -SIGTERM && give_up_happened())
@@ -172,7 +172,7 @@ static int connect_with(const struct ssh_command *command, const char *label)
     if (listener >= 0)
         close(listener);
     session_remove();
-    return status >= 0 ? status : supervise_die_of(-status);
+    return status >= 0 ? status : run_ssh_die_of(-status);
 }
 
 /* Takes --key from the front, and returns the place of the argument before ssh's own. */

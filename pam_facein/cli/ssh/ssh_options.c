@@ -52,7 +52,8 @@ void arguments_free(struct arguments *list)
 
 static bool is_off(struct fi_span value)
 {
-    return fi_span_is(value, "no") || fi_span_is(value, "false") || fi_span_is(value, "none");
+    return fi_span_is_caseless(value, "no") || fi_span_is_caseless(value, "false") ||
+           fi_span_is_caseless(value, "none");
 }
 
 static void note_option(struct ssh_command *command, const char *option)
@@ -62,9 +63,9 @@ static void note_option(struct ssh_command *command, const char *option)
     const char *const after = name.text + name.length;
     const struct fi_span value = fi_span_trim(fi_span_of(after + strspn(after, "= \t")));
 
-    if (fi_span_is(name, "ControlMaster") || fi_span_is(name, "ControlPath"))
+    if (fi_span_is_caseless(name, "ControlMaster") || fi_span_is_caseless(name, "ControlPath"))
         command->wants_sharing = command->wants_sharing || !is_off(value);
-    if (fi_span_is(name, "ForwardAgent"))
+    if (fi_span_is_caseless(name, "ForwardAgent"))
         command->refuses_agent = command->refuses_agent || is_off(value);
 }
 
@@ -154,7 +155,7 @@ static bool read_report(struct ssh_settings *settings, struct fi_span report)
     while (fi_lines_next(&lines, &line)) {
         fi_span_split(&line, ' ', &name);
         for (size_t i = 0; i < FI_COUNT(wanted); i++) {
-            if (fi_span_is(name, wanted[i].name))
+            if (fi_span_is_caseless(name, wanted[i].name))
                 ok = fi_span_copy(line, wanted[i].value, SSH_VALUE_SIZE) && ok;
         }
     }

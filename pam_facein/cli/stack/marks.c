@@ -60,13 +60,13 @@ static bool read_heading(struct marks *marks, struct fi_span rest, struct fi_fau
 {
     struct fi_span word;
 
-    if (!fi_span_word(&rest, &word) || !fi_span_is(word, VERSION))
+    if (!fi_span_word(&rest, &word) || !fi_span_is_caseless(word, VERSION))
         return fi_failf(fault, FI_FILE_DAMAGED,
                         "a later release of FaceIn wrote this block; use that one, or undo it by "
                         "hand as facein-enable(1) shows");
     while (fi_span_word(&rest, &word)) {
         for (size_t i = 0; i < FI_COUNT(flags); i++) {
-            if (fi_span_is(word, flags[i].word))
+            if (fi_span_is_caseless(word, flags[i].word))
                 *(bool *)((char *)marks + flags[i].offset) = true;
         }
     }
@@ -77,21 +77,22 @@ static bool is_added(struct fi_span line)
 {
     const size_t length = strlen(MARK_ADDED);
     return line.length >= length &&
-           fi_span_is((struct fi_span){line.text + line.length - length, length}, MARK_ADDED);
+           fi_span_is_caseless((struct fi_span){line.text + line.length - length, length},
+                               MARK_ADDED);
 }
 
 static bool strip_line(struct stripping *stripping, struct fi_span line, struct fi_fault *fault)
 {
     struct fi_span trimmed = fi_span_trim(line);
     struct fi_span rest = {trimmed.text, line.length - (size_t)(trimmed.text - line.text)};
-    const bool unended = fi_span_skip(&rest, WAS_UNENDED);
+    const bool unended = fi_span_skip_caseless(&rest, WAS_UNENDED);
 
-    if (unended || fi_span_skip(&rest, WAS)) {
+    if (unended || fi_span_skip_caseless(&rest, WAS)) {
         buffer_add(&stripping->out, rest);
         stripping->marks->present = stripping->in_block = stripping->replaced_seen = true;
         if (unended)
             stripping->unended_length = stripping->out.content.length;
-    } else if (fi_span_skip(&trimmed, BEGIN)) {
+    } else if (fi_span_skip_caseless(&trimmed, BEGIN)) {
         stripping->marks->present = stripping->in_block = true;
         stripping->replaced_seen = false;
         return read_heading(stripping->marks, trimmed, fault);
@@ -101,10 +102,10 @@ static bool strip_line(struct stripping *stripping, struct fi_span line, struct 
                fi_failf(fault, FI_FILE_DAMAGED,
                         "the \"" WAS "\" line that held the original is gone; put the original in "
                         "place of the block by hand (on Debian it is \"@include common-auth\")");
-    } else if (stripping->in_block && fi_span_is(trimmed, END)) {
+    } else if (stripping->in_block && fi_span_is_caseless(trimmed, END)) {
         stripping->in_block = false;
     } else if (!stripping->in_block || stripping->replaced_seen ||
-               !fi_span_skip(&trimmed, MARK_NOTE)) {
+               !fi_span_skip_caseless(&trimmed, MARK_NOTE)) {
         /* Our notes stand at the head of a block; a comment like them elsewhere is the owner's. */
         buffer_add(&stripping->out, line);
     }

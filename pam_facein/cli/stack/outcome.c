@@ -5,7 +5,7 @@
 #include "common/base/escape.h"
 #include "common/formats/pam_control.h"
 #include "pam_facein/cli/stack/rule.h"
-#include "pam_facein/cli/stack/simulate.h"
+#include "pam_facein/cli/stack/simulator.h"
 
 #define ADMIT_OTHERWISE "admit without the key"
 
@@ -48,19 +48,20 @@ static const struct stack_rule *other_way_in(const struct stack *stack)
 static const char *find_problem(const struct stack_plan *plan, const struct stack *original,
                                 const struct stack *planned)
 {
-    if (flow_has_too_many_forks(original))
+    if (simulator_has_too_many_forks(original))
         return "too many of its rules jump on a condition";
-    if (stack_find(planned, RULE_FACEIN) == NULL || !flow_can_admit(planned, WITH_KEY))
+    if (stack_find(planned, RULE_FACEIN) == NULL || !simulator_can_admit(planned, WITH_KEY))
         return "the key would not admit";
-    if (flow_admits_beyond(planned, WITH_NOTHING, original, WITH_NOTHING))
+    if (simulator_admits_beyond(planned, WITH_NOTHING, original, WITH_NOTHING))
         return "it could admit with neither key nor password";
-    if (flow_admits_beyond(planned, WITH_KEY, original, WITH_PASSWORD_AND_U2F))
+    if (simulator_admits_beyond(planned, WITH_KEY, original, WITH_PASSWORD_AND_U2F))
         return "the key would admit users whom a password does not";
-    if (is_key_only(plan) && flow_admits_beyond(original, WITH_PASSWORD_AND_U2F, planned, WITH_KEY))
+    if (is_key_only(plan) &&
+        simulator_admits_beyond(original, WITH_PASSWORD_AND_U2F, planned, WITH_KEY))
         return "some users would be led past the key, and have no way in";
     if (!is_key_only(plan) &&
-        (flow_admits_beyond(original, WITH_PASSWORD, planned, WITH_PASSWORD) ||
-         flow_admits_beyond(planned, WITH_PASSWORD, original, WITH_PASSWORD)))
+        (simulator_admits_beyond(original, WITH_PASSWORD, planned, WITH_PASSWORD) ||
+         simulator_admits_beyond(planned, WITH_PASSWORD, original, WITH_PASSWORD)))
         return "the password would no longer work as it did";
     if (plan->mode.replace_u2f && stack_find(planned, RULE_U2F) != NULL)
         return "pam_u2f is out of reach in a substack";
@@ -71,7 +72,7 @@ static void note_other_rules(struct stack_plan *plan, const struct stack *planne
 {
     const struct stack_rule *const untested = find_rule(planned, RULE_UNKNOWN, is_required);
 
-    if (flow_can_admit(planned, WITH_NOTHING) ||
+    if (simulator_can_admit(planned, WITH_NOTHING) ||
         find_rule(planned, RULE_OTHER_FACTOR, suffices) != NULL)
         plan->admits_otherwise = true;
     if (untested != NULL && plan->untested_module[0] == '\0')
@@ -109,7 +110,7 @@ static bool holds_the_like(const struct stack *stack, const struct stack_rule *r
     return false;
 }
 
-/* The flow can only guess what these kinds of module will say. */
+/* The simulator can only guess what these kinds of module will say. */
 static const char *risk_of(const struct stack_rule *rule)
 {
     const bool is_factor = rule->kind == RULE_U2F || rule->kind == RULE_OTHER_FACTOR;
@@ -127,7 +128,8 @@ static const char *new_risk(const struct stack *live, const struct stack *planne
         if (rule->reached && risk_of(rule) != NULL && !holds_the_like(live, rule))
             return risk_of(rule);
     }
-    return flow_admits_beyond(planned, WITH_NOTHING, live, WITH_NOTHING) ? ADMIT_OTHERWISE : NULL;
+    return simulator_admits_beyond(planned, WITH_NOTHING, live, WITH_NOTHING) ? ADMIT_OTHERWISE
+                                                                              : NULL;
 }
 
 bool outcome_needs_no_person(const struct stack_plan *plan, struct stack *live,
@@ -146,7 +148,7 @@ bool outcome_needs_no_person(const struct stack_plan *plan, struct stack *live,
     /* A stack that denies everyone for want of a module has nothing to lose. */
     for (size_t i = 0; i < live->count; i++)
         live->rules[i].absent = !module_present(live->rules[i].module);
-    return !flow_can_admit(live, WITH_KEY) ||
+    return !simulator_can_admit(live, WITH_KEY) ||
            fi_failf(fault, FI_REFUSED,
                     "%s takes only a key, and the new rules would %s; to see them and decide, run "
                     "'facein enable %s%s'",

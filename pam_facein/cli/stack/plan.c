@@ -6,7 +6,7 @@
 #include "pam_facein/cli/stack/outcome.h"
 #include "pam_facein/cli/stack/rewrite.h"
 #include "pam_facein/cli/stack/rule.h"
-#include "pam_facein/cli/stack/simulate.h"
+#include "pam_facein/cli/stack/simulator.h"
 
 #define STACK_MODE 0644
 #define RESUME_WAIT "wait=3" /* for a key that USB has yet to find again */
@@ -89,9 +89,10 @@ static void choose_arguments(struct stack_plan *plan, const struct stack_rule *l
     else if (blind)
         add_argument(plan, fi_span_of("pin=ask"));
     while (fi_span_word(&rest, &word)) {
-        if (!fi_span_is(word, "verify=touch") && !fi_span_is(word, "start=empty") &&
-            !(blind && fi_span_is(word, "pin=ask")) &&
-            !(plan->mode.touch && fi_span_is(word, "verify=required")))
+        if (!fi_span_is_caseless(word, "verify=touch") &&
+            !fi_span_is_caseless(word, "start=empty") &&
+            !(blind && fi_span_is_caseless(word, "pin=ask")) &&
+            !(plan->mode.touch && fi_span_is_caseless(word, "verify=required")))
             add_argument(plan, word);
     }
     if (plan->service->kind == SERVICE_LOCKER && strstr(plan->arguments, "wait=") == NULL)
@@ -113,11 +114,11 @@ static bool study(struct stack_plan *plan, const struct stack *original, struct 
     if (u2f != NULL && !plan->mode.replace_u2f)
         plan->u2f_stays = true;
     if (u2f != NULL && plan->mode.replace_u2f &&
-        flow_admits_beyond(original, WITH_PASSWORD_AND_U2F, original, WITH_PASSWORD)) {
+        simulator_admits_beyond(original, WITH_PASSWORD_AND_U2F, original, WITH_PASSWORD)) {
         plan->u2f_was_needed = true;
         plan->u2f_was_second = stack_needs_password_and_u2f(original);
         plan->u2f_spared_some =
-            rule_has_argument(u2f, "nouserok") || flow_can_admit(original, WITH_PASSWORD);
+            rule_has_argument(u2f, "nouserok") || simulator_can_admit(original, WITH_PASSWORD);
     }
     return true;
 }
@@ -137,7 +138,7 @@ static bool pair_read(struct pair *pair, const char *name, struct fi_fault *faul
         !edit_begin(&pair->substack, STACK_DIRECTORY, substack_name(name).text, STACK_MODE, fault))
         return false;
     struct fi_span substack = fi_file_span(&pair->substack.before);
-    if (pair->substack.before.text != NULL && !fi_span_skip(&substack, MARK_NOTE))
+    if (pair->substack.before.text != NULL && !fi_span_skip_caseless(&substack, MARK_NOTE))
         return fi_failf(fault, FI_FILE_UNSAFE, "%s/%s is not FaceIn's; move it away",
                         STACK_DIRECTORY, pair->substack.name);
     return marks_strip(&pair->original, &pair->marks, fi_file_span(&pair->own.before),

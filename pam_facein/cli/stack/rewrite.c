@@ -5,7 +5,7 @@
 #include "common/base/escape.h"
 #include "common/formats/pam_control.h"
 #include "pam_facein/cli/stack/rule.h"
-#include "pam_facein/cli/stack/simulate.h"
+#include "pam_facein/cli/stack/simulator.h"
 
 #define NOWHERE SIZE_MAX
 
@@ -78,10 +78,10 @@ static void lay_out(struct scope *scope, const struct rewrite *rewrite, size_t f
 
     *scope = (struct scope){rewrite, .anchor = NOWHERE, .renamed = NOWHERE};
     for (size_t i = first; i < stack->count && stack->rules[i].depth == depth;
-         i = flow_next(stack, i)) {
+         i = simulator_next(stack, i)) {
         if (&stack->rules[i] == anchor)
             scope->anchor = scope->count;
-        else if (&stack->rules[i] < anchor && anchor < stack->rules + flow_next(stack, i))
+        else if (&stack->rules[i] < anchor && anchor < stack->rules + simulator_next(stack, i))
             scope->renamed = scope->count;
         scope->rules[scope->count++] = &stack->rules[i];
     }

@@ -96,7 +96,7 @@ bool rule_has_argument(const struct stack_rule *rule, const char *argument)
     struct fi_span word;
 
     while (fi_span_word(&rest, &word)) {
-        if (fi_span_is(word, argument))
+        if (fi_span_is_caseless(word, argument))
             return true;
     }
     return false;
@@ -104,7 +104,7 @@ bool rule_has_argument(const struct stack_rule *rule, const char *argument)
 
 static enum rule_kind kind_of(const struct stack_rule *rule)
 {
-    if (fi_span_is(fi_span_of(rule->control), "substack"))
+    if (fi_span_is_caseless(fi_span_of(rule->control), "substack"))
         return RULE_SUBSTACK;
     if (rule_runs(rule, "pam_faillock.so") && rule_has_argument(rule, "authfail"))
         return RULE_DENY;
@@ -126,11 +126,11 @@ static enum rule_kind kind_of(const struct stack_rule *rule)
 static bool parse_type(struct parsed_entry *parsed, struct fi_span word, struct fi_fault *fault)
 {
     parsed->type = TYPE_EVERY;
-    if (fi_span_is(word, "@include"))
+    if (fi_span_is_caseless(word, "@include"))
         return true;
-    parsed->rule.may_be_missing = fi_span_skip(&word, "-");
+    parsed->rule.may_be_missing = fi_span_skip_caseless(&word, "-");
     for (parsed->type = TYPE_AUTH; parsed->type < TYPE_EVERY; parsed->type++) {
-        if (fi_span_is(word, rule_type_names[parsed->type]))
+        if (fi_span_is_caseless(word, rule_type_names[parsed->type]))
             return true;
     }
     return fi_failf(fault, FI_BAD_INPUT,
@@ -159,7 +159,7 @@ bool entry_parse(struct parsed_entry *parsed, const struct entries *entries, str
         return fi_failf(fault, FI_BAD_INPUT, "a rule is a type, a control and a module; mend it");
     if (strchr(rule->module, '\r') != NULL)
         return fi_failf(fault, FI_BAD_INPUT, "libpam misreads CR; save the file with LF line ends");
-    parsed->includes = fi_span_is(control, "include");
+    parsed->includes = fi_span_is_caseless(control, "include");
     rule->kind = kind_of(rule);
     return parsed->type != TYPE_AUTH || parsed->includes || rule->kind == RULE_SUBSTACK ||
            fi_control_understood(rule->control) ||

@@ -11,7 +11,7 @@
 #include "pam_facein/cli/stack/edits.h"
 #include "pam_facein/cli/stack/marks.h"
 #include "pam_facein/cli/stack/rule.h"
-#include "pam_facein/cli/stack/simulate.h"
+#include "pam_facein/cli/stack/simulator.h"
 
 #define NESTING_MAX 12
 #define FALLBACK_SERVICE "other"
@@ -189,7 +189,7 @@ static bool load(struct loader *loader, const char *service, struct fi_fault *fa
     if (!loader->original && stack->count == 0 && stack_locate(&path, FALLBACK_SERVICE) &&
         !read_rules(loader, FALLBACK_SERVICE, fault))
         return false;
-    flow_mark_reached(stack);
+    simulator_mark_reached(stack);
     return true;
 }
 
@@ -227,8 +227,8 @@ const struct stack_rule *stack_find(const struct stack *stack, enum rule_kind ki
 
 bool stack_needs_password_and_u2f(const struct stack *stack)
 {
-    return flow_admits_beyond(stack, WITH_PASSWORD_AND_U2F, stack, WITH_PASSWORD) &&
-           flow_admits_beyond(stack, WITH_PASSWORD_AND_U2F, stack, WITH_U2F);
+    return simulator_admits_beyond(stack, WITH_PASSWORD_AND_U2F, stack, WITH_PASSWORD) &&
+           simulator_admits_beyond(stack, WITH_PASSWORD_AND_U2F, stack, WITH_U2F);
 }
 
 bool stack_reads(const struct stack *stack, const char *path)

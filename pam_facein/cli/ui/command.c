@@ -56,7 +56,7 @@ static _Noreturn void refuse_option(const struct cli_call *call, const struct op
 
     if (optopt >= FIRST_OPTION)
         cli_misuse(call, "--%s takes no value", known[optopt - FIRST_OPTION].name);
-    fi_span_skip(&rest, "--");
+    fi_span_skip_caseless(&rest, "--");
     fi_span_split(&rest, '=', &nearest.typed);
     for (; known->name != NULL; known++)
         fi_nearest_offer(&nearest, known->name);

@@ -51,8 +51,8 @@ static bool ask_program(const struct question *question, struct fi_fault *fault)
     const bool ok = askpass_run(&askpass, prompt, reply->text, sizeof reply->text, fault);
     /* An askpass that knows no confirm mode shows a text box, where "no" must mean no. */
     const bool declined = question->pin == NULL && unused.text[0] != '\0' &&
-                          !fi_span_is(fi_span_of(unused.text), "yes") &&
-                          !fi_span_is(fi_span_of(unused.text), "y");
+                          !fi_span_is_caseless(fi_span_of(unused.text), "yes") &&
+                          !fi_span_is_caseless(fi_span_of(unused.text), "y");
     sodium_memzero(&unused, sizeof unused);
     return ok && (!declined || fi_fail(fault, FI_REFUSED));
 }

@@ -80,14 +80,14 @@ static bool await_ok(const struct pinentry *pinentry, struct fi_pin *reply)
 
     while (!ok && read_line(pinentry, line)) {
         struct fi_span rest = fi_span_of(line);
-        if (fi_span_skip(&rest, "ERR ")) {
+        if (fi_span_skip_caseless(&rest, "ERR ")) {
             fi_fail(pinentry->fault, meaning_of(rest));
             break;
         }
-        if (fi_span_skip(&rest, "D ") && reply != NULL)
+        if (fi_span_skip_caseless(&rest, "D ") && reply != NULL)
             take_data(reply, rest);
         else
-            ok = fi_span_skip(&rest, "OK");
+            ok = fi_span_skip_caseless(&rest, "OK");
     }
     sodium_memzero(line, sizeof line);
     return ok;

@@ -97,9 +97,9 @@ bool terminal_confirm(const char *question, bool by_default)
         const struct fi_span word = fi_span_trim(fi_span_of(reply));
         if (word.length == 0)
             return by_default;
-        if (fi_span_is(word, "y") || fi_span_is(word, "yes"))
+        if (fi_span_is_caseless(word, "y") || fi_span_is_caseless(word, "yes"))
             return true;
-        if (fi_span_is(word, "n") || fi_span_is(word, "no"))
+        if (fi_span_is_caseless(word, "n") || fi_span_is_caseless(word, "no"))
             return false;
     }
     return false;

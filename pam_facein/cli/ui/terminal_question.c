@@ -145,7 +145,8 @@ static bool agrees(int fd, const struct question *question)
     struct fi_pin reply = {""};
     const bool answered = converse_alone(fd, question, &reply);
     const struct fi_span word = fi_span_trim(fi_span_of(reply.text));
-    const bool yes = answered && (fi_span_is(word, "y") || fi_span_is(word, "yes"));
+    const bool yes =
+        answered && (fi_span_is_caseless(word, "y") || fi_span_is_caseless(word, "yes"));
 
     sodium_memzero(&reply, sizeof reply);
     return yes;

@@ -16,7 +16,7 @@ static struct key *slot_for(struct broker *broker, const struct device *device)
 {
     for (size_t i = 0; i < broker->count; i++) {
         struct key *const key = &broker->keys[i];
-        if (fi_span_is(fi_span_of(key->device.path), device->path))
+        if (fi_span_is_caseless(fi_span_of(key->device.path), device->path))
             return key->state == KEY_RELEASED && !device_same(&key->device, device) ? key : NULL;
     }
     return broker->count < DEVICES_MAX ? &broker->keys[broker->count++] : NULL;

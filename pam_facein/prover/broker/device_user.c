@@ -31,7 +31,7 @@ static pid_t lock_holder(const struct stat *node)
 
         for (size_t i = 0; i < FI_COUNT(words); i++)
             fi_span_word(&rest, &words[i]);
-        if (!fi_span_is(words[5], wanted) || !fi_span_number(words[4], INT32_MAX, &pid))
+        if (!fi_span_is_caseless(words[5], wanted) || !fi_span_number(words[4], INT32_MAX, &pid))
             pid = 0;
     }
     fclose(locks);
@@ -52,7 +52,7 @@ static bool has_open(pid_t pid, const char *device)
     while (!found && (entry = readdir(descriptors)) != NULL) {
         char target[64];
         const ssize_t length = readlinkat(dirfd(descriptors), entry->d_name, target, sizeof target);
-        found = length > 0 && fi_span_is((struct fi_span){target, (size_t)length}, device);
+        found = length > 0 && fi_span_is_caseless((struct fi_span){target, (size_t)length}, device);
     }
     closedir(descriptors);
     return found;

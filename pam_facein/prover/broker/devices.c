@@ -75,10 +75,10 @@ static bool read_uevent(struct device *device, const char *node)
     struct fi_span line;
 
     while (fi_lines_next(&lines, &line)) {
-        if (fi_span_skip(&line, "HID_ID=")) {
-            if (!fi_span_skip(&line, USB_BUS))
+        if (fi_span_skip_caseless(&line, "HID_ID=")) {
+            if (!fi_span_skip_caseless(&line, USB_BUS))
                 return false;
-        } else if (device->name[0] == '\0' && fi_span_skip(&line, "HID_NAME=")) {
+        } else if (device->name[0] == '\0' && fi_span_skip_caseless(&line, "HID_NAME=")) {
             fi_append(device->name, sizeof device->name, "%.*s", (int)line.length, line.text);
         }
     }

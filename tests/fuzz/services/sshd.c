@@ -35,5 +35,5 @@ PARSER('t', sshd_report_line)
     REQUIRE(value.text >= input.text && value.text + value.length <= input.text + input.length);
     take_setting(&settings, keyword, value);
     if (sshd_demands_facein(&settings))
-        REQUIRE(fi_span_is(keyword, "AuthenticationMethods"));
+        REQUIRE(fi_span_is_caseless(keyword, "AuthenticationMethods"));
 }

@@ -1,6 +1,6 @@
 /* PAM stacks, and the marks by which 'facein enable' records what it replaced. */
 #include "pam_facein/cli/stack/plan.h"
-#include "pam_facein/cli/stack/simulate.h"
+#include "pam_facein/cli/stack/simulator.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 
@@ -41,7 +41,7 @@ static bool can_admit(struct scenario scenario)
 {
     struct stack stack = {0};
     const bool admits =
-        explained(stack_load(&stack, "login", &fault)) && flow_can_admit(&stack, scenario);
+        explained(stack_load(&stack, "login", &fault)) && simulator_can_admit(&stack, scenario);
 
     stack_free(&stack);
     return admits;

@@ -22,7 +22,7 @@ PARSER('r', revoked_list)
         lines = fi_lines_over(input);
         bool listed = false;
         while (!listed && fi_lines_next(&lines, &line))
-            listed = fi_span_skip(&line, fi_key_id_text(&revoked.ids[i]).text);
+            listed = fi_span_skip_caseless(&line, fi_key_id_text(&revoked.ids[i]).text);
         REQUIRE(listed && fi_revoked_has(&revoked, &revoked.ids[i]));
     }
     fi_revoked_free(&revoked);
@@ -30,16 +30,16 @@ PARSER('r', revoked_list)
 
 PARSER('u', usage)
 {
-    struct fi_usage usage, again;
+    struct fi_counter_file usage, again;
     char line[80] = "";
 
-    if (!fi_usage_parse(&usage, input)) {
+    if (!fi_counter_parse(&usage, input)) {
         REQUIRE(usage.counter == 0 && usage.last_use == 0);
         return;
     }
     fi_append(line, sizeof line, "facein-usage1 counter=%" PRIu32 " last-use=%" PRId64,
               usage.counter, usage.last_use);
-    REQUIRE(fi_usage_parse(&again, fi_span_of(line)));
+    REQUIRE(fi_counter_parse(&again, fi_span_of(line)));
     REQUIRE(again.counter == usage.counter && again.last_use == usage.last_use);
 }
 
@@ -47,7 +47,7 @@ static bool mentions(struct fi_span text, const char *word)
 {
     for (; text.length > 0; text.text++, text.length--) {
         struct fi_span rest = text;
-        if (fi_span_skip(&rest, word))
+        if (fi_span_skip_caseless(&rest, word))
             return true;
     }
     return false;

@@ -1,4 +1,4 @@
-#include "pam_facein/cli/import/offers.h"
+#include "pam_facein/cli/import/importer.h"
 
 #include <pwd.h>
 #include <string.h>
@@ -13,70 +13,70 @@
 /* Courtesies that would make a large import slow, or bury its report. */
 #define SMALL_IMPORT_USERS 100
 
-void intake_skip(struct intake *intake, struct place place, const char *reason)
+void importer_skip(struct importer *importer, struct place place, const char *reason)
 {
     char entry[48] = "";
 
     if (place.entry > 0)
         fi_append(entry, sizeof entry, " credential %zu", place.entry);
     progress_clear();
-    cli_warn("%s:%zu: skipped%s: %s", intake->source.name.text, place.line, entry, reason);
-    intake->result->skipped++;
+    cli_warn("%s:%zu: skipped%s: %s", importer->source.name.text, place.line, entry, reason);
+    importer->result->skipped++;
 }
 
-static bool is_barred(const struct intake *intake, const struct fi_key_id *id)
+static bool is_barred(const struct importer *importer, const struct fi_key_id *id)
 {
-    bool barred = intake->barred_count > FI_COUNT(intake->barred);
+    bool barred = importer->barred_count > FI_COUNT(importer->barred);
 
-    for (size_t i = 0; !barred && i < intake->barred_count; i++)
-        barred = fi_key_id_equal(&intake->barred[i], id);
+    for (size_t i = 0; !barred && i < importer->barred_count; i++)
+        barred = fi_key_id_equal(&importer->barred[i], id);
     return barred;
 }
 
-void intake_bar(struct intake *intake, const struct fi_key_id *id)
+void importer_bar(struct importer *importer, const struct fi_key_id *id)
 {
-    if (is_barred(intake, id))
+    if (is_barred(importer, id))
         return;
-    if (intake->barred_count < FI_COUNT(intake->barred))
-        intake->barred[intake->barred_count] = *id;
-    intake->barred_count++;
+    if (importer->barred_count < FI_COUNT(importer->barred))
+        importer->barred[importer->barred_count] = *id;
+    importer->barred_count++;
 }
 
-static bool acceptable(const struct intake *intake, const struct fi_credential *credential,
+static bool acceptable(const struct importer *importer, const struct fi_credential *credential,
                        struct fi_fault *cause)
 {
-    if (fi_revoked_has(&intake->changes.revoked, &credential->id))
+    if (fi_revoked_has(&importer->changes.revoked, &credential->id))
         return fi_failf(cause, FI_REVOKED, "key %s has been revoked; enrol a new credential",
                         fi_key_id_text(&credential->id).text);
     if (fi_credential_expired(credential, fi_date_today()))
         return fi_failf(cause, FI_EXPIRED, "it expired on %s; enrol a new credential",
                         fi_date_text(credential->expires).text);
-    return !is_barred(intake, &credential->id) ||
+    return !is_barred(importer, &credential->id) ||
            fi_failf(cause, FI_BAD_INPUT,
                     "a skipped line above may restrict the same key; give this line alone only if "
                     "the key may do all that the user may");
 }
 
-bool intake_offer(struct intake *intake, struct place place, const char *user,
-                  struct fi_credential *credential, struct fi_fault *fault)
+bool importer_offer(struct importer *importer, struct place place, const char *user,
+                    struct fi_credential *credential, struct fi_fault *fault)
 {
     struct fi_fault cause;
 
-    if (strcmp(user, intake->current) != 0) {
-        if (!intake_settle(intake, fault))
+    if (strcmp(user, importer->current) != 0) {
+        if (!importer_settle(importer, fault))
             return false;
-        intake->current[0] = '\0';
-        fi_append(intake->current, sizeof intake->current, "%s", user);
+        importer->current[0] = '\0';
+        fi_append(importer->current, sizeof importer->current, "%s", user);
     }
     if (credential->added == 0)
         credential->added = fi_date_today();
-    if (acceptable(intake, credential, &cause) &&
-        fi_credentials_add(&intake->offered, credential, &cause))
-        intake->places[intake->offered.count - 1] = place;
+    if (acceptable(importer, credential, &cause) &&
+        fi_credentials_add(&importer->offered, credential, &cause))
+        importer->places[importer->offered.count - 1] = place;
     else if (cause.reason == FI_NO_MEMORY)
         return fi_fail(fault, FI_NO_MEMORY);
     else
-        intake_skip(intake, place, cause.message);
+        importer_skip(importer, place, cause.message);
     return true;
 }
 
@@ -89,12 +89,12 @@ static bool key_is_elsewhere(const struct fi_fault *fault)
  * Only a key attached here counts. An agent would prove nothing, since whatever can plant a line in
  * the user's file can also start an agent that holds it.
  */
-static bool prove(const struct intake *intake, struct fi_credential *credential,
+static bool prove(const struct importer *importer, struct fi_credential *credential,
                   struct fi_fault *fault)
 {
     const struct fi_credentials only = {credential, 1};
     struct fi_settings settings;
-    struct key_round round = {.user = intake->current,
+    struct key_round round = {.user = importer->current,
                               .service = "facein",
                               .credentials = &only,
                               .settings = &settings,
@@ -104,7 +104,7 @@ static bool prove(const struct intake *intake, struct fi_credential *credential,
     if (!fi_credential_serves(credential, FI_ROUTE_LOCAL))
         return fi_failf(fault, FI_NO_ROUTE,
                         "a public key alone cannot be proved; import its key file");
-    if (intake->request->dry_run)
+    if (importer->request->dry_run)
         return true;
     fi_settings_default(&settings);
     settings.verification_required = credential->always_verify;
@@ -114,102 +114,102 @@ static bool prove(const struct intake *intake, struct fi_credential *credential,
     while (!key_prove(&round, fault)) {
         if (!key_is_elsewhere(fault))
             return false;
-        if (intake->request->yes ||
+        if (importer->request->yes ||
             !terminal_confirm("No attached key holds it. Plug that key in and try again?", false))
             return fi_failf(fault, FI_NO_KEY, "no attached key holds it; plug that key in");
     }
     return true;
 }
 
-static bool corrects_rp_id(const struct intake *intake, const struct fi_credential *credential)
+static bool corrects_rp_id(const struct importer *importer, const struct fi_credential *credential)
 {
-    const char *const origin = intake->request->origin;
-    const char *const appid = intake->request->appid;
+    const char *const origin = importer->request->origin;
+    const char *const appid = importer->request->appid;
 
     return (origin != NULL && strcmp(origin, credential->rp_id) == 0) ||
            (appid != NULL && strcmp(appid, credential->rp_id) == 0);
 }
 
-static void note_present(struct intake *intake, const struct fi_credential *stored)
+static void note_present(struct importer *importer, const struct fi_credential *stored)
 {
-    intake->result->present++;
-    if (intake->users <= SMALL_IMPORT_USERS)
+    importer->result->present++;
+    if (importer->users <= SMALL_IMPORT_USERS)
         printf("Key \"%s\" is already registered for %s (id %s); routes: %s.\n",
-               fi_shown(stored->label).text, fi_shown(intake->current).text,
+               fi_shown(stored->label).text, fi_shown(importer->current).text,
                fi_key_id_text(&stored->id).text, routes_served(stored).text);
 }
 
 /* Keeps only proved offers: the file is read with no lock here, and may change before the merge. */
-static bool drop_unproved(struct intake *intake, struct fi_fault *fault)
+static bool drop_unproved(struct importer *importer, struct fi_fault *fault)
 {
-    struct fi_credentials *const offered = &intake->offered;
+    struct fi_credentials *const offered = &importer->offered;
     struct user_file file = {0};
     size_t kept = 0;
-    bool ok = user_file_read(&file, &intake->changes.directory, intake->current, fault);
+    bool ok = user_file_read(&file, &importer->changes.directory, importer->current, fault);
 
     for (size_t i = 0; ok && i < offered->count; i++) {
         struct fi_credential planned = offered->items[i];
-        const bool corrects = corrects_rp_id(intake, &planned);
+        const bool corrects = corrects_rp_id(importer, &planned);
         struct fi_fault cause;
 
         if (user_file_plan(&file, &planned, corrects) == MERGE_NOTHING) {
-            note_present(intake, &planned);
+            note_present(importer, &planned);
             continue;
         }
         /* The proof is of the offer, handle and RP ID included, and not of the stored line. */
-        if (prove(intake, &offered->items[i], &cause)) {
+        if (prove(importer, &offered->items[i], &cause)) {
             offered->items[kept] = offered->items[i];
-            intake->places[kept++] = intake->places[i];
+            importer->places[kept++] = importer->places[i];
             continue;
         }
         fi_fail_at(&cause, "key %s gave no live proof", fi_key_id_text(&planned.id).text);
         fi_append(cause.message, sizeof cause.message, ", or check the file and pass --trust-file");
-        intake_skip(intake, intake->places[i], cause.message);
+        importer_skip(importer, importer->places[i], cause.message);
     }
     offered->count = kept;
     user_file_free(&file);
     return ok;
 }
 
-static bool merge(struct intake *intake, struct user_file *file, size_t index,
+static bool merge(struct importer *importer, struct user_file *file, size_t index,
                   struct fi_fault *fault)
 {
-    struct fi_credential *const credential = &intake->offered.items[index];
+    struct fi_credential *const credential = &importer->offered.items[index];
     const enum merge_effect effect =
-        user_file_plan(file, credential, corrects_rp_id(intake, credential));
+        user_file_plan(file, credential, corrects_rp_id(importer, credential));
 
     if (effect == MERGE_NOTHING)
-        note_present(intake, credential);
+        note_present(importer, credential);
     else if (user_file_put(file, credential, fault))
-        changes_note(&intake->changes, effect == MERGE_ADD ? CHANGE_ADD : CHANGE_UPDATE,
-                     intake->current, credential);
+        changes_note(&importer->changes, effect == MERGE_ADD ? CHANGE_ADD : CHANGE_UPDATE,
+                     importer->current, credential);
     else if (fault->reason == FI_BAD_INPUT)
-        intake_skip(intake, intake->places[index], fault->message);
+        importer_skip(importer, importer->places[index], fault->message);
     else
         return false;
     return true;
 }
 
-bool intake_settle(struct intake *intake, struct fi_fault *fault)
+bool importer_settle(struct importer *importer, struct fi_fault *fault)
 {
-    struct changes *const changes = &intake->changes;
+    struct changes *const changes = &importer->changes;
     struct user_file file = {0};
 
-    if (intake->needs_proof && intake->offered.count > 0 && !drop_unproved(intake, fault))
+    if (importer->needs_proof && importer->offered.count > 0 && !drop_unproved(importer, fault))
         return false;
-    if (intake->offered.count == 0)
+    if (importer->offered.count == 0)
         return true;
-    if (++intake->users <= SMALL_IMPORT_USERS && getpwnam(intake->current) == NULL)
+    if (++importer->users <= SMALL_IMPORT_USERS && getpwnam(importer->current) == NULL)
         cli_warn("there is no user \"%s\" here now; an account made with that name gets these keys",
-                 fi_shown(intake->current).text);
+                 fi_shown(importer->current).text);
     bool ok = changes_lock(changes, fault) &&
-              user_file_read(&file, &changes->directory, intake->current, fault);
-    for (size_t i = 0; ok && i < intake->offered.count; i++)
-        ok = merge(intake, &file, i, fault);
+              user_file_read(&file, &changes->directory, importer->current, fault);
+    for (size_t i = 0; ok && i < importer->offered.count; i++)
+        ok = merge(importer, &file, i, fault);
     ok = ok && (!file.changed ||
-                changes_stage(changes, intake->current, fi_file_span(&file.file), fault));
+                changes_stage(changes, importer->current, fi_file_span(&file.file), fault));
     user_file_free(&file);
-    fi_credentials_free(&intake->offered);
-    progress_count(intake->users, source_percent(&intake->source));
+    fi_credentials_free(&importer->offered);
+    progress_count(importer->users, source_percent(&importer->source));
     return ok;
 }

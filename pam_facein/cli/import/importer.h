@@ -1,6 +1,6 @@
 /* An import under way: takes the credentials that a format finds, one user after another. */
-#ifndef FACEIN_CLI_IMPORT_OFFERS_H
-#define FACEIN_CLI_IMPORT_OFFERS_H
+#ifndef FACEIN_CLI_IMPORT_IMPORTER_H
+#define FACEIN_CLI_IMPORT_IMPORTER_H
 
 #include "common/proof/challenge.h"
 #include "pam_facein/cli/import/changes.h"
@@ -12,7 +12,7 @@ struct place {
     size_t entry; /* counted from 1, or 0 for the whole line */
 };
 
-struct intake {
+struct importer {
     const struct import_request *request;
     struct import_result *result;
     struct source source;
@@ -31,12 +31,12 @@ struct intake {
 };
 
 /* All of a user's credentials must be offered together. */
-FI_CHECKED bool intake_offer(struct intake *intake, struct place place, const char *user,
-                             struct fi_credential *credential, struct fi_fault *fault);
-void intake_skip(struct intake *intake, struct place place, const char *reason);
+FI_CHECKED bool importer_offer(struct importer *importer, struct place place, const char *user,
+                               struct fi_credential *credential, struct fi_fault *fault);
+void importer_skip(struct importer *importer, struct place place, const char *reason);
 /* sshd obeys a key's first line, so a later copy must not shed that line's restrictions. */
-void intake_bar(struct intake *intake, const struct fi_key_id *id);
+void importer_bar(struct importer *importer, const struct fi_key_id *id);
 /* Merges what has been offered into the current user's file. */
-FI_CHECKED bool intake_settle(struct intake *intake, struct fi_fault *fault);
+FI_CHECKED bool importer_settle(struct importer *importer, struct fi_fault *fault);
 
 #endif

@@ -1,4 +1,4 @@
-#include "pam_facein/cli/stack/simulate.h"
+#include "pam_facein/cli/stack/simulator.h"
 
 #include <string.h>
 
@@ -17,17 +17,17 @@ static const char *const result_names[] = {"success", "auth_err", "authinfo_unav
                                            "module_unknown"};
 
 /* Control only moves forward, so one pass carries every possibility to the end. */
-struct flow {
+struct paths {
     unsigned int before[STACK_RULES_MAX + 1];
 };
 
 struct forks {
-    const struct stack_rule *rules[FLOW_FORKS_MAX + 1];
+    const struct stack_rule *rules[SIMULATOR_FORKS_MAX + 1];
     size_t count;
     unsigned int succeeding; /* a bit for each */
 };
 
-size_t flow_next(const struct stack *stack, size_t index)
+size_t simulator_next(const struct stack *stack, size_t index)
 {
     const unsigned int depth = stack->rules[index].depth;
 
@@ -54,14 +54,14 @@ static unsigned int condition_results(const struct stack_rule *rule, const char 
     struct fi_span name;
     bool listed = false;
 
-    fi_span_skip(&rest, "quiet ");
-    const bool wanted = fi_span_skip(&rest, "service in ");
-    if (!(wanted || fi_span_skip(&rest, "service notin ")) || !fi_span_word(&rest, &list) ||
-        rest.length > 0)
+    fi_span_skip_caseless(&rest, "quiet ");
+    const bool wanted = fi_span_skip_caseless(&rest, "service in ");
+    if (!(wanted || fi_span_skip_caseless(&rest, "service notin ")) ||
+        !fi_span_word(&rest, &list) || rest.length > 0)
         return MAY_DO_ANYTHING;
     while (list.length > 0) {
         fi_span_split(&list, ':', &name);
-        listed = listed || fi_span_is(name, service);
+        listed = listed || fi_span_is_caseless(name, service);
     }
     return listed == wanted ? MAY_SUCCEED : MAY_REFUSE;
 }
@@ -116,7 +116,7 @@ static bool steers(const struct stack_rule *rule)
 
 static void add_forks(struct forks *forks, const struct stack *stack)
 {
-    for (size_t i = 0; i < stack->count && forks->count <= FLOW_FORKS_MAX; i++) {
+    for (size_t i = 0; i < stack->count && forks->count <= SIMULATOR_FORKS_MAX; i++) {
         const struct stack_rule *const rule = &stack->rules[i];
 
         if (steers(rule) && results_of(stack, rule, (struct scenario){0}) == MAY_DO_ANYTHING &&
@@ -125,10 +125,10 @@ static void add_forks(struct forks *forks, const struct stack *stack)
     }
 }
 
-static void take_action(struct flow *flow, const struct stack *stack, size_t index,
+static void take_action(struct paths *paths, const struct stack *stack, size_t index,
                         struct fi_action action, bool succeeded)
 {
-    const unsigned int state = flow->before[index];
+    const unsigned int state = paths->before[index];
     const unsigned int failed = state & NEGATIVE;
     const unsigned int verdict = state == failed ? 0U : succeeded ? POSITIVE : NEGATIVE;
     const size_t end = end_of_scope(stack, index);
@@ -137,31 +137,31 @@ static void take_action(struct flow *flow, const struct stack *stack, size_t ind
     switch (action.kind) {
     case FI_CONTROL_BAD:
     case FI_CONTROL_DIE:
-        flow->before[action.kind == FI_CONTROL_DIE ? end : next] |= NEGATIVE;
+        paths->before[action.kind == FI_CONTROL_DIE ? end : next] |= NEGATIVE;
         break;
     case FI_CONTROL_OK:
     case FI_CONTROL_DONE:
-        flow->before[action.kind == FI_CONTROL_DONE ? end : next] |= verdict;
-        flow->before[next] |= failed;
+        paths->before[action.kind == FI_CONTROL_DONE ? end : next] |= verdict;
+        paths->before[next] |= failed;
         break;
     default:
         for (; action.jump > 0 && next < end; action.jump--)
-            next = flow_next(stack, next);
+            next = simulator_next(stack, next);
         /* libpam fails a jump past the end. */
-        flow->before[next] |= action.jump > 0 ? NEGATIVE : state;
+        paths->before[next] |= action.jump > 0 ? NEGATIVE : state;
     }
 }
 
-static struct flow follow(const struct stack *stack, struct scenario scenario,
-                          const struct forks *forks)
+static struct paths follow(const struct stack *stack, struct scenario scenario,
+                           const struct forks *forks)
 {
-    struct flow flow = {{UNDECIDED}};
+    struct paths paths = {{UNDECIDED}};
 
     for (size_t i = 0; i < stack->count; i++) {
         const struct stack_rule *const rule = &stack->rules[i];
 
-        if (rule->kind == RULE_SUBSTACK || flow.before[i] == 0) {
-            flow.before[i + 1] |= flow.before[i];
+        if (rule->kind == RULE_SUBSTACK || paths.before[i] == 0) {
+            paths.before[i + 1] |= paths.before[i];
             continue;
         }
         const size_t fork = find_fork(forks, rule);
@@ -170,11 +170,11 @@ static struct flow follow(const struct stack *stack, struct scenario scenario,
             results = (forks->succeeding >> fork & 1U) != 0 ? MAY_SUCCEED : MAY_REFUSE;
         for (size_t bit = 0; bit < FI_COUNT(result_names); bit++) {
             if ((results >> bit & 1U) != 0)
-                take_action(&flow, stack, i, fi_control_action(rule->control, result_names[bit]),
+                take_action(&paths, stack, i, fi_control_action(rule->control, result_names[bit]),
                             bit == 0);
         }
     }
-    return flow;
+    return paths;
 }
 
 static bool admits(const struct stack *stack, struct scenario scenario, const struct forks *forks)
@@ -182,27 +182,27 @@ static bool admits(const struct stack *stack, struct scenario scenario, const st
     return (follow(stack, scenario, forks).before[stack->count] & POSITIVE) != 0;
 }
 
-bool flow_can_admit(const struct stack *stack, struct scenario scenario)
+bool simulator_can_admit(const struct stack *stack, struct scenario scenario)
 {
     return admits(stack, scenario, &(struct forks){0});
 }
 
-bool flow_has_too_many_forks(const struct stack *stack)
+bool simulator_has_too_many_forks(const struct stack *stack)
 {
     struct forks forks = {0};
 
     add_forks(&forks, stack);
-    return forks.count > FLOW_FORKS_MAX;
+    return forks.count > SIMULATOR_FORKS_MAX;
 }
 
-bool flow_admits_beyond(const struct stack *a, struct scenario in_a, const struct stack *b,
-                        struct scenario in_b)
+bool simulator_admits_beyond(const struct stack *a, struct scenario in_a, const struct stack *b,
+                             struct scenario in_b)
 {
     struct forks forks = {0};
 
     add_forks(&forks, a);
     add_forks(&forks, b);
-    if (forks.count > FLOW_FORKS_MAX)
+    if (forks.count > SIMULATOR_FORKS_MAX)
         return true;
     for (; forks.succeeding < 1U << forks.count; forks.succeeding++) {
         if (admits(a, in_a, &forks) && !admits(b, in_b, &forks))
@@ -211,11 +211,11 @@ bool flow_admits_beyond(const struct stack *a, struct scenario in_a, const struc
     return false;
 }
 
-void flow_mark_reached(struct stack *stack)
+void simulator_mark_reached(struct stack *stack)
 {
     const struct scenario anything = {MAY_DO_ANYTHING, MAY_DO_ANYTHING, MAY_DO_ANYTHING};
-    const struct flow flow = follow(stack, anything, &(struct forks){0});
+    const struct paths paths = follow(stack, anything, &(struct forks){0});
 
     for (size_t i = 0; i < stack->count; i++)
-        stack->rules[i].reached = flow.before[i] != 0;
+        stack->rules[i].reached = paths.before[i] != 0;
 }

@@ -1,6 +1,6 @@
 /* Following every path that libpam could take through a stack, without running any module. */
-#ifndef FACEIN_CLI_STACK_SIMULATE_H
-#define FACEIN_CLI_STACK_SIMULATE_H
+#ifndef FACEIN_CLI_STACK_SIMULATOR_H
+#define FACEIN_CLI_STACK_SIMULATOR_H
 
 #include "pam_facein/cli/stack/stack.h"
 
@@ -28,20 +28,20 @@ struct scenario {
 #define WITH_U2F ((struct scenario){MAY_FAIL, MAY_FAIL, MAY_SUCCEED})
 #define WITH_PASSWORD_AND_U2F ((struct scenario){MAY_FAIL, MAY_SUCCEED, MAY_DO_ANYTHING})
 
-bool flow_can_admit(const struct stack *stack, struct scenario scenario);
+bool simulator_can_admit(const struct stack *stack, struct scenario scenario);
 
 /*
  * A fork is a check that steers, such as pam_succeed_if on a group. One that lets some users in
  * must not hide what a change does to the others, so stacks are compared fork by fork.
  */
-#define FLOW_FORKS_MAX 10
-bool flow_has_too_many_forks(const struct stack *stack);
+#define SIMULATOR_FORKS_MAX 10
+bool simulator_has_too_many_forks(const struct stack *stack);
 /* Whether, for some outcome of the forks, a admits and b cannot. True if there are too many. */
-bool flow_admits_beyond(const struct stack *a, struct scenario in_a, const struct stack *b,
-                        struct scenario in_b);
+bool simulator_admits_beyond(const struct stack *a, struct scenario in_a, const struct stack *b,
+                             struct scenario in_b);
 
-void flow_mark_reached(struct stack *stack);
+void simulator_mark_reached(struct stack *stack);
 /* The index of the rule after this one and, if it is a substack, after all that it holds. */
-size_t flow_next(const struct stack *stack, size_t index);
+size_t simulator_next(const struct stack *stack, size_t index);
 
 #endif

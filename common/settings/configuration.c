@@ -79,10 +79,11 @@ static bool apply_section(struct fi_settings *settings, const struct pass *pass,
 bool fi_settings_parse(struct fi_settings *settings, struct fi_span text, const char *file,
                        const char *service, struct fi_damage *damage, struct fi_fault *fault)
 {
-    const char *const family = fi_service_named(service)->family;
+    /* The section [sudo] also applies to sudo-i. */
+    const char *const family = fi_service_named(service)->stacks[0];
 
     return apply_section(settings, &(struct pass){text, file, "", NULL}, fault) &&
-           (family == NULL ||
+           (family == NULL || fi_span_is_caseless(fi_span_of(service), family) ||
             apply_section(settings, &(struct pass){text, file, family, NULL}, fault)) &&
            apply_section(settings, &(struct pass){text, file, service, damage}, fault);
 }

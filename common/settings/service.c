@@ -1,35 +1,86 @@
 #include "common/settings/service.h"
 
-#include "common/base/text.h"
+#define UNTESTED                                                                                   \
+    "FaceIn's own tests do not run this program; keep a root shell open while you try it."
 
-#define SWITCHES_USER .prompts = FI_PROMPTS_SHOWN, .runs_command = true, .forwards = true
+/* clang-format off */
+#define LOCAL {{FI_ROUTE_LOCAL}}
+#define AGENT_THEN_LOCAL {{FI_ROUTE_AGENT, FI_ROUTE_LOCAL}}
 
-static const struct fi_service services[] = {
-    {.name = "sudo", SWITCHES_USER, .is_sudo = true},
-    {.name = "sudo-i", .family = "sudo", SWITCHES_USER, .is_sudo = true},
-    {.name = "su", SWITCHES_USER},
-    {.name = "su-l", .family = "su", SWITCHES_USER},
-    {.name = "doas", .prompts = FI_PROMPTS_SHOWN, .runs_command = true},
-    {.name = "login", .prompts = FI_PROMPTS_SHOWN},
-    {.name = "polkit-1", .prompts = FI_PROMPTS_SHOWN},
-    {.name = "vlock", .prompts = FI_PROMPTS_SHOWN},
-    {.name = "physlock", .prompts = FI_PROMPTS_SHOWN},
-    {.name = "xsecurelock", .prompts = FI_PROMPTS_SHOWN},
-    {.name = "gdm-password", .prompts = FI_PROMPTS_SHOWN},
-    {.name = "i3lock", .prompts = FI_PROMPTS_BLIND},
-    {.name = "swaylock", .prompts = FI_PROMPTS_BLIND, .answers_once = true},
-    {.name = "hyprlock", .prompts = FI_PROMPTS_BLIND},
-    {.name = "sddm", .prompts = FI_PROMPTS_BLIND},
-    {.name = "kde", .prompts = FI_PROMPTS_BLIND},
+const struct service known_services[] = {
+    {"sudo", {"sudo", "sudo-i"}, SERVICE_SUDO, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "sudo and sudo -i", .runs_command = true},
+    {"su", {"su", "su-l"}, SERVICE_LOGIN, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "su, with the key of the account switched to", .runs_command = true},
+    {"login", {"login"}, SERVICE_LOGIN, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "login on a text console"},
+    {"sshd", {"sshd"}, SERVICE_SSHD, {{FI_ROUTE_SSH}}, FI_PROMPTS_UNKNOWN,
+     .summary = "SSH login, with 'facein ssh' as the client",
+     .advice = "Keep this session open until 'facein ssh' has logged in from another."},
+    {"polkit", {"polkit-1"}, SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "pkexec and the desktop's administrator prompts"},
+    {"doas", {"doas"}, SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "doas", .runs_command = true, .advice = UNTESTED},
+    {"vlock", {"vlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "the console locker", .program = "vlock"},
+    {"physlock", {"physlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "the console locker", .advice = UNTESTED},
+    {"i3lock", {"i3lock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+     .summary = "the screen locker"},
+    {"swaylock", {"swaylock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+     .summary = "the screen locker", .answers_once = true},
+    {"hyprlock", {"hyprlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+     .summary = "the screen locker", .advice = UNTESTED},
+    {"xsecurelock", {"xsecurelock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "the screen locker", .program = "xsecurelock",
+     .advice = "Start it with XSECURELOCK_PAM_SERVICE=xsecurelock, or it will not use this stack."},
+    {"gdm", {"gdm-password"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "GNOME's login and lock screens", .advice = UNTESTED},
+    {"sddm", {"sddm"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_BLIND,
+     .summary = "the SDDM login screen", .advice = UNTESTED},
+    {"kde", {"kde"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+     .summary = "KDE's lock screen", .program = "plasmashell", .advice = UNTESTED},
+    {0},
 };
+/* clang-format on */
 
-const struct fi_service *fi_service_named(const char *name)
+_Static_assert(FI_COUNT(known_services) - 1 <= SERVICES_MAX, "a request must hold every service");
+
+const struct service *fi_service_named(const char *stack)
 {
-    static const struct fi_service unknown = {.name = ""};
+    static const struct service unknown = {.name = "", .routes = LOCAL};
 
-    for (size_t i = 0; i < FI_COUNT(services); i++) {
-        if (fi_span_is_caseless(fi_span_of(name), services[i].name))
-            return &services[i];
+    for (const struct service *service = known_services; service->name != NULL; service++) {
+        for (const char *const *own = service->stacks; *own != NULL; own++) {
+            if (fi_span_is_caseless(fi_span_of(stack), *own))
+                return service;
+        }
     }
     return &unknown;
+}
+
+struct fi_routes fi_service_routes(const struct service *service,
+                                   const struct fi_settings *settings)
+{
+    return settings->routes.order[0] != FI_ROUTE_NONE ? settings->routes : service->routes;
+}
+
+static bool holds(struct fi_routes routes, enum fi_route route)
+{
+    for (const enum fi_route *held = routes.order; *held != FI_ROUTE_NONE; held++) {
+        if (*held == route)
+            return true;
+    }
+    return false;
+}
+
+bool fi_service_tries(const struct service *service, const struct fi_settings *settings,
+                      enum fi_route route)
+{
+    return holds(fi_service_routes(service, settings), route);
+}
+
+bool fi_service_forwards(const struct service *service)
+{
+    return holds(service->routes, FI_ROUTE_AGENT);
 }

@@ -1,8 +1,21 @@
-/* What is known of the programs behind PAM service names; listed in pam_facein(8). */
+/* What is known of the programs behind PAM service names; see pam_facein(8), facein-enable(1). */
 #ifndef FACEIN_SETTINGS_SERVICE_H
 #define FACEIN_SETTINGS_SERVICE_H
 
-#include <stdbool.h>
+#include "common/settings/settings.h"
+
+#define SERVICE_STACKS_MAX 2
+#define SERVICES_MAX 16
+
+enum service_kind {
+    SERVICE_UNKNOWN,
+    SERVICE_SUDO,     /* retries by itself, and always passes PAM_SILENT */
+    SERVICE_ELEVATES, /* for administrators, as sudo is */
+    SERVICE_LOGIN,    /* for every account, root too */
+    SERVICE_SSHD,
+    SERVICE_GREETER,
+    SERVICE_LOCKER,
+};
 
 enum fi_prompts {
     FI_PROMPTS_UNKNOWN,
@@ -10,17 +23,31 @@ enum fi_prompts {
     FI_PROMPTS_BLIND, /* answered with text typed beforehand */
 };
 
-struct fi_service {
-    const char *name;
-    const char *family; /* a service whose configuration section also applies, or NULL */
+struct service {
+    const char *name; /* as typed after 'facein enable' */
+    /* Its PAM service names, ended by NULL. The first one's settings apply to the others too. */
+    const char *stacks[SERVICE_STACKS_MAX + 1];
+    enum service_kind kind;
+    struct fi_routes routes; /* unless routes= names others */
     enum fi_prompts prompts;
-    bool answers_once; /* may fail any prompt after the first, as swaylock 1.8.6 does */
-    bool runs_command; /* its command line says what is being approved */
-    bool forwards;     /* tries the forwarded agent first */
-    bool is_sudo;      /* retries by itself, and always passes PAM_SILENT */
+    const char *summary;
+    bool answers_once;   /* may fail any prompt after the first, as swaylock 1.8.6 does */
+    bool runs_command;   /* its command line says what is being approved */
+    const char *program; /* shows that it is installed, if it ships no stack */
+    const char *advice;  /* what the user must still do or know, or NULL */
 };
 
-/* Never NULL: an unknown service gets cautious defaults. */
-const struct fi_service *fi_service_named(const char *name);
+/* The table ends with a NULL name. */
+extern const struct service known_services[];
+
+/* Looks up a PAM service name. An unknown one gets cautious defaults, never NULL. */
+const struct service *fi_service_named(const char *stack);
+/* The routes that a login tries. */
+struct fi_routes fi_service_routes(const struct service *service,
+                                   const struct fi_settings *settings);
+bool fi_service_tries(const struct service *service, const struct fi_settings *settings,
+                      enum fi_route route);
+/* Whether the service asks a forwarded agent by default. */
+bool fi_service_forwards(const struct service *service);
 
 #endif

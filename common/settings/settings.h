@@ -21,7 +21,7 @@ struct fi_routes {
 
 struct fi_settings {
     bool verification_required;
-    struct fi_routes routes; /* empty: by service and session */
+    struct fi_routes routes; /* may be empty: see fi_service_routes() */
     uint16_t timeout;
     uint16_t wait;
     enum fi_pin_setting pin;

@@ -12,7 +12,7 @@
 /* What the calling program and its session look like. */
 struct caller {
     const char *service_name;
-    const struct fi_service *service;
+    const struct service *service;
     const char *remote_host; /* "" if none */
     bool is_sshd;
     bool names_remote_host;

@@ -154,7 +154,7 @@ static void describe_command(struct caller *caller)
     struct fi_span program;
 
     fi_span_split(&arguments, '\0', &program);
-    if (caller->service->is_sudo)
+    if (caller->service->kind == SERVICE_SUDO)
         describe_sudo(caller, arguments, cut);
     join(caller->action, sizeof caller->action, arguments);
     /* A huge argv[0] must not push the command out of sight unremarked. */
@@ -179,19 +179,19 @@ bool caller_is_remote(const struct attempt *attempt)
            pam_getenv(attempt->pamh, "SSH_CONNECTION") != NULL || fi_session_is_remote();
 }
 
+/* sshd is known by its PAM_TTY, since its service name can be changed. */
 struct fi_routes caller_routes(const struct attempt *attempt)
 {
-    const struct caller *const caller = &attempt->caller;
+    static const struct service other_network_server = {.routes = {{FI_ROUTE_NONE}}};
+    const struct service *service = attempt->caller.service;
 
-    if (attempt->settings.routes.order[0] != FI_ROUTE_NONE)
-        return attempt->settings.routes;
-    if (caller->is_sshd)
-        return (struct fi_routes){{FI_ROUTE_SSH}};
-    if (caller->names_remote_host)
-        return (struct fi_routes){{FI_ROUTE_NONE}};
-    if (caller->service->forwards)
-        return (struct fi_routes){{FI_ROUTE_AGENT, FI_ROUTE_LOCAL}};
-    return (struct fi_routes){{FI_ROUTE_LOCAL}};
+    if (attempt->caller.is_sshd)
+        service = fi_service_named("sshd");
+    else if (attempt->caller.names_remote_host)
+        service = &other_network_server;
+    else if (service->kind == SERVICE_SSHD)
+        service = fi_service_named("");
+    return fi_service_routes(service, &attempt->settings);
 }
 
 static bool shows_prompts(const struct caller *caller)
@@ -206,8 +206,8 @@ enum fi_pin_mode caller_pin_mode(const struct attempt *attempt)
     const struct caller *const caller = &attempt->caller;
     const enum fi_pin_setting setting = attempt->settings.pin;
     /* su takes its answers from standard input, which a script may be feeding. */
-    const bool fed =
-        caller->service->runs_command && !caller->service->is_sudo && isatty(STDIN_FILENO) != 1;
+    const bool fed = caller->service->runs_command && caller->service->kind != SERVICE_SUDO &&
+                     isatty(STDIN_FILENO) != 1;
 
     if (setting == FI_PIN_NEVER || attempt->settings.start_on_empty ||
         (setting == FI_PIN_BY_SERVICE && !shows_prompts(caller)))

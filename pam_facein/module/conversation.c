@@ -75,7 +75,7 @@ static bool ask_pin(void *context, const struct fi_event *event, const char *pro
         return take_only_answer(attempt, prompt, pin, fault);
     /* sudoers can replace the prompt too, which we cannot see; the last tries deserve a line. */
     if (attempt->caller.prompt_replaced ||
-        (attempt->caller.service->is_sudo && event->tries <= FI_PIN_RESERVE))
+        (attempt->caller.service->kind == SERVICE_SUDO && event->tries <= FI_PIN_RESERVE))
         conversation_say(attempt, PAM_TEXT_INFO, prompt);
     if (!conversation_ask(attempt, PAM_PROMPT_ECHO_OFF, prompt, pin->text, sizeof pin->text, fault))
         return false;
@@ -141,7 +141,8 @@ void conversation_explain(const struct attempt *attempt, const struct fi_fault *
     const char *message = attempt->public_message;
     char line[FI_LINE_SIZE] = "";
 
-    if (attempt->settings.quiet || (attempt->silent && !attempt->caller.service->is_sudo))
+    if (attempt->settings.quiet ||
+        (attempt->silent && attempt->caller.service->kind != SERVICE_SUDO))
         return;
     /* Under sshd anyone may be listening, so the cause goes to the log alone. */
     if (message == NULL && !attempt->caller.is_sshd && worth_saying(attempt, fault->reason))

@@ -4,12 +4,13 @@
 
 static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
 {
-    if (attempt->caller.service->forwards && fi_forwarding_is_missing())
+    if (fi_service_forwards(attempt->caller.service) && fi_forwarding_is_missing())
         return fi_forwarding_explain(fault, FI_NO_ROUTE);
     if (caller_is_remote(attempt))
         return fi_failf(fault, FI_NO_ROUTE,
                         "this session is remote, so a key plugged into this machine is not asked%s",
-                        attempt->caller.service->forwards ? "; connect with 'facein ssh'" : "");
+                        fi_service_forwards(attempt->caller.service) ? "; connect with 'facein ssh'"
+                                                                     : "");
     return !attempt->caller.mute || attempt->settings.quiet ||
            fi_failf(fault, FI_NO_ROUTE, "sudo-rs has no terminal on which to ask for the key");
 }

@@ -111,7 +111,8 @@ void check_sshd(struct findings *findings, const struct machine *machine)
 {
     const bool for_login = machine_enabled(machine, SERVICE_SSHD) != NULL;
     const struct service_state *const sudo = machine_enabled(machine, SERVICE_SUDO);
-    const bool for_sudo = sudo != NULL && settings_try_route(&sudo->settings, FI_ROUTE_AGENT, true);
+    const bool for_sudo =
+        sudo != NULL && fi_service_tries(fi_service_named("sudo"), &sudo->settings, FI_ROUTE_AGENT);
     struct sshd_settings sshd;
     struct fi_fault fault;
 

@@ -3,6 +3,7 @@
 #define FACEIN_CLI_DOCTOR_CHECKS_H
 
 #include "pam_facein/cli/doctor/findings.h"
+#include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/machine/people.h"
 
 /* What several checks need, read once. */

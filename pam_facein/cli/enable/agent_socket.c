@@ -13,14 +13,9 @@
     DROP_IN_HEADING "\n" MARK_NOTE "delete this file before going back to an sshd that lacks the " \
                     "setting\n" AGENT_SOCKET_SETTING "\n"
 
-static bool uses_agent(const struct service *service)
-{
-    return fi_service_named(service->stacks[0])->forwards;
-}
-
 static bool calls_for_it(const struct service *service)
 {
-    return service->kind == SERVICE_SSHD || uses_agent(service);
+    return service->kind == SERVICE_SSHD || fi_service_forwards(service);
 }
 
 static bool any_calls_for_it(const struct service *const *services, size_t count)
@@ -100,7 +95,8 @@ bool agent_socket_report(const struct service *service, const struct fi_settings
     struct sshd_settings settings;
     struct fi_fault fault;
 
-    if (!uses_agent(service) || !settings_try_route(own, FI_ROUTE_AGENT, true) || !sshd_installed())
+    if (!fi_service_forwards(service) || !fi_service_tries(service, own, FI_ROUTE_AGENT) ||
+        !sshd_installed())
         return false;
     if (!sshd_settings_read(&settings, &fault)) {
         cli_warn("cannot tell whether %s would reach a key over SSH: %s; run 'sshd -t', and mend "

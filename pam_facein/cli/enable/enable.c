@@ -9,6 +9,7 @@
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/live_test.h"
 #include "pam_facein/cli/enable/safeguards.h"
+#include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/enable/sudo_safeguards.h"
 #include "pam_facein/cli/ui/command.h"
@@ -31,13 +32,11 @@ struct job {
     bool sshd_only;
 };
 
-static bool can_reach_a_client(const struct fi_settings *settings, struct fi_fault *fault)
+static bool can_reach_a_client(const struct service *sshd, const struct fi_settings *settings,
+                               struct fi_fault *fault)
 {
-    const enum fi_route *route = settings->routes.order;
-
-    while (*route != FI_ROUTE_NONE && *route != FI_ROUTE_SSH && *route != FI_ROUTE_PASTE)
-        route++;
-    return route == settings->routes.order || *route != FI_ROUTE_NONE ||
+    return fi_service_tries(sshd, settings, FI_ROUTE_SSH) ||
+           fi_service_tries(sshd, settings, FI_ROUTE_PASTE) ||
            fi_failf(fault, FI_BAD_SETTING,
                     "routes= leaves sshd no way to reach a key; put routes=ssh under [sshd] in %s",
                     FI_CONFIGURATION_FILE);
@@ -133,7 +132,8 @@ static bool check_settings(struct step *step, struct fi_fault *fault)
 
     return plan->refresh ||
            (service_settings(&step->settings, plan->service, plan->arguments, fault) &&
-            (plan->service->kind != SERVICE_SSHD || can_reach_a_client(&step->settings, fault)));
+            (plan->service->kind != SERVICE_SSHD ||
+             can_reach_a_client(plan->service, &step->settings, fault)));
 }
 
 static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault)
@@ -190,7 +190,7 @@ static void describe(const struct enable_request *request, const struct step *st
            touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(plan));
     if (plan->mode.empty_enter)
         puts("  Press Enter with nothing typed to use the key; typed text is never its PIN.");
-    else if (service_is_blind(plan->service) && !touch)
+    else if (plan->service->prompts == FI_PROMPTS_BLIND && !touch)
         puts("  It shows no prompt: type the PIN if the key is attached, then Enter, then touch.");
     if (plan->service->kind == SERVICE_SUDO)
         puts(request->keep_sudo_cache

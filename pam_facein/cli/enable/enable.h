@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_ENABLE_ENABLE_H
 #define FACEIN_CLI_ENABLE_ENABLE_H
 
-#include "pam_facein/cli/machine/service.h"
+#include "pam_facein/cli/enable/state.h"
 
 struct enable_request {
     const struct service *services[SERVICES_MAX];

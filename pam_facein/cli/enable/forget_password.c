@@ -5,6 +5,7 @@
 #include "common/base/escape.h"
 #include "pam_facein/cli/enable/commands.h"
 #include "pam_facein/cli/enable/forgotten.h"
+#include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/machine/program.h"
 #include "pam_facein/cli/stack/buffer.h"

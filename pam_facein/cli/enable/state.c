@@ -1,4 +1,5 @@
-/* How a service stands, judged by what its stacks do and not by what was asked for. */
+#include "pam_facein/cli/enable/state.h"
+
 #include <string.h>
 #include <unistd.h>
 
@@ -101,15 +102,4 @@ bool service_state_read(struct service_state *state, const struct service *servi
         add_sshd_settings(state, &plan);
     state->drifted = state->managed && has_drifted(&plan);
     return state->enabled || service_settings(&state->settings, service, "", fault);
-}
-
-bool settings_try_route(const struct fi_settings *settings, enum fi_route route, bool by_default)
-{
-    const enum fi_route *const order = settings->routes.order;
-
-    for (size_t i = 0; i < FI_ROUTE_END && order[i] != FI_ROUTE_NONE; i++) {
-        if (order[i] == route)
-            return true;
-    }
-    return order[0] == FI_ROUTE_NONE && by_default;
 }

@@ -4,6 +4,7 @@
 #include "common/base/escape.h"
 #include "common/registry/registry.h"
 #include "common/registry/revoked.h"
+#include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/keys/commands.h"
 #include "pam_facein/cli/keys/registry_walk.h"
 #include "pam_facein/cli/machine/people.h"

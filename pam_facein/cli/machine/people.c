@@ -71,15 +71,12 @@ static enum answer ssh_keys_of(const struct account *account)
     return status.st_size > 0 ? ANSWER_YES : ANSWER_NO;
 }
 
-/* By default sshd has the route ssh alone; whatever serves the agent serves local too. */
 static bool serves(const struct fi_credential *key, const struct service *service,
                    const struct fi_settings *settings)
 {
-    const enum fi_route *route = settings->routes.order;
+    const struct fi_routes routes = fi_service_routes(service, settings);
+    const enum fi_route *route = routes.order;
 
-    if (*route == FI_ROUTE_NONE)
-        return fi_credential_serves(key,
-                                    service->kind == SERVICE_SSHD ? FI_ROUTE_SSH : FI_ROUTE_LOCAL);
     while (*route != FI_ROUTE_NONE && !fi_credential_serves(key, *route))
         route++;
     return *route != FI_ROUTE_NONE;

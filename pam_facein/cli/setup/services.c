@@ -64,8 +64,7 @@ static void warn_of_access(struct plan *plan, const struct machine *machine)
 /* No key can be tested for the others from here, so enable would refuse them. */
 static bool is_within_reach(const struct service *service)
 {
-    return !fi_session_is_remote() || service->kind == SERVICE_SSHD ||
-           fi_service_named(service->stacks[0])->forwards;
+    return !fi_session_is_remote() || service->kind == SERVICE_SSHD || fi_service_forwards(service);
 }
 
 /* Enter alone never changes the way into a server, or leaves a secret locked. */
@@ -157,7 +156,7 @@ static bool test_stands_for(const struct setup *setup, const struct choice *choi
     struct fi_fault fault;
 
     return setup->tested && choice->service->kind != SERVICE_SSHD && !fi_session_is_remote() &&
-           settings_try_route(&choice->state->settings, FI_ROUTE_LOCAL, true) &&
+           fi_service_tries(choice->service, &choice->state->settings, FI_ROUTE_LOCAL) &&
            strcmp(choice->state->settings.registry, setup->machine->settings.registry) == 0 &&
            person_load(&person, setup->account.name, &setup->machine->settings, &fault) &&
            person.administrator;

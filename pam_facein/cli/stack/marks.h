@@ -8,11 +8,19 @@
 #ifndef FACEIN_CLI_STACK_MARKS_H
 #define FACEIN_CLI_STACK_MARKS_H
 
-#include "pam_facein/cli/machine/service.h"
 #include "pam_facein/cli/stack/buffer.h"
+#include "pam_facein/cli/stack/stack.h"
 
 #define MARK_NOTE "# facein: "
 #define MARK_ADDED "#facein-added"
+
+/* What 'facein enable' is asked for, and records in the stack. */
+struct service_mode {
+    bool only;
+    bool touch;
+    bool empty_enter;
+    bool replace_u2f;
+};
 
 struct marks {
     bool present;

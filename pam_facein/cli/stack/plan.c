@@ -69,7 +69,7 @@ static void add_argument(struct stack_plan *plan, struct fi_span word)
 /* Arguments that somebody added to our present line, such as timeout=, are kept. */
 static void choose_arguments(struct stack_plan *plan, const struct stack_rule *line)
 {
-    const bool blind = service_is_blind(plan->service);
+    const bool blind = plan->service->prompts == FI_PROMPTS_BLIND;
     struct fi_span rest = fi_span_of(line != NULL ? line->arguments : "");
     struct fi_span word;
 

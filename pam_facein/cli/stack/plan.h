@@ -2,6 +2,7 @@
 #ifndef FACEIN_CLI_STACK_PLAN_H
 #define FACEIN_CLI_STACK_PLAN_H
 
+#include "common/settings/service.h"
 #include "pam_facein/cli/stack/edits.h"
 #include "pam_facein/cli/stack/marks.h"
 

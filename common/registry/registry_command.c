@@ -2,36 +2,17 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <pwd.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/formats/credential_line.h"
 #include "common/proof/challenge.h"
-#include "common/system/supervisor.h"
+#include "common/system/helper.h"
 
 #define NOBODY 65534
-#define INTERRUPT_CHECK_MS 100
-#define GRACE_MS 1000
-
-/* What the command writes. Both are held to the same limit. */
-enum stream {
-    OUTPUT,
-    ERRORS,
-    STREAMS
-};
-
-struct run {
-    struct fi_supervised command;
-    struct fi_file received[STREAMS];
-    int64_t deadline;
-    uint16_t seconds;
-};
 
 /* Every directory on the way is root's alone, so the name means the same file when it is run. */
 static bool check_program(const char *path, struct fi_fault *fault)
@@ -91,57 +72,13 @@ static bool choose_identity(struct fi_launch *launch, struct fi_fault *fault)
 }
 
 /* sudo blocks these signals while it authenticates, so Ctrl-C shows only as pending. */
-static bool interrupted(void)
+static bool interrupted(void *unused)
 {
     sigset_t pending;
 
+    (void)unused;
     return sigpending(&pending) == 0 &&
            (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGQUIT) == 1);
-}
-
-/* Takes all that a stream holds now. At its end, takes it off the watch. */
-static bool drain(struct pollfd *watch, struct fi_file *file, struct fi_fault *fault)
-{
-    while (watch->fd >= 0) {
-        const ssize_t got =
-            read(watch->fd, file->text + file->length, FI_CREDENTIAL_FILE_MAX + 1 - file->length);
-        if (got < 0)
-            return errno == EAGAIN ||
-                   fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot read its output");
-        file->length += (size_t)got;
-        if (file->length > FI_CREDENTIAL_FILE_MAX)
-            return fi_failf(fault, FI_REGISTRY_DOWN, "it wrote more than the limit of %zu KiB",
-                            FI_CREDENTIAL_FILE_MAX / 1024);
-        if (got == 0)
-            watch->fd = -1;
-    }
-    return true;
-}
-
-/* Reads until the command has ended. A process that it left behind is not waited for. */
-static bool collect(struct run *run, struct fi_fault *fault)
-{
-    struct pollfd watch[] = {
-        [OUTPUT] = {.fd = run->command.output, .events = POLLIN},
-        [ERRORS] = {.fd = run->command.errors, .events = POLLIN},
-        [STREAMS] = {.fd = run->command.supervisor.channel, .events = POLLIN},
-    };
-
-    do {
-        if (interrupted())
-            return fi_fail(fault, FI_CANCELLED);
-        if (fi_deadline_passed(run->deadline))
-            return fi_failf(fault, FI_REGISTRY_DOWN,
-                            "it did not finish within the registry_timeout of %u s", run->seconds);
-        if (poll(watch, FI_COUNT(watch), fi_deadline_left(run->deadline, INTERRUPT_CHECK_MS)) < 0 &&
-            errno != EINTR)
-            return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot wait for it");
-        for (size_t i = 0; i < STREAMS; i++) {
-            if (!drain(&watch[i], &run->received[i], fault))
-                return false;
-        }
-    } while (watch[STREAMS].revents == 0);
-    return true;
 }
 
 static void quote_last_complaint(const struct fi_file *errors, struct fi_fault *fault)
@@ -157,45 +94,35 @@ static void quote_last_complaint(const struct fi_file *errors, struct fi_fault *
         fi_append(fault->message, sizeof fault->message, ": %s", shown);
 }
 
-static bool supervise(struct run *run, const struct fi_launch *launch, struct fi_fault *fault)
-{
-    for (size_t i = 0; i < STREAMS; i++) {
-        run->received[i].text = calloc(FI_CREDENTIAL_FILE_MAX + 1, 1);
-        if (run->received[i].text == NULL)
-            return fi_fail(fault, FI_NO_MEMORY);
-    }
-    if (!fi_supervised_start(&run->command, launch, fault))
-        return false;
-    const bool ok = collect(run, fault) && fi_supervised_succeeded(&run->command, fault);
-    fi_supervised_end(&run->command, GRACE_MS);
-    if (!ok)
-        quote_last_complaint(&run->received[ERRORS], fault);
-    return ok;
-}
-
 bool fi_registry_command_run(struct fi_file *output, const char *path, const char *user,
                              uint16_t seconds, struct fi_fault *fault)
 {
-    char program[FI_PATH_SIZE], name[FI_USER_MAX + 1];
     char search_path[] = "PATH=/usr/sbin:/usr/bin:/sbin:/bin";
-    struct run run = {.deadline = fi_deadline_in(1000 * (int64_t)seconds), .seconds = seconds};
-    struct fi_launch launch = {
-        .arguments = (char *const[]){program, name, NULL},
-        .environment = (char *const[]){search_path, NULL},
-        .lifetime_ms = 1000 * seconds + GRACE_MS,
+    struct fi_helper helper = {
+        .launch = {.exec = execve,
+                   .arguments = (const char *const[]){path, user, NULL},
+                   .environment = (char *const[]){search_path, NULL},
+                   .seconds = seconds},
+        .limit = FI_CREDENTIAL_FILE_MAX,
+        .cancelled = interrupted,
     };
+    struct fi_reply reply;
 
     *output = (struct fi_file){0};
-    if (user[0] == '-' || !fi_span_copy(fi_span_of(user), name, sizeof name) ||
-        !fi_span_copy(fi_span_of(path), program, sizeof program))
+    if (user[0] == '-' || strlen(user) > FI_USER_MAX || strlen(path) >= FI_PATH_SIZE)
         return fi_failf(fault, FI_BAD_INPUT,
                         "it is not given a name that is too long or looks like an option");
-    const bool ok = check_program(path, fault) && choose_identity(&launch, fault) &&
-                    supervise(&run, &launch, fault);
-    if (ok)
-        *output = run.received[OUTPUT];
-    else
-        fi_file_free(&run.received[OUTPUT]);
-    fi_file_free(&run.received[ERRORS]);
-    return ok;
+    if (!check_program(path, fault) || !choose_identity(&helper.launch, fault))
+        return false;
+    if (fi_helper_run(&helper, &reply, fault)) {
+        *output = reply.output;
+        fi_file_free(&reply.errors);
+        return true;
+    }
+    if (reply.ending.kind == FI_TOO_LATE)
+        fi_failf(fault, FI_REGISTRY_DOWN, "it did not finish within the registry_timeout of %u s",
+                 seconds);
+    quote_last_complaint(&reply.errors, fault);
+    fi_reply_free(&reply);
+    return false;
 }

@@ -5,6 +5,7 @@
 #include <grp.h>
 #include <poll.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -13,6 +14,8 @@
 #include <unistd.h>
 
 #define MIB ((rlim_t)1024 * 1024)
+#define GRACE_MS 1000
+#define TIDY_UP_MS 500
 
 enum link {
     OUTPUT,
@@ -26,24 +29,15 @@ enum end {
     ENDS
 };
 
-/* The first one sent is the verdict. */
-struct report {
-    enum {
-        FAILED,
-        NOT_EXECUTED,
-        ENDED
-    } kind;
-    int value; /* errno, or the wait status if ENDED */
-};
-
 /* From here to supervise(), code runs after fork() and makes only async-signal-safe calls. */
 
-static _Noreturn void leave(int channel, struct report report)
+/* The first ending that is sent is the verdict. */
+static _Noreturn void leave(struct fi_ending ending)
 {
-    _exit(send(channel, &report, sizeof report, MSG_NOSIGNAL) == sizeof report ? 0 : 1);
+    _exit(send(FI_CHANNEL_FD, &ending, sizeof ending, MSG_NOSIGNAL) == sizeof ending ? 0 : 1);
 }
 
-/* Or whoever runs su could choose at which call the program fails. */
+/* Low limits, set by whoever runs su, would let them choose at which call the program fails. */
 static bool lift_limits(void)
 {
     static const struct {
@@ -84,22 +78,41 @@ static bool reset_signals(void)
     return sigemptyset(&none) == 0 && sigprocmask(SIG_SETMASK, &none, NULL) == 0;
 }
 
-static _Noreturn void execute(const struct fi_launch *launch)
+static bool stand_apart(const struct fi_launch *launch)
 {
     umask(022);
-    if (setpgid(0, 0) != 0 || setresgid(launch->gid, launch->gid, launch->gid) != 0 ||
-        setresuid(launch->uid, launch->uid, launch->uid) != 0 || chdir("/") != 0 ||
+    return setpgid(0, 0) == 0 && setresgid(launch->gid, launch->gid, launch->gid) == 0 &&
+           setresuid(launch->uid, launch->uid, launch->uid) == 0 && chdir("/") == 0;
+}
+
+static _Noreturn void execute(const struct fi_launch *launch)
+{
+    char *const *arguments;
+
+    if ((!launch->attached && !stand_apart(launch)) ||
         fcntl(FI_CHANNEL_FD, F_SETFD, FD_CLOEXEC) != 0 || !reset_signals())
-        leave(FI_CHANNEL_FD, (struct report){FAILED, errno});
-    execve(launch->arguments[0], launch->arguments, launch->environment);
-    leave(FI_CHANNEL_FD, (struct report){NOT_EXECUTED, errno});
+        leave((struct fi_ending){FI_NOT_KNOWN, errno});
+    /* exec changes nothing, whatever its prototype says. */
+    memcpy(&arguments, &launch->arguments, sizeof arguments);
+    launch->exec(arguments[0], arguments, launch->environment);
+    leave((struct fi_ending){FI_NOT_EXECUTED, errno});
 }
 
 /* The host may have had 0 to 3 closed, so each descriptor first moves out of their way. */
-static bool arrange_descriptors(int links[LINKS][ENDS])
+static bool arrange_descriptors(const struct fi_launch *launch, int links[LINKS][ENDS])
 {
-    int sources[] = {open("/dev/null", O_RDONLY), links[OUTPUT][CHILD], links[ERRORS][CHILD],
-                     links[CHANNEL][CHILD]};
+    const int null = open("/dev/null", O_RDWR);
+    /* A rescue shell may have no /dev. */
+    const int nothing = null < 0 && launch->attached ? STDIN_FILENO : null;
+    const int output = links[OUTPUT][CHILD];
+    const int errors[] = {
+        [FI_ERRORS_APART] = links[ERRORS][CHILD],
+        [FI_ERRORS_IN_OUTPUT] = output,
+        [FI_ERRORS_SHOWN] = STDERR_FILENO,
+        [FI_DIALOGUE] = nothing,
+    };
+    int sources[] = {launch->streams == FI_DIALOGUE ? output : nothing, output,
+                     errors[launch->streams], links[CHANNEL][CHILD]};
 
     for (int fd = 0; fd <= FI_CHANNEL_FD; fd++) {
         if (sources[fd] < 0 || (sources[fd] = fcntl(sources[fd], F_DUPFD, FI_CHANNEL_FD + 1)) < 0)
@@ -136,32 +149,45 @@ static _Noreturn void supervise(const struct fi_launch *launch, int links[LINKS]
     struct pollfd watch[] = {{.fd = FI_CHANNEL_FD, .events = POLLIN}, {.events = POLLIN}};
     int status;
 
-    if (!arrange_descriptors(links))
+    if (!arrange_descriptors(launch, links))
         _exit(1);
-    if (!leave_caller(launch) || (watch[1].fd = watch_children()) < 0)
-        leave(FI_CHANNEL_FD, (struct report){FAILED, errno});
+    if ((!launch->attached && !leave_caller(launch)) || (watch[1].fd = watch_children()) < 0)
+        leave((struct fi_ending){FI_NOT_KNOWN, errno});
     const pid_t pid = _Fork();
     if (pid == 0)
         execute(launch);
     if (pid < 0)
-        leave(FI_CHANNEL_FD, (struct report){FAILED, errno});
-    const int error = poll(watch, FI_COUNT(watch), launch->lifetime_ms) < 0 ? errno : 0;
+        leave((struct fi_ending){FI_NOT_KNOWN, errno});
+    const int lifetime = launch->seconds > 0 ? 1000 * launch->seconds + GRACE_MS : -1;
+    const int error = poll(watch, FI_COUNT(watch), lifetime) < 0 ? errno : 0;
+    /* A program that shares the terminal gets a moment to restore it. */
+    if (launch->attached && kill(pid, SIGTERM) == 0)
+        poll(&watch[1], 1, TIDY_UP_MS);
     /* Until it is reaped, its pid names nothing else. It may not have made its group yet. */
     if (kill(pid, SIGKILL) != 0 || (kill(-pid, SIGKILL) != 0 && errno != ESRCH) ||
         waitpid(pid, &status, 0) != pid)
-        leave(FI_CHANNEL_FD, (struct report){FAILED, errno});
-    leave(FI_CHANNEL_FD,
-          error != 0 ? (struct report){FAILED, error} : (struct report){ENDED, status});
+        leave((struct fi_ending){FI_NOT_KNOWN, errno});
+    if (error != 0)
+        leave((struct fi_ending){FI_NOT_KNOWN, error});
+    leave(WIFEXITED(status) ? (struct fi_ending){FI_EXITED, WEXITSTATUS(status)}
+                            : (struct fi_ending){FI_KILLED, WTERMSIG(status)});
 }
 
-/* Not pipes: under a screen locker, any process of the user could write to one through /proc. */
-static bool open_links(int links[LINKS][ENDS])
+/*
+ * Under a screen locker, any process of the user could write to a pipe through /proc, so a stream
+ * is a socket. An attached program gets the pipe that scripts expect: /dev/stdout opens no socket.
+ */
+static bool open_stream(const struct fi_launch *launch, int ends[ENDS])
 {
-    return socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, links[OUTPUT]) == 0 &&
-           socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, links[ERRORS]) == 0 &&
-           socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, links[CHANNEL]) == 0 &&
-           fcntl(links[OUTPUT][HOST], F_SETFL, O_NONBLOCK) == 0 &&
-           fcntl(links[ERRORS][HOST], F_SETFL, O_NONBLOCK) == 0;
+    return (launch->attached ? pipe2(ends, O_CLOEXEC)
+                             : socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends)) == 0 &&
+           fcntl(ends[HOST], F_SETFL, O_NONBLOCK) == 0;
+}
+
+static bool open_links(const struct fi_launch *launch, int links[LINKS][ENDS])
+{
+    return open_stream(launch, links[OUTPUT]) && open_stream(launch, links[ERRORS]) &&
+           socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, links[CHANNEL]) == 0;
 }
 
 static void close_links(int links[LINKS][ENDS], enum end end)
@@ -196,7 +222,7 @@ bool fi_supervised_start(struct fi_supervised *program, const struct fi_launch *
 {
     int links[LINKS][ENDS] = {{-1, -1}, {-1, -1}, {-1, -1}};
     pid_t pid = -1;
-    const bool ok = (open_links(links) && fork_supervisor(&pid, launch, links)) ||
+    const bool ok = (open_links(launch, links) && fork_supervisor(&pid, launch, links)) ||
                     fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot start it");
 
     close_links(links, CHILD);
@@ -205,30 +231,28 @@ bool fi_supervised_start(struct fi_supervised *program, const struct fi_launch *
     if (pid < 0)
         close_links(links, HOST);
     else if (!ok)
-        fi_supervised_end(program, 0);
+        fi_supervised_end(program);
     return ok;
 }
 
-bool fi_supervised_succeeded(const struct fi_supervised *program, struct fi_fault *fault)
+bool fi_supervised_succeeded(const struct fi_supervised *program, struct fi_ending *ending,
+                             struct fi_fault *fault)
 {
-    struct report report;
-
-    if (recv(program->supervisor.channel, &report, sizeof report, MSG_DONTWAIT) != sizeof report)
+    if (recv(program->supervisor.channel, ending, sizeof *ending, MSG_DONTWAIT) != sizeof *ending)
         return fi_failf(fault, FI_SYSTEM_ERROR, "its exit status was lost");
-    if (report.kind != ENDED) {
-        errno = report.value;
-        return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot %s it",
-                             report.kind == NOT_EXECUTED ? "execute" : "start");
-    }
-    if (!WIFEXITED(report.value))
-        return fi_failf(fault, FI_SYSTEM_ERROR, "killed by signal %d", WTERMSIG(report.value));
-    return WEXITSTATUS(report.value) == 0 ||
-           fi_failf(fault, FI_SYSTEM_ERROR, "exit status %d", WEXITSTATUS(report.value));
+    if (ending->kind == FI_KILLED)
+        return fi_failf(fault, FI_SYSTEM_ERROR, "killed by signal %d", ending->value);
+    if (ending->kind == FI_EXITED)
+        return ending->value == 0 ||
+               fi_failf(fault, FI_SYSTEM_ERROR, "exit status %d", ending->value);
+    errno = ending->value;
+    return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot %s it",
+                         ending->kind == FI_NOT_EXECUTED ? "execute" : "start");
 }
 
-void fi_supervised_end(struct fi_supervised *program, int grace_milliseconds)
+void fi_supervised_end(struct fi_supervised *program)
 {
-    fi_child_end(&program->supervisor, grace_milliseconds);
+    fi_child_end(&program->supervisor, GRACE_MS);
     close(program->output);
     close(program->errors);
     program->output = program->errors = -1;

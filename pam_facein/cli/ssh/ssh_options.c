@@ -1,20 +1,18 @@
 #include "pam_facein/cli/ssh/ssh_options.h"
 
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/system/helper.h"
 #include "common/system/process.h"
 #include "pam_facein/cli/ssh/session.h"
 
 #define LETTERS_WITH_VALUE "BDEFIJLOPQRSWbceilmopw"
 #define REPORT_MAX ((size_t)1024 * 1024)
 #define COMMAND_LINE_MAX 16384
-#define NOT_STARTED 127
 
 void arguments_add(struct arguments *list, const char *format, ...)
 {
@@ -162,28 +160,26 @@ static bool read_report(struct ssh_settings *settings, struct fi_span report)
     return ok;
 }
 
-static bool capture(struct fi_file *output, const struct arguments *list, struct fi_fault *fault)
+static bool capture(struct fi_reply *report, const struct arguments *list, struct fi_fault *fault)
 {
-    int ends[2];
-    int status = 0;
+    const struct fi_helper ssh = {
+        .launch = {.exec = execvpe,
+                   .arguments = (const char *const *)list->items,
+                   .environment = environ,
+                   .streams = FI_ERRORS_SHOWN,
+                   .attached = true},
+        .limit = REPORT_MAX,
+    };
 
-    if (list->failed || pipe2(ends, O_CLOEXEC) != 0)
+    if (list->failed)
         return fi_fail(fault, FI_SYSTEM_ERROR);
-    const pid_t pid = fork();
-    if (pid == 0) {
-        if (dup2(ends[1], STDOUT_FILENO) >= 0)
-            execvp(list->items[0], list->items);
-        _exit(NOT_STARTED);
-    }
-    close(ends[1]);
-    const bool read = fi_file_read(output, ends[0], "ssh's settings", REPORT_MAX, fault);
-    close(ends[0]);
-    if (pid < 0 || waitpid(pid, &status, 0) != pid)
-        return fi_fail(fault, FI_SYSTEM_ERROR);
-    if (WIFEXITED(status) && WEXITSTATUS(status) == NOT_STARTED)
+    if (fi_helper_run(&ssh, report, fault))
+        return true;
+    if (fi_reply_not_run(report))
         return fi_failf(fault, FI_SYSTEM_ERROR, "cannot run ssh; install OpenSSH 8.9 or later");
-    return read && (status == 0 || fi_failf(fault, FI_BAD_INPUT,
-                                            "ssh refused its arguments or its configuration"));
+    if (report->ending.kind == FI_NOT_KNOWN)
+        return fi_fail_at(fault, "ssh -G");
+    return fi_failf(fault, FI_BAD_INPUT, "ssh refused its arguments or its configuration");
 }
 
 /* ssh reports these whether they are set or not. Without them, the user's set-up is unknown. */
@@ -198,18 +194,18 @@ bool ssh_settings_query(struct ssh_settings *settings, const struct ssh_command 
                         struct fi_fault *fault)
 {
     struct arguments list = {0};
-    struct fi_file report = {0};
+    struct fi_reply report = {0};
 
     arguments_add(&list, "ssh");
     arguments_add(&list, "-GT"); /* -T, or ssh remarks on a terminal that it will not use */
     arguments_add(&list, "-F%s", session_path(SESSION_USER_CONFIG).text);
     arguments_extend(&list, &command->rest);
     const bool ok = capture(&report, &list, fault) &&
-                    (read_report(settings, fi_file_span(&report)) ||
+                    (read_report(settings, fi_file_span(&report.output)) ||
                      fi_failf(fault, FI_BAD_INPUT, "an ssh setting is longer than %d bytes",
                               SSH_VALUE_SIZE - 1)) &&
                     is_a_report(settings, fault);
-    fi_file_free(&report);
+    fi_reply_free(&report);
     arguments_free(&list);
     return ok;
 }

@@ -1,17 +1,14 @@
 /* Asking through GnuPG's pinentry, which speaks the line-based Assuan protocol. */
 #include "pam_facein/cli/ui/display.h"
 
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <sodium.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "common/base/encoding.h"
+#include "common/system/supervisor.h"
 
 #define LINE_SIZE 1000 /* Assuan's limit */
 #define POLL_MS 50
@@ -133,26 +130,19 @@ static bool converse(const struct pinentry *pinentry)
 
 bool pinentry_ask(const struct question *question, struct fi_fault *fault)
 {
-    int ends[2];
+    /* Off the terminal, a pinentry that has no window to show fails instead of drawing on ssh's. */
+    const struct fi_launch launch = {.exec = execvpe,
+                                     .arguments = (const char *const[]){"pinentry", NULL},
+                                     .environment = environ,
+                                     .streams = FI_DIALOGUE,
+                                     .uid = geteuid(),
+                                     .gid = getegid()};
+    struct fi_supervised program;
 
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+    if (!fi_supervised_start(&program, &launch, fault))
         return fi_fail(fault, FI_CONVERSATION_FAILED);
-    const pid_t pid = fork();
-    if (pid == 0) {
-        /* With no terminal, one that has no window to show fails instead of drawing on ssh's. */
-        if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && setsid() >= 0 &&
-            dup2(ends[1], STDIN_FILENO) >= 0 && dup2(ends[1], STDOUT_FILENO) >= 0 &&
-            dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDERR_FILENO) >= 0)
-            execlp("pinentry", "pinentry", (char *)NULL);
-        _exit(1);
-    }
-    close(ends[1]);
-    const bool ok = converse(&(struct pinentry){ends[0], question, fault});
-    close(ends[0]);
-    if (pid > 0) {
-        kill(pid, SIGKILL);
-        waitpid(pid, NULL, 0);
-    }
+    const bool ok = converse(&(struct pinentry){program.output, question, fault});
+    fi_supervised_end(&program);
     if (!ok && question->pin != NULL)
         sodium_memzero(question->pin, sizeof *question->pin);
     return ok;

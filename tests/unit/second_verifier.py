@@ -146,8 +146,8 @@ def message(challenge, binding):
     return b"SSHSIG" + b"".join(map(str32, fields))
 
 
-def transcript_digest(suite, key, *rest):
-    fields = b"facein-proof-v1", bytes([suite.number]), key_id(suite, key), key, *rest
+def transcript_digest(suite, key, *rest, tag=b"facein-proof-v1"):
+    fields = tag, bytes([suite.number]), key_id(suite, key), key, *rest
     return sha512(b"".join(map(str32, fields)))
 
 

@@ -4,7 +4,7 @@ import re
 import unittest
 from pathlib import Path
 
-from second_verifier import SUITES, Refused, from_line, to_line, verify
+from second_verifier import SUITES, Refused, from_line, to_line, transcript_digest, verify
 
 PAGE = Path(__file__).resolve().parents[2] / "man/facein-protocol.7"
 
@@ -40,6 +40,13 @@ class VectorChecks:
         for label, value in verify(**self.sound).items():
             self.assertEqual(value.hex(), self.vector[label], label)
 
+    def test_k_follows_from_the_random_bytes(self):
+        suite = self.sound["suite"]
+        *fields, random, w, k = (bytes.fromhex(self.vector[label]) for label in (
+            "public key", "M", "authData", "R", "random bytes", "w", "k"))
+        digest = transcript_digest(suite, *fields, random + w, tag=b"facein-nonce-v1")
+        self.assertEqual(suite.reduce(digest), suite.integer(k))
+
     def test_altered_proof(self):
         proof = from_line("FACEIN-P:", self.sound["line"])
         for at in (0, 1, 17, 18, -101, -97, -96, -65, -64, -33, -32, -1):
@@ -67,6 +74,14 @@ class Eddsa(VectorChecks, unittest.TestCase):
 
     def test_another_host(self):
         self.refuses("binding", host_keys=[bytes(32)])
+
+
+class Refusal(unittest.TestCase):
+    def test_no_touch(self):
+        vector = read_vector("a refusal")
+        with self.assertRaisesRegex(Refused, "flags"):
+            verify(SUITES["eddsa"], bytes.fromhex(vector["public key"]), vector["RP ID"],
+                   from_line("FACEIN-C:", vector["challenge line"]), vector["proof line"])
 
 
 if __name__ == "__main__":

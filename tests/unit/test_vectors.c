@@ -1,5 +1,7 @@
 /* The worked vectors, read from facein-protocol(7) itself. */
+#include "common/base/clock.h"
 #include "common/base/encoding.h"
+#include "common/verifier/verifier.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/forge.h"
 
@@ -35,14 +37,21 @@ static void expect(const char *label, const void *bytes, size_t length)
     ck_assert_msg(memcmp(stated, bytes, length) == 0, "%s differs", label);
 }
 
-static struct forge read_vector(const struct fi_suite *suite)
+/* The real prover draws the page's bytes, and so must arrive at the page's k. */
+int __wrap_getentropy(void *out, size_t length)
+{
+    ck_assert_uint_eq(load(out, length, "random bytes"), length);
+    return 0;
+}
+
+static struct forge read_vector(const char *name, const struct fi_suite *suite)
 {
     struct forge forge = {0};
     struct fi_credential *const credential = &forge.signer.credential;
     char heading[40] = "";
     uint8_t key[FI_POINT_MAX];
 
-    fi_append(heading, sizeof heading, ".Ss Vector for %s\n", suite->name);
+    fi_append(heading, sizeof heading, ".Ss Vector for %s\n", name);
     vector = strstr(content_of(CHECKOUT "/man/facein-protocol.7"), heading);
     ck_assert_ptr_nonnull(vector);
     const size_t length = load(key, sizeof key, "public key");
@@ -51,13 +60,12 @@ static struct forge read_vector(const struct fi_suite *suite)
     SUCCEEDS(
         fi_challenge_parse(&forge.challenge, fi_span_of(text_of("challenge line").text), &fault));
     SUCCEEDS(fi_proof_parse(&forge.proof, fi_span_of(text_of("proof line").text), &fault));
-    forge.signature.length = load(forge.signature.bytes, sizeof forge.signature.bytes, "signature");
     return forge;
 }
 
 TEST_ROWS(the_lines_hold_what_the_page_says, SUITES)
 {
-    const struct forge forge = read_vector(suites[row]);
+    const struct forge forge = read_vector(suites[row]->name, suites[row]);
     struct fi_message message;
     uint8_t bytes[FI_LINE_SIZE];
     struct line line;
@@ -81,16 +89,18 @@ TEST_ROWS(the_lines_hold_what_the_page_says, SUITES)
 TEST_ROWS(the_provers_steps_give_the_stated_values, SUITES)
 {
     const struct fi_suite *const suite = suites[row];
-    struct forge forge = read_vector(suite);
+    struct forge forge = read_vector(suite->name, suite);
     const struct signed_data data = forge_signed_data(&forge);
     struct fi_scalar k, c, u;
     struct fi_point point;
     uint8_t digest[FI_WIDE_SIZE];
 
+    forge.signature.length = load(forge.signature.bytes, sizeof forge.signature.bytes, "signature");
     expect("authData", data.bytes, FI_AUTH_DATA_SIZE);
     expect("SHA-256(M)", data.bytes + FI_AUTH_DATA_SIZE, 32);
     ck_assert(library_accepts(&forge.signer.credential, &data, &forge.signature));
     ck_assert(forge_prove_honestly(&forge) && forge_statement(&forge));
+    ck_assert(strcmp(forge_line(&forge).text, text_of("proof line").text) == 0);
     expect("R", forge.proof.r.bytes, 32);
     expect("Base", forge.statement.base.bytes, suite->point_size);
     expect("Y", forge.statement.target.bytes, suite->point_size);
@@ -104,4 +114,21 @@ TEST_ROWS(the_provers_steps_give_the_stated_values, SUITES)
     ck_assert(suite->reduce(&c, digest) && suite->respond(&u, &k, &c, &forge.witness));
     expect("c", c.bytes, FI_SCALAR_SIZE);
     expect("u", u.bytes, FI_SCALAR_SIZE);
+}
+
+TEST(a_proof_that_holds_is_refused_without_a_touch)
+{
+    struct forge forge = read_vector("a refusal", suites[1]);
+    const struct fi_credentials credentials = {.items = &forge.signer.credential, .count = 1};
+    struct fi_verifier verifier = {.challenge = forge.challenge,
+                                   .credentials = &credentials,
+                                   .deadline = fi_deadline_in(600000),
+                                   .read_only = true,
+                                   .open = true};
+    struct fi_fault refusal;
+
+    forge.signer.credential.resident = true;
+    ck_assert(forge_holds(&forge));
+    ck_assert(!fi_verifier_finish(&verifier, fi_span_of(text_of("proof line").text), &refusal));
+    ck_assert_int_eq(refusal.reason, FI_NO_PRESENCE);
 }

@@ -103,18 +103,14 @@ enum fi_receipt fi_event_receive(int channel, struct fi_event *event, int wait_m
     return receipt;
 }
 
-static bool has_challenge(const struct fi_request *request)
-{
-    return request->operation != FI_OPERATION_INSPECT;
-}
-
 bool fi_request_send(int channel, const struct fi_request *request)
 {
     uint8_t bytes[PACKET_MAX];
     char challenge[FI_LINE_SIZE] = "";
     struct fi_writer packet = fi_writer_over(bytes, sizeof bytes);
     struct fi_event event = fi_event_of(FI_EVENT_CREDENTIAL);
-    bool ok = !has_challenge(request) || fi_challenge_format(&request->challenge, challenge);
+    bool ok = fi_traits(request->operation)->no_challenge ||
+              fi_challenge_format(&request->challenge, challenge);
 
     fi_write_u8(&packet, REQUEST_VERSION);
     fi_write_u8(&packet, (uint8_t)request->operation);
@@ -173,7 +169,7 @@ bool fi_request_receive(int channel, struct fi_request *request, struct fi_crede
     const uint8_t count = fi_read_u8(&reader);
     return version == REQUEST_VERSION && fi_read_done(&reader) &&
            request->pin_mode <= FI_PIN_MODE_SEEN &&
-           (!has_challenge(request) ||
+           (fi_traits(request->operation)->no_challenge ||
             fi_challenge_parse(&request->challenge, fi_span_of(challenge), &fault)) &&
            receive_credentials(channel, credentials, count);
 }

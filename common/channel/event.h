@@ -63,6 +63,17 @@ enum fi_event_type {
     FI_EVENT_NEW_PIN = 14,    /* to a worker only: set this PIN first */
 };
 
+struct fi_operation_traits {
+    enum fi_event_type result; /* the event that ends it well */
+    bool no_challenge;
+    bool signs_here;     /* an attached key signs the challenge with an enrolled credential */
+    bool may_set_pin;    /* FI_EVENT_OFFER_PIN is expected */
+    bool describes_keys; /* FI_EVENT_KEY is expected, even of a key that is blocked */
+};
+
+/* An unknown operation has no traits, and the prover refuses it. */
+const struct fi_operation_traits *fi_traits(enum fi_operation operation);
+
 enum fi_ability {
     FI_KEY_ANSWERED = 0x01,
     FI_KEY_TAKES_PIN = 0x02,

@@ -22,12 +22,6 @@ struct call {
     bool unlocking;
 };
 
-void fi_pin_set(struct fi_pin *pin, const char *text)
-{
-    sodium_memzero(pin, sizeof *pin);
-    memcpy(pin->text, text, strnlen(text, sizeof pin->text - 1));
-}
-
 const struct fi_credential *fi_event_credential(const struct fi_event *event,
                                                 const struct fi_request *request)
 {
@@ -78,7 +72,7 @@ static bool answer(struct call *call, const struct fi_event *event, const char *
 {
     const bool expected =
         call->request->pin_mode != FI_PIN_MODE_NEVER && !call->asked &&
-        (event->type == FI_EVENT_NEED_PIN || call->request->operation == FI_OPERATION_CREATE);
+        (event->type == FI_EVENT_NEED_PIN || fi_traits(call->request->operation)->may_set_pin);
     struct fi_event reply = fi_event_of(FI_EVENT_PIN);
     struct fi_pin pin = {""};
 
@@ -120,7 +114,7 @@ static bool handle(struct call *call, const struct fi_event *event, struct fi_fa
     if (event->type == FI_EVENT_NEED_PIN || event->type == FI_EVENT_OFFER_PIN)
         return answer(call, event, sentence.text, fault);
     if (sentence.text[0] == '\0' &&
-        (event->type != FI_EVENT_KEY || call->request->operation != FI_OPERATION_INSPECT))
+        (event->type != FI_EVENT_KEY || !fi_traits(call->request->operation)->describes_keys))
         return fi_fail(fault, FI_PROVER_FAULT);
     /* The time for a touch begins only once the key is unlocked. */
     if (event->type == FI_EVENT_PLUG_IN && event->detail == FI_ON_ITS_SCREEN && !call->unlocking) {
@@ -129,13 +123,6 @@ static bool handle(struct call *call, const struct fi_event *event, struct fi_fa
     }
     dialogue->show(dialogue->context, event, sentence.text);
     return true;
-}
-
-static enum fi_event_type result_type(enum fi_operation operation)
-{
-    if (operation == FI_OPERATION_CREATE)
-        return FI_EVENT_CREDENTIAL;
-    return operation == FI_OPERATION_INSPECT ? FI_EVENT_DONE : FI_EVENT_PROOF;
 }
 
 bool fi_prover_converse(int channel, const struct fi_request *request,
@@ -152,7 +139,7 @@ bool fi_prover_converse(int channel, const struct fi_request *request,
     for (size_t count = 0; count < EVENTS_MAX; count++) {
         if (!await(&call, result, fault))
             return false;
-        if (result->type == result_type(request->operation))
+        if (result->type == fi_traits(request->operation)->result)
             return true;
         if (!handle(&call, result, fault))
             return false;

@@ -22,8 +22,6 @@ struct fi_dialogue {
     bool (*cancelled)(void *context);
 };
 
-void fi_pin_set(struct fi_pin *pin, const char *text);
-
 /* True if the prover gave the result that the operation calls for. Result holds its last event. */
 FI_CHECKED bool fi_prover_call(const struct fi_request *request, const struct fi_dialogue *dialogue,
                                struct fi_event *result, struct fi_fault *fault);

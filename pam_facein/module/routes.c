@@ -38,9 +38,9 @@ bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation
         .operation = operation,
         .channel = attempt->route,
         /* Only a key that is attached here can be given a PIN that is typed here. */
-        .pin_mode = operation == FI_OPERATION_PROVE ? caller_pin_mode(attempt) : FI_PIN_MODE_NEVER,
+        .pin_mode = fi_traits(operation)->signs_here ? caller_pin_mode(attempt) : FI_PIN_MODE_NEVER,
         .timeout = attempt->settings.timeout,
-        .wait = operation == FI_OPERATION_PROVE ? attempt->settings.wait : 0,
+        .wait = fi_traits(operation)->signs_here ? attempt->settings.wait : 0,
         .challenge = *exchange->challenge,
         .credentials = exchange->credentials,
     };

@@ -22,7 +22,7 @@ static const struct operation {
 static bool came_by_its_route(const struct fi_request *request)
 {
     const bool bound_here =
-        request->operation == FI_OPERATION_PROVE && fi_route_is_bound(request->channel);
+        fi_traits(request->operation)->signs_here && fi_route_is_bound(request->channel);
 
     return request->challenge.route == request->channel && request->binding.present == bound_here;
 }

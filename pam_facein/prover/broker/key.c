@@ -161,7 +161,7 @@ static void note_failure(struct key *key, const struct fi_event *event)
     if (reason == FI_ALREADY_ENROLLED || reason == FI_FOREIGN_KEY)
         key->answer.credential = event->credential;
     if (reason == FI_PIN_NEEDED && key->state == KEY_WORKING && !key->pin_follows &&
-        key->request->operation == FI_OPERATION_PROVE)
+        fi_traits(key->request->operation)->signs_here)
         key_set_aside(key);
     else
         key_release(key, reason);
@@ -178,7 +178,7 @@ static void note_report(struct key *key, const struct fi_event *event)
 
 bool key_hear(struct key *key, struct fi_event *event)
 {
-    const bool proving = key->request->operation == FI_OPERATION_PROVE;
+    const bool proving = fi_traits(key->request->operation)->signs_here;
     const bool probing = key->state == KEY_PROBING;
     const bool working = key->state == KEY_WORKING;
     const bool identifying =

@@ -35,7 +35,7 @@ static bool ask_caller(const struct key *key, enum fi_event_type type)
     struct pollfd watch = {.fd = FI_CHANNEL_FD, .events = POLLIN | POLLRDHUP};
     struct fi_event question = fi_event_of(type);
 
-    if (key->request->operation == FI_OPERATION_PROVE)
+    if (fi_traits(key->request->operation)->signs_here)
         question.credential = key->answer.credential;
     question.tries = key->tries;
     question.detail = key->shortest_pin;
@@ -108,7 +108,7 @@ void work_with_pin(struct broker *broker, struct key *key, enum fi_event_type qu
     for (size_t i = 0; i < broker->count; i++)
         broker->keys[i].pin_follows = &broker->keys[i] == key;
     broker_release_others(broker, key);
-    if (key->state == KEY_READY && broker->request->operation == FI_OPERATION_PROVE)
+    if (key->state == KEY_READY && fi_traits(broker->request->operation)->signs_here)
         release_unless_pin_may_be_asked(broker, key);
     /* Another prompt may have spent its tries meanwhile. */
     if (key->state == KEY_READY && key->tries < before.tries && key->tries <= FI_PIN_RESERVE)

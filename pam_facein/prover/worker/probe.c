@@ -55,7 +55,7 @@ static bool accept_as_own(const struct question *question, const struct statemen
 {
     const struct fi_request *const request = question->worker->request;
     /* Where no PIN is at stake a key's word will do, since the proof is checked anyway. */
-    const bool believed = statement->only_choice && request->operation == FI_OPERATION_PROVE &&
+    const bool believed = statement->only_choice && fi_traits(request->operation)->signs_here &&
                           request->pin_mode == FI_PIN_MODE_NEVER;
 
     if (!believed &&

@@ -37,7 +37,7 @@ static uint8_t abilities(const struct worker *worker)
 
 static struct fi_event report(const struct worker *worker, bool pin_follows)
 {
-    const bool tries_matter = pin_follows || worker->request->operation != FI_OPERATION_PROVE ||
+    const bool tries_matter = pin_follows || !fi_traits(worker->request->operation)->signs_here ||
                               (worker->answer.verdict != FI_NOT_MINE && must_verify(worker));
     const uint8_t tries = tries_matter ? worker_pin_tries(worker) : FI_UNKNOWN;
 
@@ -52,7 +52,7 @@ static struct fi_event probe_failure(struct worker *worker, int error)
 
     /* Such a key can do no work, but it can still be described. */
     if ((reason == FI_PIN_BLOCKED || reason == FI_PIN_REPLUG) &&
-        worker->request->operation == FI_OPERATION_INSPECT) {
+        fi_traits(worker->request->operation)->describes_keys) {
         worker->answer = (struct fi_answer){FI_CANNOT_TELL, FI_UNKNOWN, reason};
         return report(worker, false);
     }
@@ -72,7 +72,7 @@ static struct fi_event examine(struct worker *worker, bool pin_follows)
     worker->link->probing = false;
     if (error != FIDO_OK)
         return probe_failure(worker, error);
-    if (worker->request->operation == FI_OPERATION_CREATE) {
+    if (fi_traits(worker->request->operation)->may_set_pin) {
         struct fi_event rule = fi_event_of(FI_EVENT_OFFER_PIN);
         rule.detail = worker->traits.shortest_pin;
         fi_event_send(worker->link->broker, &rule);
@@ -154,7 +154,7 @@ static struct fi_event obey(struct worker *worker, const struct fi_event *comman
     }
     /* After a PIN the cue waits for the key, so that a wrong PIN does not ask for a touch. */
     worker->link->cue_when_blinking = has_pin;
-    return worker->request->operation == FI_OPERATION_CREATE
+    return fi_traits(worker->request->operation)->result == FI_EVENT_CREDENTIAL
                ? create_unless_enrolled(worker, &holder)
                : prove(worker, &holder);
 }
@@ -176,7 +176,7 @@ static struct fi_event serve(struct worker *worker, int broker, bool pin_follows
         if (!fi_event_send(broker, &result))
             _exit(0);
         /* This is done while the user types. */
-        if (worker->candidates != 0 && worker->request->operation == FI_OPERATION_PROVE &&
+        if (worker->candidates != 0 && fi_traits(worker->request->operation)->signs_here &&
             must_verify(worker) && !load_pin_protocol())
             return fi_event_error(FI_SYSTEM_ERROR);
         if (fi_event_receive(broker, &command, -1) != FI_RECEIVED)

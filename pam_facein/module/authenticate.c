@@ -13,6 +13,14 @@
 /* Time for typing a PIN or pasting a proof, on top of the settings' own. */
 #define PROMPT_SECONDS 300
 
+static const struct route *const route_table[FI_ROUTE_END] = {
+    [FI_ROUTE_LOCAL] = &route_local,
+    [FI_ROUTE_AGENT] = &route_agent,
+    [FI_ROUTE_SSH] = &route_ssh,
+    [FI_ROUTE_PASTE] = &route_paste,
+    [FI_ROUTE_SSH_AGENT] = &route_ssh_agent,
+};
+
 /* Whether the user has credentials, and if not, why. */
 struct standing {
     bool loaded;
@@ -65,6 +73,24 @@ static void explain_standing(const struct attempt *attempt, const struct standin
         *fault = standing->fault;
 }
 
+static bool run_exchange(struct attempt *attempt, const struct route *route,
+                         struct fi_verifier *verifier, struct fi_fault *fault)
+{
+    struct exchange exchange = {
+        attempt, &verifier->challenge, verifier->credentials, "", {.channel = -1}};
+    bool verified = false;
+
+    if (!fi_challenge_describe(&verifier->challenge, attempt->user, attempt->caller.service_name,
+                               attempt->caller.action, fault))
+        return false;
+    if (!fi_verifier_begin(verifier, fault))
+        return false;
+    if (route->exchange(&exchange, fault))
+        verified = fi_verifier_finish(verifier, fi_span_of(exchange.answer), fault);
+    fi_prover_end(&exchange.prover);
+    return verified;
+}
+
 static bool challenge_and_verify(struct attempt *attempt, const struct route *route,
                                  const struct fi_credentials *credentials, struct fi_fault *fault)
 {
@@ -79,14 +105,8 @@ static bool challenge_and_verify(struct attempt *attempt, const struct route *ro
         .deadline = fi_deadline_in(
             1000 * (int64_t)(settings->wait + 2 * settings->timeout + PROMPT_SECONDS)),
     };
-    struct exchange exchange = {attempt, &verifier.challenge, credentials, "", {.channel = -1}};
+    const bool verified = run_exchange(attempt, route, &verifier, fault);
 
-    const bool verified =
-        fi_challenge_describe(&verifier.challenge, attempt->user, attempt->caller.service_name,
-                              attempt->caller.action, fault) &&
-        fi_verifier_begin(&verifier, fault) && route->exchange(&exchange, fault) &&
-        fi_verifier_finish(&verifier, fi_span_of(exchange.answer), fault);
-    fi_prover_end(&exchange.prover);
     attempt_note_key(attempt, verifier.credential);
     attempt->flags = verifier.flags;
     if (verifier.state_failed)
@@ -97,17 +117,22 @@ static bool challenge_and_verify(struct attempt *attempt, const struct route *ro
 
 static bool try_route(struct attempt *attempt, struct fi_fault *fault)
 {
-    const struct route *const route = route_numbered(attempt->route);
+    const struct route *const route = route_table[attempt->route];
     struct fi_credentials usable = {0};
+    bool verified = false;
 
-    const bool verified =
-        route->open(attempt, fault) &&
-        fi_credentials_select(&usable, &attempt->credentials, attempt->route, fault) &&
-        (usable.count > 0 || route->public ||
-         fi_failf(fault, FI_NO_ROUTE,
-                  "no enrolled credential can serve route %s; see 'facein list --json'",
-                  fi_route_name(attempt->route))) &&
-        challenge_and_verify(attempt, route, &usable, fault);
+    if (!route->open(attempt, fault))
+        return false;
+    if (!fi_credentials_select(&usable, &attempt->credentials, attempt->route, fault))
+        goto out;
+    if (usable.count == 0 && !route->public) {
+        fi_failf(fault, FI_NO_ROUTE,
+                 "no enrolled credential can serve route %s; see 'facein list --json'",
+                 fi_route_name(attempt->route));
+        goto out;
+    }
+    verified = challenge_and_verify(attempt, route, &usable, fault);
+out:
     fi_credentials_free(&usable);
     return verified;
 }
@@ -150,7 +175,7 @@ static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
             telling = attempt->route;
         }
         /* A public route that was skipped must not silence what a key then says. */
-        if (ends && !route_numbered(attempt->route)->public)
+        if (ends && !route_table[attempt->route]->public)
             attempt->public_message = NULL;
         if (ends)
             break;
@@ -175,10 +200,12 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     struct fi_damage mistakes = {.report = audit_damage, .context = attempt};
     struct standing standing;
 
-    if (!history_open(attempt, fault) ||
-        !fi_settings_load(&attempt->settings, attempt->caller.service_name, argv,
-                          argc > 0 ? (size_t)argc : 0, &mistakes, fault) ||
-        !learn_user(attempt, fault))
+    if (!history_open(attempt, fault))
+        return false;
+    if (!fi_settings_load(&attempt->settings, attempt->caller.service_name, argv,
+                          argc > 0 ? (size_t)argc : 0, &mistakes, fault))
+        return false;
+    if (!learn_user(attempt, fault))
         return false;
     if (attempt->history != NULL && attempt->history->settled)
         return fi_fail(fault, attempt->history->reason);
@@ -187,7 +214,7 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     load_credentials(attempt, &standing);
     if (try_routes(attempt, fault))
         return true;
-    /* Only now, so that a stranger cannot tell by the prompts who is enrolled. */
+    /* A lack of keys is reported last, so that the prompts do not show who is enrolled. */
     if (!any_in_force(&attempt->credentials))
         explain_standing(attempt, &standing, fault);
     else if (fault->reason == FI_FOREIGN_KEY && standing.damage.outage.reason == FI_REGISTRY_DOWN)

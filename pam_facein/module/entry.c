@@ -30,11 +30,12 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
     struct attempt attempt = {
         .pamh = pamh, .silent = ((unsigned int)flags & PAM_SILENT) != 0, .user = ""};
     struct fi_fault outcome = {FI_SYSTEM_ERROR, ""};
-    int code = PAM_SUCCESS;
+    int code = PAM_SYSTEM_ERR;
 
     caller_describe(&attempt.caller, pamh);
     if (authenticate(&attempt, argc, argv, &outcome)) {
         outcome.reason = FI_VERIFIED;
+        code = PAM_SUCCESS;
     } else {
         code = failure_code(&attempt, outcome.reason);
         conversation_explain(&attempt, &outcome);

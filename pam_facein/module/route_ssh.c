@@ -32,8 +32,9 @@ static bool exchange_ssh(struct exchange *exchange, struct fi_fault *fault)
 
     if (!fi_host_keys_load(&attempt->host_keys, attempt->settings.host_keys, fault))
         return false;
-    if (!fi_challenge_format(exchange->challenge, challenge) ||
-        !fi_append(prompt, sizeof prompt, "%s" FI_LOGIN_PROMPT "%s]: ",
+    if (!fi_challenge_format(exchange->challenge, challenge))
+        return fi_fail(fault, FI_SYSTEM_ERROR);
+    if (!fi_append(prompt, sizeof prompt, "%s" FI_LOGIN_PROMPT "%s]: ",
                    skipping_can_only_fail(attempt) ? FI_LOGIN_KEY_REQUIRED : "", challenge))
         return fi_fail(fault, FI_SYSTEM_ERROR);
     return exchange_by_prompt(exchange, prompt, fault);

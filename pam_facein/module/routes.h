@@ -27,7 +27,7 @@ extern const struct route route_ssh;
 extern const struct route route_paste;
 extern const struct route route_ssh_agent;
 
-const struct route *route_numbered(enum fi_route number);
+/* exchange.c */
 /* Has the prover answer. The socket is an agent's, or "". */
 FI_CHECKED bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation,
                                      const char *socket, struct fi_fault *fault);

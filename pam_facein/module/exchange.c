@@ -1,3 +1,4 @@
+/* What the routes share: asking the prover, asking by a prompt, and finding an agent. */
 #include "pam_facein/module/routes.h"
 
 #include <string.h>
@@ -5,19 +6,6 @@
 #include "common/channel/prompts.h"
 #include "common/system/forwarding.h"
 #include "common/system/process.h"
-
-static const struct route *const routes[FI_ROUTE_END] = {
-    [FI_ROUTE_LOCAL] = &route_local,
-    [FI_ROUTE_AGENT] = &route_agent,
-    [FI_ROUTE_SSH] = &route_ssh,
-    [FI_ROUTE_PASTE] = &route_paste,
-    [FI_ROUTE_SSH_AGENT] = &route_ssh_agent,
-};
-
-const struct route *route_numbered(enum fi_route number)
-{
-    return routes[number];
-}
 
 void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential)
 {

@@ -6,6 +6,8 @@
 #include "common/proof/credential.h"
 
 #define FI_SK_BLOB_MAX 512
+#define FI_SK_ECDSA "sk-ecdsa-sha2-nistp256@openssh.com"
+#define FI_SK_ED25519 "sk-ssh-ed25519@openssh.com"
 
 /* NULL unless the name is that of a plain sk key type. */
 const struct fi_suite *fi_sk_suite(struct fi_bytes type);

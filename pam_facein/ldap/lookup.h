@@ -21,7 +21,7 @@ struct lookup {
     int64_t started; /* by wall_clock */
 };
 
-/* main.c */
+/* runtime.c */
 void remark(const char *message); /* to stderr and syslog */
 int64_t wall_clock(void);         /* milliseconds since 1970, or 0 */
 

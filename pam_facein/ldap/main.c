@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <syslog.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "common/base/escape.h"
@@ -18,19 +17,6 @@
 
 #define USAGE "usage: facein-ldap USER\nPrints the user's credential lines; see facein-ldap(8).\n"
 #define EXIT_USAGE 2
-
-void remark(const char *message)
-{
-    fprintf(stderr, "facein-ldap: %s\n", message);
-    syslog(LOG_WARNING, "%s", message);
-}
-
-int64_t wall_clock(void)
-{
-    struct timespec now;
-
-    return clock_gettime(CLOCK_REALTIME, &now) == 0 ? now.tv_sec * 1000 + now.tv_nsec / 1000000 : 0;
-}
 
 /* So that root, trying it by hand, sees what a login would and refreshes the cache. */
 static bool leave_root(struct fi_fault *fault)

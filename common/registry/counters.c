@@ -17,30 +17,30 @@ static bool read_number(struct fi_span *line, const char *prefix, uint64_t max, 
            fi_span_number(word, max, out);
 }
 
-bool fi_counter_parse(struct fi_counter_file *usage, struct fi_span text)
+bool fi_counter_parse(struct fi_counter_file *stored, struct fi_span text)
 {
     struct fi_lines lines = fi_lines_over(text);
     struct fi_span line, word;
     uint64_t counter, last_use;
 
-    *usage = (struct fi_counter_file){0};
+    *stored = (struct fi_counter_file){0};
     if (!fi_lines_next(&lines, &line) || !fi_span_word(&line, &word) ||
         !fi_span_is_caseless(word, TAG) || !read_number(&line, "counter=", UINT32_MAX, &counter) ||
         !read_number(&line, "last-use=", INT64_MAX, &last_use))
         return false;
-    *usage = (struct fi_counter_file){(uint32_t)counter, (int64_t)last_use};
+    *stored = (struct fi_counter_file){(uint32_t)counter, (int64_t)last_use};
     return true;
 }
 
-bool fi_counter_read(struct fi_counter_file *usage, const struct fi_directory *state,
+bool fi_counter_read(struct fi_counter_file *stored, const struct fi_directory *state,
                      const struct fi_key_id *id, struct fi_fault *fault)
 {
     const struct fi_key_id_text name = fi_key_id_text(id);
     struct fi_file file;
 
-    *usage = (struct fi_counter_file){0};
+    *stored = (struct fi_counter_file){0};
     const bool ok = fi_trusted_read_in(&file, state, name.text, FILE_MAX, fault) &&
-                    (file.text == NULL || fi_counter_parse(usage, fi_file_span(&file)) ||
+                    (file.text == NULL || fi_counter_parse(stored, fi_file_span(&file)) ||
                      fi_failf(fault, FI_FILE_DAMAGED, "%s is damaged; the next login replaces it",
                               fi_shown(fi_path_in(state->path, name.text).text).text));
     fi_file_free(&file);

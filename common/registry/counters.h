@@ -11,8 +11,8 @@ struct fi_counter_file {
     int64_t last_use; /* seconds since 1970 */
 };
 
-FI_CHECKED bool fi_counter_parse(struct fi_counter_file *usage, struct fi_span text);
-FI_CHECKED bool fi_counter_read(struct fi_counter_file *usage, const struct fi_directory *state,
+FI_CHECKED bool fi_counter_parse(struct fi_counter_file *stored, struct fi_span text);
+FI_CHECKED bool fi_counter_read(struct fi_counter_file *stored, const struct fi_directory *state,
                                 const struct fi_key_id *id, struct fi_fault *fault);
 /* Stores the present time and the larger of this counter and the stored one. */
 FI_CHECKED bool fi_counter_record(const char *state_directory, const struct fi_key_id *id,

@@ -15,10 +15,10 @@ static void note_counters(struct fi_verifier *verifier)
                            &verifier->state_fault))
         verifier->state_failed = true;
     for (size_t i = 0; i < credentials->count; i++) {
-        struct fi_counter_file usage;
-        if (!fi_counter_read(&usage, &state, &credentials->items[i].id, &verifier->state_fault))
+        struct fi_counter_file stored;
+        if (!fi_counter_read(&stored, &state, &credentials->items[i].id, &verifier->state_fault))
             verifier->state_failed = true;
-        verifier->counters[i] = usage.counter;
+        verifier->counters[i] = stored.counter;
     }
     fi_directory_close(&state);
 }

@@ -1,3 +1,11 @@
+/*
+ * A jump in a PAM control counts rules, so adding or dropping one changes every jump across it.
+ *
+ * lay_out() first fixes start[i], the new position of the lines for old rule i: any of FaceIn's
+ * that go before it, then its own. A jump of n from rule i meant rule i + 1 + n, so from new line
+ * l it becomes start[i + 1 + n] - l - 1. It thus lands on FaceIn where it landed on the rule that
+ * FaceIn precedes. A jump that overshot the last rule overshoots it by as much as before.
+ */
 #include "pam_facein/cli/stack/rewrite.h"
 
 #include <string.h>

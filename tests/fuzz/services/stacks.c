@@ -1,4 +1,5 @@
 /* PAM stacks, and the marks by which 'facein enable' records what it replaced. */
+#include "pam_facein/cli/machine/service.h"
 #include "pam_facein/cli/stack/plan.h"
 #include "pam_facein/cli/stack/simulator.h"
 #include "tests/fuzz/support/fuzz.h"

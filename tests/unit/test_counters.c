@@ -18,6 +18,7 @@ static void start(int suite)
 static void prepare(struct login *login, uint32_t counter)
 {
     login_prepare(login, &forge, FI_ROUTE_LOCAL);
+    login->verifier.state_directory = FI_STATE_DIRECTORY;
     login->verifier.read_only = false;
     login->forge.proof.counter = counter;
 }
@@ -38,7 +39,7 @@ static struct fi_counter_file stored(void)
     return usage;
 }
 
-TEST_ROWS(a_counter_must_rise, SUITES)
+ROOT_TEST_ROWS(a_counter_must_rise, SUITES)
 {
     const time_t before = time(NULL);
 
@@ -56,7 +57,7 @@ TEST_ROWS(a_counter_must_rise, SUITES)
     FAILS(log_in(1), FI_COUNTER_ROLLBACK);
 }
 
-TEST_ROWS(a_counter_that_is_always_zero_works, SUITES)
+ROOT_TEST_ROWS(a_counter_that_is_always_zero_works, SUITES)
 {
     start(row);
     SUCCEEDS(log_in(0));
@@ -64,7 +65,7 @@ TEST_ROWS(a_counter_that_is_always_zero_works, SUITES)
     ck_assert_int_gt(stored().last_use, 0);
 }
 
-TEST(a_counter_belongs_to_the_public_key)
+ROOT_TEST(a_counter_belongs_to_the_public_key)
 {
     start(0);
     SUCCEEDS(log_in(9));
@@ -74,7 +75,7 @@ TEST(a_counter_belongs_to_the_public_key)
     SUCCEEDS(log_in(1));
 }
 
-TEST_ROWS(a_refused_proof_with_a_huge_counter_stores_nothing, SUITES)
+ROOT_TEST_ROWS(a_refused_proof_with_a_huge_counter_stores_nothing, SUITES)
 {
     start(row);
     prepare(&last, 1);
@@ -88,7 +89,7 @@ TEST_ROWS(a_refused_proof_with_a_huge_counter_stores_nothing, SUITES)
     SUCCEEDS(log_in(1));
 }
 
-TEST(a_read_only_round_checks_but_stores_nothing)
+ROOT_TEST(a_read_only_round_checks_but_stores_nothing)
 {
     start(0);
     SUCCEEDS(log_in(5));
@@ -99,7 +100,7 @@ TEST(a_read_only_round_checks_but_stores_nothing)
     ck_assert_uint_eq(stored().counter, 5);
 }
 
-TEST_ROWS(logins_that_end_out_of_order_raise_no_alarm, SUITES)
+ROOT_TEST_ROWS(logins_that_end_out_of_order_raise_no_alarm, SUITES)
 {
     static struct login slow;
 
@@ -113,7 +114,7 @@ TEST_ROWS(logins_that_end_out_of_order_raise_no_alarm, SUITES)
     ck_assert_uint_eq(stored().counter, 7);
 }
 
-TEST(parallel_writers_leave_the_maximum)
+ROOT_TEST(parallel_writers_leave_the_maximum)
 {
     int status;
 
@@ -127,7 +128,7 @@ TEST(parallel_writers_leave_the_maximum)
     ck_assert_uint_eq(stored().counter, 12);
 }
 
-TEST_ROWS(unsafe_state_is_reported_and_locks_nobody_out, (size_t)2 * SPOILINGS)
+ROOT_TEST_ROWS(unsafe_state_is_reported_and_locks_nobody_out, (size_t)2 * SPOILINGS)
 {
     start(row % SUITES);
     SUCCEEDS(log_in(5));
@@ -140,7 +141,7 @@ TEST_ROWS(unsafe_state_is_reported_and_locks_nobody_out, (size_t)2 * SPOILINGS)
     ck_assert_int_eq(last.verifier.state_fault.reason, FI_FILE_UNSAFE);
 }
 
-TEST_ROWS(an_unprivileged_caller_checks_but_cannot_store, SUITES)
+ROOT_TEST_ROWS(an_unprivileged_caller_checks_but_cannot_store, SUITES)
 {
     start(row);
     SUCCEEDS(log_in(5));
@@ -153,7 +154,7 @@ TEST_ROWS(an_unprivileged_caller_checks_but_cannot_store, SUITES)
     ck_assert_uint_eq(stored().counter, 5);
 }
 
-TEST(a_damaged_file_is_reported_and_replaced)
+ROOT_TEST(a_damaged_file_is_reported_and_replaced)
 {
     start(0);
     SUCCEEDS(log_in(5));
@@ -164,7 +165,7 @@ TEST(a_damaged_file_is_reported_and_replaced)
     ck_assert_uint_eq(stored().counter, 2);
 }
 
-TEST(a_file_that_cannot_be_read_is_not_written_over)
+ROOT_TEST(a_file_that_cannot_be_read_is_not_written_over)
 {
     start(0);
     SUCCEEDS(log_in(5));

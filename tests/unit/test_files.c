@@ -42,7 +42,7 @@ static int open_descriptors(void)
     return count;
 }
 
-TEST_ROWS(modes_and_owners_do_not_depend_on_the_caller, 2)
+ROOT_TEST_ROWS(modes_and_owners_do_not_depend_on_the_caller, 2)
 {
     files_reset();
     umask(row == 0 ? 0 : 0777);
@@ -55,7 +55,7 @@ TEST_ROWS(modes_and_owners_do_not_depend_on_the_caller, 2)
     ck_assert_int_eq(status_of(DIRECTORY "/.lock").st_mode, S_IFREG | 0600);
 }
 
-TEST_ROWS(every_step_of_a_path_must_be_roots_alone, (size_t)3 * SPOILINGS)
+ROOT_TEST_ROWS(every_step_of_a_path_must_be_roots_alone, (size_t)3 * SPOILINGS)
 {
     static const char *const steps[] = {TARGET, DIRECTORY, SCRATCH "/a"};
 
@@ -68,7 +68,7 @@ TEST_ROWS(every_step_of_a_path_must_be_roots_alone, (size_t)3 * SPOILINGS)
     ck_assert_int_eq(open_descriptors(), before);
 }
 
-TEST_ROWS(the_lock_and_temporary_names_must_be_too, (size_t)2 * SPOILINGS)
+ROOT_TEST_ROWS(the_lock_and_temporary_names_must_be_too, (size_t)2 * SPOILINGS)
 {
     const char *const path = row < SPOILINGS ? DIRECTORY "/.lock" : DIRECTORY "/.new";
 
@@ -80,7 +80,7 @@ TEST_ROWS(the_lock_and_temporary_names_must_be_too, (size_t)2 * SPOILINGS)
     ck_assert(exists(path) && !exists(SCRATCH "/nowhere"));
 }
 
-TEST(odd_paths_are_refused_and_absent_ones_are_empty)
+ROOT_TEST(odd_paths_are_refused_and_absent_ones_are_empty)
 {
     struct fi_directory directory;
 
@@ -99,7 +99,7 @@ TEST(odd_paths_are_refused_and_absent_ones_are_empty)
     FAILS(fi_file_read(&file, -1, "closed", 10, &fault), FI_FILE_UNREADABLE);
 }
 
-TEST(a_held_lock_stops_writers_but_not_readers)
+ROOT_TEST(a_held_lock_stops_writers_but_not_readers)
 {
     struct fi_locked_directory holder;
 
@@ -113,7 +113,7 @@ TEST(a_held_lock_stops_writers_but_not_readers)
     close(inherited);
 }
 
-TEST(a_reader_keeps_the_old_file_and_a_crashs_remains_are_cleared)
+ROOT_TEST(a_reader_keeps_the_old_file_and_a_crashs_remains_are_cleared)
 {
     start();
     const int reader = open(TARGET, O_RDONLY);
@@ -124,7 +124,7 @@ TEST(a_reader_keeps_the_old_file_and_a_crashs_remains_are_cleared)
     ck_assert(!exists(DIRECTORY "/.new"));
 }
 
-TEST(a_write_that_fails_halfway_leaves_the_old_file)
+ROOT_TEST(a_write_that_fails_halfway_leaves_the_old_file)
 {
     start();
     signal(SIGXFSZ, SIG_IGN);
@@ -135,7 +135,7 @@ TEST(a_write_that_fails_halfway_leaves_the_old_file)
     ck_assert_str_eq(content_of(TARGET), "old");
 }
 
-TEST(removal_refuses_a_link_and_reports_failure)
+ROOT_TEST(removal_refuses_a_link_and_reports_failure)
 {
     start();
     ck_assert_int_eq(symlink(TARGET, DIRECTORY "/link"), 0);
@@ -147,7 +147,7 @@ TEST(removal_refuses_a_link_and_reports_failure)
     SUCCEEDS(fi_atomic_remove(&locked.directory, "absent", &fault));
 }
 
-TEST(a_link_is_named_and_a_fifo_is_not_waited_for)
+ROOT_TEST(a_link_is_named_and_a_fifo_is_not_waited_for)
 {
     start();
     ck_assert(symlink(TARGET, DIRECTORY "/link") == 0 && mkfifo(DIRECTORY "/fifo", 0644) == 0);
@@ -159,7 +159,7 @@ TEST(a_link_is_named_and_a_fifo_is_not_waited_for)
     alarm(0);
 }
 
-TEST_ROWS(a_batch_refuses_an_unsafe_name, SPOILINGS)
+ROOT_TEST_ROWS(a_batch_refuses_an_unsafe_name, SPOILINGS)
 {
     struct fi_batch batch;
 
@@ -170,7 +170,7 @@ TEST_ROWS(a_batch_refuses_an_unsafe_name, SPOILINGS)
     fi_batch_end(&batch);
 }
 
-TEST(a_batch_publishes_nothing_that_a_crash_left)
+ROOT_TEST(a_batch_publishes_nothing_that_a_crash_left)
 {
     struct fi_batch batch;
 

@@ -19,7 +19,7 @@ static void check_first_two(const struct fi_credential *items)
     ck_assert_uint_eq(items[1].expires, 20250301);
 }
 
-TEST(the_registry_and_revoked_list_open_whole)
+ROOT_TEST(the_registry_and_revoked_list_open_whole)
 {
     struct fi_credentials list = {0};
     struct fi_damage damage = {0};
@@ -59,7 +59,7 @@ TEST(the_usage_file_opens_whole)
     ck_assert(usage.counter == 41 && usage.last_use == 1767225600);
 }
 
-TEST(the_configuration_opens_whole)
+ROOT_TEST(the_configuration_opens_whole)
 {
     struct fi_settings settings;
     struct fi_damage damage = {0};

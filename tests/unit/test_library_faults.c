@@ -195,7 +195,6 @@ TEST(no_challenge_is_open_without_randomness)
     const struct forge forge = forge_new(&fi_eddsa);
     struct login login;
 
-    files_reset();
     login_prepare(&login, &forge, FI_ROUTE_LOCAL);
     calls_before_fault = 0;
     FAILS(fi_verifier_begin(&login.verifier, &fault), FI_SYSTEM_ERROR);
@@ -254,7 +253,7 @@ TEST(eddsa_refuses_the_identity_as_target)
     ck_assert(!forge_statement(&forge));
 }
 
-TEST(lack_of_memory_is_not_taken_for_a_damaged_line)
+ROOT_TEST(lack_of_memory_is_not_taken_for_a_damaged_line)
 {
     struct fi_credential credential = signer_new(&fi_es256).credential;
     struct fi_credentials list = {0};

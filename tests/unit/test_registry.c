@@ -33,7 +33,7 @@ static void start(void)
     SUCCEEDS(add_new());
 }
 
-TEST(a_key_is_added_once_for_one_user_and_removed)
+ROOT_TEST(a_key_is_added_once_for_one_user_and_removed)
 {
     start();
     FAILS(fi_registry_add(USERS, "alice", &key, &fault), FI_ALREADY_ENROLLED);
@@ -47,7 +47,7 @@ TEST(a_key_is_added_once_for_one_user_and_removed)
     ck_assert(!exists(ALICE));
 }
 
-TEST(a_credential_that_would_not_read_back_is_not_stored)
+ROOT_TEST(a_credential_that_would_not_read_back_is_not_stored)
 {
     files_reset();
     key = signer_new(&fi_eddsa).credential;
@@ -56,7 +56,7 @@ TEST(a_credential_that_would_not_read_back_is_not_stored)
     ck_assert(!exists(ALICE));
 }
 
-TEST(odd_user_names_reach_no_file)
+ROOT_TEST(odd_user_names_reach_no_file)
 {
     const char *const names[] = {"",
                                  ".",
@@ -85,7 +85,7 @@ TEST(odd_user_names_reach_no_file)
         SUCCEEDS(load(others[i]) && list.count == 0);
 }
 
-TEST_ROWS(anything_unsafe_on_the_way_denies, (size_t)4 * SPOILINGS)
+ROOT_TEST_ROWS(anything_unsafe_on_the_way_denies, (size_t)4 * SPOILINGS)
 {
     static const char *const paths[] = {ALICE, USERS, FI_ETC_DIRECTORY, REVOKED_FILE};
 
@@ -98,7 +98,7 @@ TEST_ROWS(anything_unsafe_on_the_way_denies, (size_t)4 * SPOILINGS)
     FAILS(add_new(), FI_FILE_UNSAFE);
 }
 
-TEST(what_cannot_be_read_is_not_unenrolled)
+ROOT_TEST(what_cannot_be_read_is_not_unenrolled)
 {
     start();
     ck_assert(chmod(ALICE, 0600) == 0 && seteuid(NOBODY) == 0);
@@ -111,7 +111,7 @@ TEST(what_cannot_be_read_is_not_unenrolled)
     FAILS(fi_registry_explain(&list, &damage, &fault), FI_FILE_DAMAGED);
 }
 
-TEST(edits_keep_damaged_lines_and_comments)
+ROOT_TEST(edits_keep_damaged_lines_and_comments)
 {
     static const char kept[] = "\xef\xbb\xbf# mine\r\n\r\nfacein1 es256 label=\"cut\nfacein9 x";
     char text[2048] = "";
@@ -128,7 +128,7 @@ TEST(edits_keep_damaged_lines_and_comments)
     ck_assert_str_eq(content_of(ALICE) + sizeof kept - 1, "\n# end");
 }
 
-TEST(parallel_edits_lose_nothing)
+ROOT_TEST(parallel_edits_lose_nothing)
 {
     int status;
 
@@ -145,7 +145,7 @@ TEST(parallel_edits_lose_nothing)
     SUCCEEDS(load("alice") && list.count == 12 && fi_credentials_find(&list, &first) == NULL);
 }
 
-TEST(labels_are_numbered_without_splitting_a_character)
+ROOT_TEST(labels_are_numbered_without_splitting_a_character)
 {
     start();
     SUCCEEDS(add_new());
@@ -159,7 +159,7 @@ TEST(labels_are_numbered_without_splitting_a_character)
     ck_assert_str_eq(key.label + 58, "A-2");
 }
 
-TEST(the_stated_limits_hold)
+ROOT_TEST(the_stated_limits_hold)
 {
     char line[FI_CREDENTIAL_LINE_SIZE], text[32768] = "";
 
@@ -182,7 +182,7 @@ TEST(the_stated_limits_hold)
     CONTAINS(fault.message, "256 KiB");
 }
 
-TEST(a_revoked_key_counts_for_nobody_and_cannot_return)
+ROOT_TEST(a_revoked_key_counts_for_nobody_and_cannot_return)
 {
     struct fi_credentials live = {0};
 
@@ -202,7 +202,7 @@ TEST(a_revoked_key_counts_for_nobody_and_cannot_return)
     FAILS(fi_registry_add(USERS, "bob", &key, &fault), FI_REVOKED);
 }
 
-TEST(expiry_and_routes_are_explained)
+ROOT_TEST(expiry_and_routes_are_explained)
 {
     struct fi_credentials live = {0};
 
@@ -215,7 +215,7 @@ TEST(expiry_and_routes_are_explained)
     fi_credentials_free(&live);
 }
 
-TEST(a_damaged_revoked_list_denies_everyone)
+ROOT_TEST(a_damaged_revoked_list_denies_everyone)
 {
     start();
     for (size_t digits = 1; digits <= 34; digits += digits == 31 ? 2 : 1) {
@@ -227,7 +227,7 @@ TEST(a_damaged_revoked_list_denies_everyone)
     CONTAINS(fault.message, REVOKED_FILE ":1: ");
 }
 
-TEST_ROWS(files_read_the_same_however_they_are_saved, SAVINGS)
+ROOT_TEST_ROWS(files_read_the_same_however_they_are_saved, SAVINGS)
 {
     char ids[128] = "";
 

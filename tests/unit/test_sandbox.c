@@ -1,6 +1,7 @@
 /* What a worker that a key had taken over could and could not do. */
 #include <errno.h>
 #include <fcntl.h>
+#include <grp.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -9,7 +10,7 @@
 #include <unistd.h>
 
 #include "pam_facein/prover/sandbox.h"
-#include "support/unit.h"
+#include "support/files.h"
 
 #define USER 1000
 
@@ -77,14 +78,15 @@ static _Noreturn void confine_and_wait(const struct caller *caller, int channel)
 {
     char byte = '.';
 
-    if (setresgid(caller->real, caller->effective_group, caller->effective_group) == 0 &&
-        setresuid(caller->real, caller->effective, caller->effective) == 0 && sandbox_enter() &&
-        write(channel, &byte, 1) == 1)
+    if (setgroups(1, &(gid_t){4242}) == 0 &&
+        setresgid(caller->real, caller->effective_group, caller->effective_group) == 0 &&
+        setresuid(caller->real, caller->effective, caller->effective) == 0 &&
+        prctl(PR_SET_DUMPABLE, 1) == 0 && sandbox_enter() && write(channel, &byte, 1) == 1)
         _exit(read(channel, &byte, 1) != 0);
     _exit(1);
 }
 
-TEST_ROWS(no_lent_id_is_kept, FI_COUNT(callers))
+ROOT_TEST_ROWS(no_lent_id_is_kept, FI_COUNT(callers))
 {
     char text[4096] = "";
     char path[64] = "";
@@ -103,6 +105,12 @@ TEST_ROWS(no_lent_id_is_kept, FI_COUNT(callers))
               callers[row].ids);
     CONTAINS(text, expected);
     CONTAINS(text, "CapPrm:\t0000000000000000");
+    CONTAINS(text, "NoNewPrivs:\t1");
+    /* Only root can drop groups, and an ordinary caller's are its own. */
+    ck_assert_int_eq(strstr(text, "Groups:\t4242") != NULL,
+                     callers[row].real != 0 && callers[row].effective != 0);
+    /* The kernel gives an undumpable process's files to root. */
+    ck_assert_int_eq(status_of(path).st_uid, 0);
     close(ends[0]);
     ck_assert(waitpid(child, NULL, 0) == child);
 }

@@ -14,7 +14,7 @@ static bool load(const char *service, const char *const *arguments, size_t count
     return fi_settings_load(&settings, service, arguments, count, &damage, &fault);
 }
 
-TEST(the_defaults_are_strict)
+ROOT_TEST(the_defaults_are_strict)
 {
     files_reset();
     SUCCEEDS(load("sudo", NULL, 0));
@@ -26,7 +26,7 @@ TEST(the_defaults_are_strict)
     ck_assert(settings.registry_command[0] == '\0' && settings.registry_timeout == 10);
 }
 
-TEST(each_setting_is_read)
+ROOT_TEST(each_setting_is_read)
 {
     static const enum fi_route order[] = {FI_ROUTE_PASTE, FI_ROUTE_SSH_AGENT, FI_ROUTE_SSH,
                                           FI_ROUTE_AGENT, FI_ROUTE_LOCAL,     FI_ROUTE_NONE};
@@ -42,7 +42,7 @@ TEST(each_setting_is_read)
     ck_assert(strcmp(settings.registry, "/a") == 0 && strcmp(settings.host_keys, "/b*") == 0);
 }
 
-TEST_ROWS(the_more_specific_source_wins_however_the_file_is_saved, SAVINGS)
+ROOT_TEST_ROWS(the_more_specific_source_wins_however_the_file_is_saved, SAVINGS)
 {
     files_reset();
     put(FI_CONFIGURATION_FILE,
@@ -54,7 +54,7 @@ TEST_ROWS(the_more_specific_source_wins_however_the_file_is_saved, SAVINGS)
     SUCCEEDS(LOAD("sudo-i", "timeout=4") && settings.timeout == 4 && damage.count == 0);
 }
 
-TEST(mistakes_name_the_file_the_line_and_the_nearest_word)
+ROOT_TEST(mistakes_name_the_file_the_line_and_the_nearest_word)
 {
     static const char *const mistakes[][2] = {
         {"verfy=touch", "mean \"verify\""},
@@ -91,7 +91,7 @@ TEST(mistakes_name_the_file_the_line_and_the_nearest_word)
     CONTAINS(fault.message, "argument 2");
 }
 
-TEST(a_section_can_switch_the_registry_command_off)
+ROOT_TEST(a_section_can_switch_the_registry_command_off)
 {
     files_reset();
     put(FI_CONFIGURATION_FILE,
@@ -105,7 +105,7 @@ TEST(a_section_can_switch_the_registry_command_off)
     FAILS(LOAD("sudo", "registry_timeout=0"), FI_BAD_SETTING);
 }
 
-TEST(each_pam_u2f_option_is_answered_with_its_equivalent)
+ROOT_TEST(each_pam_u2f_option_is_answered_with_its_equivalent)
 {
     static const char *const options[][2] = {
         {"alwaysok", "no equivalent"},
@@ -139,7 +139,7 @@ TEST(each_pam_u2f_option_is_answered_with_its_equivalent)
     }
 }
 
-TEST(a_mistake_for_another_service_is_only_reported)
+ROOT_TEST(a_mistake_for_another_service_is_only_reported)
 {
     files_reset();
     put(FI_CONFIGURATION_FILE, "[login]\nverify=touch\nwiat=1\n");
@@ -148,7 +148,7 @@ TEST(a_mistake_for_another_service_is_only_reported)
     FAILS(load("login", NULL, 0), FI_BAD_SETTING);
 }
 
-TEST_ROWS(a_named_file_must_exist_fit_and_be_roots_alone, SPOILINGS)
+ROOT_TEST_ROWS(a_named_file_must_exist_fit_and_be_roots_alone, SPOILINGS)
 {
     static const char *const argument = "conf=" SCRATCH "/conf";
 

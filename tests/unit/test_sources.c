@@ -60,7 +60,7 @@ static void check_outage(const char *user, const char *cause)
     CONTAINS(fault.message, cause);
 }
 
-TEST(a_failed_command_is_an_outage)
+ROOT_TEST(a_failed_command_is_an_outage)
 {
     start("cat " LINES "; printf 'no \\033go' >&2; exit 3");
     check_outage("alice", "exit status 3: no \\x1bgo");
@@ -68,14 +68,14 @@ TEST(a_failed_command_is_an_outage)
     check_outage("alice", "signal 9");
 }
 
-TEST(a_command_that_hangs_is_given_up_at_its_timeout)
+ROOT_TEST(a_command_that_hangs_is_given_up_at_its_timeout)
 {
     start("cat " LINES "; sleep 99");
     settings.registry_timeout = 1;
     check_outage("alice", "registry_timeout of 1 s");
 }
 
-TEST(the_revoked_list_covers_the_commands_keys)
+ROOT_TEST(the_revoked_list_covers_the_commands_keys)
 {
     start("cat " LINES);
     SUCCEEDS(load("alice") && list.count == 1 && !list.items[0].revoked);
@@ -83,7 +83,7 @@ TEST(the_revoked_list_covers_the_commands_keys)
     SUCCEEDS(load("alice") && list.count == 1 && list.items[0].revoked);
 }
 
-TEST(an_unsafe_registry_is_not_made_up_for_by_the_command)
+ROOT_TEST(an_unsafe_registry_is_not_made_up_for_by_the_command)
 {
     start("cat " LINES);
     spoil(FI_REGISTRY_DIRECTORY, 0);
@@ -91,7 +91,7 @@ TEST(an_unsafe_registry_is_not_made_up_for_by_the_command)
     ck_assert_uint_eq(list.count, 0);
 }
 
-TEST_ROWS(a_program_that_is_not_roots_alone_is_not_run, (size_t)2 * SPOILINGS)
+ROOT_TEST_ROWS(a_program_that_is_not_roots_alone_is_not_run, (size_t)2 * SPOILINGS)
 {
     const char *const path = row < SPOILINGS ? COMMAND : PROGRAMS;
 
@@ -100,13 +100,13 @@ TEST_ROWS(a_program_that_is_not_roots_alone_is_not_run, (size_t)2 * SPOILINGS)
     check_outage("alice", path);
 }
 
-TEST(a_name_that_looks_like_an_option_is_not_passed)
+ROOT_TEST(a_name_that_looks_like_an_option_is_not_passed)
 {
     start("cat " LINES);
     check_outage("--all", "looks like an option");
 }
 
-TEST(an_interrupt_ends_the_login_with_no_credential)
+ROOT_TEST(an_interrupt_ends_the_login_with_no_credential)
 {
     sigset_t interrupt;
 
@@ -120,7 +120,7 @@ TEST(an_interrupt_ends_the_login_with_no_credential)
 }
 
 /* Each row has another of its user ids 0; the last has none, and a set-group-ID group. */
-TEST_ROWS(the_command_gets_nothing_of_its_callers, 4)
+ROOT_TEST_ROWS(the_command_gets_nothing_of_its_callers, 4)
 {
     const bool from_root = row < 3;
     const gid_t group = 44;

@@ -113,7 +113,7 @@ static const char *disk_order(void)
     return order;
 }
 
-TEST_ROWS(a_failed_call_never_passes_for_an_absent_file, 3)
+ROOT_TEST_ROWS(a_failed_call_never_passes_for_an_absent_file, 3)
 {
     struct fi_file file;
     int skipped = 0;
@@ -132,7 +132,7 @@ TEST_ROWS(a_failed_call_never_passes_for_an_absent_file, 3)
     fi_file_free(&file);
 }
 
-TEST_ROWS(a_failed_call_leaves_the_old_file, 4)
+ROOT_TEST_ROWS(a_failed_call_leaves_the_old_file, 4)
 {
     start();
     failing = "NLFC"[row];
@@ -141,7 +141,7 @@ TEST_ROWS(a_failed_call_leaves_the_old_file, 4)
     ck_assert(!exists(SCRATCH "/.new"));
 }
 
-TEST(content_is_flushed_before_its_name_and_the_name_after)
+ROOT_TEST(content_is_flushed_before_its_name_and_the_name_after)
 {
     struct fi_locked_directory locked;
 
@@ -153,7 +153,7 @@ TEST(content_is_flushed_before_its_name_and_the_name_after)
     ck_assert_str_eq(disk_order(), "F");
 }
 
-TEST_ROWS(a_batch_is_flushed_before_any_of_it_is_published, 2)
+ROOT_TEST_ROWS(a_batch_is_flushed_before_any_of_it_is_published, 2)
 {
     struct fi_batch batch;
 
@@ -182,7 +182,7 @@ static void plant_second_name(const char *name)
         ck_assert_int_eq(link(TARGET, SCRATCH "/.new"), 0);
 }
 
-TEST_ROWS(a_name_planted_after_its_check_is_not_followed, 2)
+ROOT_TEST_ROWS(a_name_planted_after_its_check_is_not_followed, 2)
 {
     start();
     before_open = row == 0 ? plant_link_as_lock : plant_second_name;

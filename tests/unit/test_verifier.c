@@ -11,7 +11,6 @@ static void prepare(int suite, enum fi_route route)
 {
     const struct forge forge = forge_new(suites[suite]);
 
-    files_reset();
     login_prepare(&login, &forge, route);
 }
 

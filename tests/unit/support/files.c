@@ -19,7 +19,7 @@ void files_reset(void)
     static const char *const paths[] = {SCRATCH, FI_ETC_DIRECTORY, FI_STATE_DIRECTORY,
                                         FI_CONFIGURATION_FILE};
 
-    ck_assert_msg(exists("/run/bench/tools"), "run this through tests/root/enter");
+    ck_assert_msg(exists("/run/bench/tools"), "this needs ROOT_TEST, and tests/root/enter");
     for (size_t i = 0; i < FI_COUNT(paths); i++)
         ck_assert(!exists(paths[i]) || nftw(paths[i], remove_entry, 8, FTW_DEPTH | FTW_PHYS) == 0);
     umask(022);

@@ -11,7 +11,6 @@
 
 #define SCRATCH "/srv/unit"
 #define REVOKED_FILE FI_ETC_DIRECTORY "/" FI_REVOKED_NAME
-#define NOBODY 65534
 
 /* Empties SCRATCH and FaceIn's own paths. Call it first: it stops a test outside such a root. */
 void files_reset(void);

@@ -12,7 +12,7 @@ void login_prepare(struct login *login, const struct forge *forge, enum fi_route
         .verifier = {.challenge = forge->challenge,
                      .credentials = &login->credentials,
                      .host_keys = &login->host_keys,
-                     .state_directory = FI_STATE_DIRECTORY,
+                     .state_directory = "/nonexistent",
                      .read_only = true,
                      .deadline = fi_deadline_in(600000)},
     };

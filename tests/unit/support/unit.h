@@ -8,16 +8,25 @@
 #include "common/base/reason.h"
 #include "common/base/text.h"
 
-/* Runs the body once for each `row` below count. */
-#define TEST_ROWS(name, count)                                                                     \
+#define UNIT_TEST(name, count, needs_root)                                                         \
     static void name(int row);                                                                     \
     __attribute__((constructor)) static void register_##name(void)                                 \
     {                                                                                              \
         static const TTest test = {#name, name, __FILE__, __LINE__};                               \
-        unit_register(&test, count);                                                               \
+        unit_register(&test, count, needs_root);                                                   \
     }                                                                                              \
     static void name(int row __attribute__((unused)))
+
+/* Runs the body once for each `row` below count, and never as root. */
+#define TEST_ROWS(name, count) UNIT_TEST(name, count, false)
 #define TEST(name) TEST_ROWS(name, 1)
+/* The same in a throw-away root, for code that changes ids or trusts only root's files. */
+#define ROOT_TEST_ROWS(name, count) UNIT_TEST(name, count, true)
+#define ROOT_TEST(name) ROOT_TEST_ROWS(name, 1)
+
+/* The working directory, since an ordinary user may be unable to reach it from above. */
+#define CHECKOUT "."
+#define NOBODY 65534
 
 /* For calls that take &fault. */
 #define SUCCEEDS(call) ck_assert_msg(call, "%s: %s", #call, fault.message)
@@ -34,7 +43,7 @@
 
 extern struct fi_fault fault;
 
-void unit_register(const TTest *test, size_t rows);
+void unit_register(const TTest *test, size_t rows, bool needs_root);
 void seeded_restart(void);
 void seeded_fill(void *out, size_t length);
 uint32_t seeded_below(uint32_t bound);

@@ -1,3 +1,4 @@
+# labels: sanitize
 """Route ssh: logging in through real sshd, with the key visible to the client only."""
 
 import re
@@ -194,4 +195,4 @@ class Strangers(remote.Test):
                          ["malformed", "conversation-failed"])
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote"], plain_module=True)

@@ -1,3 +1,4 @@
+# labels: sanitize
 """facein ssh without the key, against an sshd that penalises failures as it does by default."""
 
 import bench
@@ -88,4 +89,4 @@ class StacksByHand(remote.Test):
         self.assertEqual(ssh.wait().status, 0)
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote"], plain_module=True)

@@ -1,3 +1,4 @@
+# labels: sanitize
 """A second test server that passes on the first one's challenge gets nothing that it accepts."""
 
 import base64
@@ -157,4 +158,4 @@ class Versions(Case):
         self.assertTrue(re.search("upgrade FaceIn on the server", bench.syslog("result=")[0]))
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote"], plain_module=True)

@@ -1,3 +1,4 @@
+# labels: sanitize
 """Route agent: sudo and su on a server ask the key in the laptop."""
 
 import re
@@ -149,4 +150,4 @@ class UsersOwnAgent(remote.SudoTest):
         self.assertTrue(self.listing(option).endswith("\n0\n"))
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote"], plain_module=True)

@@ -1,3 +1,4 @@
+# labels: sanitize
 """Where facein ssh puts its questions, and the state in which it leaves the terminal."""
 
 import base64
@@ -152,4 +153,4 @@ class Pinentry(remote.SudoTest):
         bench.wait_until(lambda: not pids("tail"), "the pinentry to end")
 
 
-bench.main(packages=["remote", "pinentry"])
+bench.main(packages=["remote", "pinentry"], plain_module=True)

@@ -1,3 +1,4 @@
+# labels: sanitize
 """facein ssh as a stand-in for ssh: the user's own set-up, other programs, and tidiness."""
 
 import os
@@ -174,4 +175,4 @@ class Tidiness(remote.Test):
         bench.wait_until(lambda: not leftovers(), "everything to be gone")
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote"], plain_module=True)

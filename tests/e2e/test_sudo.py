@@ -1,4 +1,4 @@
-# labels: sudo-rs
+# labels: sanitize sudo-rs
 """Real sudo admits for the PIN and a touch, and for nothing less."""
 
 import re
@@ -102,4 +102,4 @@ class Sudo(LocalTest):
         self.assert_admitted(sudo_with_pin())
 
 
-bench.main()
+bench.main(plain_module=True)

@@ -1,4 +1,4 @@
-# labels: sudo-rs
+# labels: sanitize sudo-rs
 """What users of other modules complain of, under real sudo."""
 
 import shutil
@@ -237,4 +237,4 @@ class Surroundings(WithKey):
         self.assertEqual(self.key.events(), [])
 
 
-bench.main()
+bench.main(plain_module=True)

@@ -4,6 +4,7 @@ import fcntl
 import os
 import re
 import select
+import shutil
 import signal
 import socket
 import struct
@@ -75,7 +76,7 @@ def _supervise(payload, listener, log):
 class Image:
     """A build, installed over some package sets, from which any number of roots can start."""
 
-    def __init__(self, build=DEFAULT_BUILD, package_sets=(), install=True):
+    def __init__(self, build=DEFAULT_BUILD, package_sets=(), install=True, plain_module=False):
         self.build = Path(build).resolve()
         if os.geteuid() != 0:
             sys.exit("A throw-away root needs root's powers: run this with sudo.")
@@ -91,7 +92,7 @@ class Image:
         # Not in TMPDIR: no layer of an overlay may lie inside another, such as /var.
         self._directory = tempfile.TemporaryDirectory(prefix="facein-root-", dir="/tmp")
         if install:
-            self._layers.insert(0, self._install())
+            self._layers.insert(0, self._install(plain_module and self.sanitized))
 
     def __enter__(self):
         return self
@@ -99,7 +100,7 @@ class Image:
     def __exit__(self, *_):
         self._directory.cleanup()
 
-    def _install(self):
+    def _install(self, plain_module):
         tree = Path(self._directory.name, "installed")
         packages.make_layer(tree)
         subprocess.run(
@@ -108,6 +109,9 @@ class Image:
             stdout=subprocess.DEVNULL,
             check=True,
         )
+        if plain_module:
+            (installed,) = tree.rglob("pam_facein.so")
+            shutil.copyfile(self.build / "tests/plain/pam_facein/module/pam_facein.so", installed)
         return tree
 
     def run(self, function, real_keys=()):

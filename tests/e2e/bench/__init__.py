@@ -16,7 +16,8 @@
 
 Each test_*.py here is one CTest test. The first line above adds it to the sanitizer pass, where
 programs built without ASan (sudo, sshd) cannot load the module: mark tests that use them
-@bench.release_only. To run some tests, name them, or parts of their names:
+@bench.release_only, or end the file with bench.main(plain_module=True). To run some tests, name
+them, or parts of their names:
 
     FACEIN_BUILD=build /usr/bin/python3 tests/e2e/test_softkey.py pamu2fcfg
 

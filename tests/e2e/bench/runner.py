@@ -98,12 +98,15 @@ def _run_case(owner, method, arguments):
     return 1 if problems else 0
 
 
-def main(packages=(), install=True):
-    """Runs the calling file's tests, over the named sets of tests/root/packages, and exits."""
+def main(packages=(), install=True, plain_module=False):
+    """Runs the calling file's tests, over the named sets of tests/root/packages, and exits.
+
+    With `plain_module`, the sanitizer pass has every program sanitized but the module.
+    """
     wanted, passed, failed = sys.argv[1:], 0, []
     if sudo_rs.SUDO_RS:
         packages = [*packages, "sudo-rs"]
-    with Image(package_sets=packages, install=install) as image:
+    with Image(package_sets=packages, install=install, plain_module=plain_module) as image:
         for name, *case in _cases(image.sanitized):
             if wanted and not any(part in name for part in wanted):
                 continue

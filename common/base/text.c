@@ -142,7 +142,7 @@ bool fi_lines_next(struct fi_lines *lines, struct fi_span *line)
         lines->raw = take(&lines->rest, line_length(lines->rest));
         lines->number++;
         *line = lines->raw;
-        /* On any line, since files get concatenated. */
+        /* A byte order mark may start any line, since files get concatenated. */
         fi_span_skip_caseless(line, BYTE_ORDER_MARK);
         *line = fi_span_trim(*line);
         if (line->length > 0 && line->text[0] != '#')

@@ -29,7 +29,7 @@ const struct fi_credential *fi_event_credential(const struct fi_event *event,
     return event->credential < list->count ? &list->items[event->credential] : NULL;
 }
 
-/* The prover keeps the real deadlines. This one is for a prover that does not. */
+/* The prover keeps the real deadlines; this later one stops a prover that hangs. */
 static int64_t backstop(const struct fi_request *request, uint16_t wait)
 {
     return fi_deadline_in(1000 * ((int64_t)request->timeout + wait) +

@@ -10,7 +10,7 @@
 
 static const char *const type_prefixes[] = {"sk-", "ssh-", "ecdsa-sha2-"};
 
-/* These only grant something, so dropping them weakens nothing. */
+/* These options only grant something, so dropping them weakens nothing. */
 static const char *const permissions[] = {
     "no-touch-required",
     "touch-required",

@@ -4,7 +4,7 @@
 #define RP_ID "each credential holds its own RP ID, which 'facein import --origin' sets"
 #define VERIFY "write verify=required for a PIN or fingerprint, or verify=touch for neither"
 
-/* Its debug and conf= are missing here because FaceIn has them under the same names. */
+/* pam_u2f's debug and conf= are missing here because FaceIn has them under the same names. */
 static const struct {
     const char *name;
     const char *advice;

@@ -118,7 +118,7 @@ static bool serves_remote_peer(void)
 
     if (getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid <= 0)
         return false;
-    /* Such a service may look at any process, so one that it cannot see may be remote. */
+    /* polkit's helper may look at any process, so a peer that it cannot see may be remote. */
     if (!fi_process_read(&process, peer.pid))
         return getuid() == 0 && getppid() == 1;
     return descends_from_server(peer.pid) || began_with_connection(peer.pid);

@@ -27,7 +27,7 @@ bool fi_verifier_begin(struct fi_verifier *verifier, struct fi_fault *fault)
 {
     verifier->credential = NULL;
     verifier->flags = 0;
-    /* Read first: a login that ends while ours is under way may store a later counter than ours. */
+    /* Counters are read first: a login that ends during ours may store a later one than ours. */
     note_counters(verifier);
     verifier->open = fi_random(verifier->challenge.nonce, sizeof verifier->challenge.nonce);
     return verifier->open || fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot draw a nonce");

@@ -146,7 +146,7 @@ static bool take_lock(int lock)
     return true;
 }
 
-/* A record from the future is the clock's doing, and gives way. */
+/* A record dated in the future comes from a wrong clock, so it may be overwritten. */
 static bool superseded(const struct cache *cache, const struct lookup *lookup)
 {
     struct record stored = {0};
@@ -202,7 +202,7 @@ bool cache_store(const struct lookup *lookup, struct fi_span lines, struct fi_fa
         wanted && open_cache(&cache, fault) && replace(&cache, lookup, lines, fault);
     if (cache.fd >= 0)
         close(cache.fd);
-    /* Also with the cache off, or switching it on again could bring a removed key back. */
+    /* The old record goes even with the cache off, lest it bring a removed key back later. */
     if (!stored && unlink(fi_path_in(CACHE, lookup->user).text) != 0 && errno != ENOENT && wanted)
         return fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot delete the old answer in " CACHE);
     return stored || !wanted;

@@ -29,7 +29,7 @@ static bool check_base(const char *value, struct fi_fault *fault)
            fi_failf(fault, FI_BAD_SETTING, "give a name such as ou=people,dc=example,dc=com");
 }
 
-/* One bracketed whole, so that it can only narrow the search for the user's name. */
+/* A filter must be one bracketed whole, so that it can only narrow the search for the user. */
 static bool check_filter(const char *value, struct fi_fault *fault)
 {
     size_t depth = 0, at = 0;

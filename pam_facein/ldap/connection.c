@@ -68,7 +68,7 @@ static bool set_up(LDAP *session, const struct configuration *configuration, str
                     "cannot set TLS up; check that ca_file and any client files are in PEM form");
 }
 
-/* Whoever can write it can pose as the directory. */
+/* Whoever can write the CA file can pose as the directory. */
 static bool check_ca_file(const char *path, struct fi_fault *fault)
 {
     struct fi_file file;

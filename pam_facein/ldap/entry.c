@@ -53,7 +53,7 @@ static enum reading read_ssh_key(struct fi_credential *credential, struct fi_spa
     return strcmp(credential->rp_id, rp_id) == 0 ? USABLE : NOT_FOR_US;
 }
 
-/* FaceIn's own come first, so that no copy elsewhere can shed their restrictions. */
+/* FaceIn's own lines come first, so that no copy of a key elsewhere sheds its restrictions. */
 static const struct source {
     const char *attribute;
     enum reading (*read)(struct fi_credential *credential, struct fi_span value, const char *rp_id,
@@ -66,7 +66,7 @@ static const struct source {
     {"sshPublicKey", read_ssh_key, offsetof(struct question, ssh_key_rp)},
 };
 
-/* Empty unless the source is to be read. */
+/* The RP ID is empty unless the source is to be read. */
 static const char *rp_id_of(const struct source *source, const struct question *question)
 {
     return source->rp_id == 0 ? FI_RP_ID : (const char *)question + source->rp_id;

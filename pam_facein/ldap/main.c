@@ -18,7 +18,7 @@
 #define USAGE "usage: facein-ldap USER\nPrints the user's credential lines; see facein-ldap(8).\n"
 #define EXIT_USAGE 2
 
-/* So that root, trying it by hand, sees what a login would and refreshes the cache. */
+/* Root takes the registry's account, to see what a login would and to refresh the cache. */
 static bool leave_root(struct fi_fault *fault)
 {
     if (geteuid() != 0)

@@ -62,7 +62,7 @@ static enum verdict ask(const struct lookup *lookup, const char *uri, int millis
 {
     int ends[2], status = 0;
 
-    /* Not a pipe, which any process of the same user could open through /proc and write to. */
+    /* This is a socket, since any process of the same user could write to a pipe via /proc. */
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot make a socket");
         return REFUSED;
@@ -90,7 +90,7 @@ enum verdict servers_ask(const struct lookup *lookup, struct fi_file *lines, str
 
     *lines = (struct fi_file){0};
     for (size_t i = 0; i < configuration->server_count; i++) {
-        /* An equal share of what is left; a timer of 0 would never ring. */
+        /* Each server gets an equal share of the time left; a timer of 0 would never ring. */
         const int share =
             1 + fi_deadline_left(deadline, total) / (int)(configuration->server_count - i);
         struct fi_fault cause;

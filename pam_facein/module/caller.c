@@ -98,7 +98,7 @@ static int find_sudo_rs_mark(struct dl_phdr_info *program, size_t size, void *fo
     return 1;
 }
 
-/* It is installed under sudo's own name, so it is known by the name of its sudoers file. */
+/* sudo-rs is installed under sudo's own name, so it is known by its sudoers file's name. */
 static bool is_sudo_rs(void)
 {
     bool found = false;
@@ -145,7 +145,7 @@ static void join(char *action, size_t size, struct fi_span arguments)
     }
 }
 
-/* From the raw command line, since sudo-rs lets the caller set SUDO_COMMAND. */
+/* The action comes from the raw command line, since sudo-rs lets the caller set SUDO_COMMAND. */
 static void describe_command(struct caller *caller)
 {
     char buffer[COMMAND_LINE_MAX];

@@ -37,7 +37,7 @@ static void show(void *context, const struct fi_event *event, const char *text)
 {
     const struct attempt *const attempt = context;
 
-    /* Route local is closed to such a caller, and on the others the key's own machine asks. */
+    /* A mute caller cannot use route local, and on the others the key's own machine asks. */
     if (attempt->caller.mute)
         return;
     if (event->type == FI_EVENT_BUSY || event->type == FI_EVENT_OTHER_BUSY)
@@ -58,7 +58,7 @@ static bool take_only_answer(struct attempt *attempt, const char *prompt, struct
     return attempt->took_only_answer;
 }
 
-/* Unless the key took it, the only answer is the next module's password. */
+/* If the key did not admit, a caller's only answer goes to the next module as the password. */
 void conversation_end(struct attempt *attempt, bool verified)
 {
     if (attempt->took_only_answer && !verified)

@@ -8,7 +8,7 @@ static bool open_ssh(const struct attempt *attempt, struct fi_fault *fault)
     return attempt->caller.is_sshd || fi_fail(fault, FI_NO_ROUTE);
 }
 
-/* This is the same for every user, so it tells a stranger nothing of who is enrolled. */
+/* The answer is the same for every user, so it tells a stranger nothing of who is enrolled. */
 static bool skipping_can_only_fail(const struct attempt *attempt)
 {
     const struct fi_routes routes = caller_routes(attempt);

@@ -89,7 +89,7 @@ void check_attached_keys(struct findings *findings, const struct machine *machin
     struct attached_keys keys;
     struct fi_fault fault;
 
-    /* They only supply labels, and the registry's own check reports what is wrong with it. */
+    /* Credentials only supply labels here; the registry's own check reports its faults. */
     if (!account_find(&account, NULL, &fault) ||
         !fi_sources_load(&credentials, &machine->settings, account.name, &(struct fi_damage){0},
                          &fault))

@@ -42,7 +42,7 @@ static void report(struct findings *findings, const struct store *store, const c
 static bool check_stack(void *findings, const char *name, struct fi_fault *fault)
 {
     struct stack stack = {0};
-    /* The check of stacks reports one that cannot be read. */
+    /* A stack that cannot be read is reported by check_stacks.c. */
     const bool loaded = stack_load(&stack, name, fault);
 
     for (size_t i = 0; loaded && i < stack.count; i++) {

@@ -97,7 +97,7 @@ static bool strip_line(struct stripping *stripping, struct fi_span line, struct 
         stripping->replaced_seen = false;
         return read_heading(stripping->marks, trimmed, fault);
     } else if (is_added(trimmed)) {
-        /* Removing these with nothing to put back could leave a stack that admits anyone. */
+        /* Removing our lines with nothing to put back could leave a stack that admits anyone. */
         return stripping->replaced_seen ||
                fi_failf(fault, FI_FILE_DAMAGED,
                         "the \"" WAS "\" line that held the original is gone; put the original in "

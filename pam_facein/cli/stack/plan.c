@@ -145,7 +145,7 @@ static bool pair_read(struct pair *pair, const char *name, struct fi_fault *faul
                        fi_path_in(STACK_DIRECTORY, name).text, fault);
 }
 
-/* A substack is there before the line that names it, and goes after. */
+/* A substack is written before the line that names it, and removed after that line. */
 static bool pair_add(struct edits *edits, struct pair *pair, struct fi_fault *fault)
 {
     const bool named = pair->substack.after.text != NULL;
@@ -188,7 +188,7 @@ static bool rewrite_pair(struct pair *pair, struct stack_plan *plan, const struc
 static bool restore_pair(struct pair *pair, struct fi_fault *fault)
 {
     struct entries entries = {.rest = fi_file_span(&pair->original)};
-    /* A file of our making goes, unless somebody has added to it. */
+    /* A file that FaceIn created is removed, unless somebody has added to it. */
     const bool unwanted = pair->marks.created && entries_next(&entries) &&
                           entries.raw.length == pair->original.length;
     struct buffer text = {0};

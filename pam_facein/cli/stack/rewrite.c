@@ -50,7 +50,7 @@ static struct fi_action anchor_success(const struct scope *scope)
     return fi_control_action(scope->rules[scope->anchor]->control, "success");
 }
 
-/* No one action both counts a success and jumps, which standing beside "required" takes. */
+/* Beside a "required" rule, success must both count and jump, which takes a second line. */
 static bool needs_hop(const struct scope *scope)
 {
     return anchor_success(scope).kind == FI_CONTROL_OK && !is_dropped(scope, scope->anchor);
@@ -113,7 +113,7 @@ static struct fi_action moved(const struct scope *scope, struct fi_action action
     return action;
 }
 
-/* False if no jump had to be recounted. */
+/* Rewrites a rule's control, and returns whether any jump in it changed. */
 static bool recount(const struct scope *scope, size_t at, char *pairs, size_t size)
 {
     struct fi_span rest = fi_control_pairs(scope->rules[at]->control);

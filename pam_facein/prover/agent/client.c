@@ -3,7 +3,7 @@
 #include "common/base/clock.h"
 #include "pam_facein/prover/sandbox.h"
 
-/* So that a desktop's own stuck agent does not keep sudo from the local key for long. */
+/* A short wait, so that a desktop's own stuck agent does not keep sudo from the local key. */
 #define BRIEF_MS 5000
 
 bool agent_open(struct agent_client *agent, const struct fi_request *request,

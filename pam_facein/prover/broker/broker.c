@@ -141,7 +141,7 @@ void broker_await_unlock(struct broker *broker)
 
     if (key == NULL || broker->asked_to_unlock)
         return;
-    /* Another key may make this needless, so it gets nearly all of its time to answer. */
+    /* A key that has yet to answer may make unlocking needless, so it gets most of its time. */
     if (broker_find(broker, is_yet_to_answer) != NULL &&
         !fi_deadline_passed(key->deadline - LAST_CALL_MS))
         return;

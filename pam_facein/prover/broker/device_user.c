@@ -65,7 +65,7 @@ static bool is_prover(pid_t pid)
     return fi_process_read(&process, pid) && strcmp(process.name, FI_PROVER_NAME) == 0;
 }
 
-/* For programs such as browsers, which take no lock. */
+/* Finds who has the device open, since programs such as browsers take no lock. */
 static pid_t opener(const char *device)
 {
     const int64_t deadline = fi_deadline_in(SEARCH_MS);

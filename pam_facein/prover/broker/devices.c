@@ -53,7 +53,7 @@ static size_t read_attribute(const char *node, const char *name, void *out, size
     return length > 0 ? (size_t)length : 0;
 }
 
-/* For containers, whose sysfs may show the class and not the devices. */
+/* Asks the device node itself, since a container's sysfs may show the class and no devices. */
 static void ask_node(struct hidraw_report_descriptor *descriptor, const char *path)
 {
     const int fd = open(path, O_RDONLY | O_NOCTTY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);

@@ -10,7 +10,7 @@
 #include "common/base/clock.h"
 #include "pam_facein/prover/worker/worker.h"
 
-/* Longer than another program's probe, and short enough to warn within two seconds. */
+/* The wait for a busy key outlasts another program's probe, yet warns within two seconds. */
 #define PATIENCE_MS 1200
 #define RETRY_MS 20
 #define GRACE_MS 150
@@ -24,7 +24,7 @@
 
 uint32_t prover_lifetime_seconds(const struct fi_request *request)
 {
-    /* A timeout each to unlock the key, to try it without the PIN, and with it. */
+    /* One timeout is for unlocking the key, one for a try without the PIN, and one with it. */
     return (uint32_t)(request->wait + 3 * request->timeout + PROMPT_MS / 1000 + 30);
 }
 

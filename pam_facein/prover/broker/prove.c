@@ -76,7 +76,7 @@ static void start_blinking(struct choice *choice, struct key *key)
     key_command(key, &cue);
 }
 
-/* One that a touch can identify gets that first, so that a stranger's is never sent the PIN. */
+/* A key that a touch can identify is touched first, so that a stranger's never gets the PIN. */
 static bool can_begin_without_pin(const struct key *key)
 {
     return !key_has(key, FI_KEY_MUST_VERIFY) || key_has(key, FI_KEY_HAS_FINGERPRINT) ||

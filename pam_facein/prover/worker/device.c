@@ -32,7 +32,7 @@ int worker_open(struct worker *worker)
 
     if (error != FIDO_OK || !fido_dev_is_fido2(worker->device))
         return error;
-    /* The link answers this from what the key said when it was opened. */
+    /* hid.c answers this request from what the key said when it was opened. */
     fido_cbor_info_t *info = fido_cbor_info_new();
     error = info != NULL ? fido_dev_get_cbor_info(worker->device, info) : FIDO_ERR_INTERNAL;
     if (error == FIDO_OK)
@@ -68,7 +68,7 @@ static bool tired_of_waiting(const struct worker *worker, int error, bool waited
            (waited_long || worker->link->exchange.blinked);
 }
 
-/* The broker ends this by hanging up, when the user's own timeout has passed. */
+/* The broker ends these retries by hanging up, when the user's own timeout has passed. */
 int worker_persist(const struct worker *worker, int (*request)(void *context), void *context)
 {
     for (;;) {

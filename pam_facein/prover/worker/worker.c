@@ -50,7 +50,7 @@ static struct fi_event probe_failure(struct worker *worker, int error)
     const struct fi_event failure = worker_failure(worker, error);
     const enum fi_reason reason = fi_event_reason(&failure);
 
-    /* Such a key can do no work, but it can still be described. */
+    /* A blocked key can do no work, but it can still be described. */
     if ((reason == FI_PIN_BLOCKED || reason == FI_PIN_REPLUG) &&
         fi_traits(worker->request->operation)->describes_keys) {
         worker->answer = (struct fi_answer){FI_CANNOT_TELL, FI_UNKNOWN, reason};
@@ -175,7 +175,7 @@ static struct fi_event serve(struct worker *worker, int broker, bool pin_follows
 
         if (!fi_event_send(broker, &result))
             _exit(0);
-        /* This is done while the user types. */
+        /* The PIN protocol is loaded while the user types. */
         if (worker->candidates != 0 && fi_traits(worker->request->operation)->signs_here &&
             must_verify(worker) && !load_pin_protocol())
             return fi_event_error(FI_SYSTEM_ERROR);

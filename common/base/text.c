@@ -156,31 +156,60 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+/* Counts the letters added, dropped, replaced or swapped with their neighbour. */
 static size_t edit_distance(struct fi_span typed, const char *word)
 {
     const size_t columns = smaller(typed.length, NEAREST_MAX);
-    size_t row[NEAREST_MAX + 1];
+    size_t rows[3][NEAREST_MAX + 1] = {{0}};
+    size_t i = 0;
 
-    for (size_t j = 0; j <= NEAREST_MAX; j++)
-        row[j] = j;
-    for (; *word != '\0'; word++) {
-        size_t diagonal = row[0]++;
-        for (size_t j = 1; j <= columns; j++) {
-            const size_t replace = diagonal + (lower(typed.text[j - 1]) == *word ? 0 : 1);
-            diagonal = row[j];
-            row[j] = smaller(replace, smaller(row[j], row[j - 1]) + 1);
+    for (size_t j = 0; j <= columns; j++)
+        rows[0][j] = j;
+    for (; word[i] != '\0'; i++) {
+        size_t *const row = rows[(i + 1) % 3];
+        const size_t *const last = rows[i % 3];
+
+        row[0] = i + 1;
+        for (size_t j = 0; j < columns; j++) {
+            const size_t replace = last[j] + (lower(typed.text[j]) == word[i] ? 0 : 1);
+            row[j + 1] = smaller(replace, smaller(last[j + 1], row[j]) + 1);
+            if (i > 0 && j > 0 && lower(typed.text[j]) == word[i - 1] &&
+                lower(typed.text[j - 1]) == word[i])
+                row[j + 1] = smaller(row[j + 1], rows[(i + 2) % 3][j - 1] + 1);
         }
     }
-    return row[columns];
+    return rows[i % 3][columns];
 }
 
+/* A word is near if about one letter in four is wrong, or if three or more begin it. */
 void fi_nearest_offer(struct fi_nearest *nearest, const char *word)
 {
-    const size_t distance = edit_distance(nearest->typed, word);
-    if (nearest->word == NULL || distance < nearest->distance) {
+    const struct fi_span typed = nearest->typed;
+    const size_t distance = edit_distance(typed, word);
+    const bool begins = typed.length >= 3 && strncmp(word, typed.text, typed.length) == 0;
+
+    fi_append(nearest->choices, sizeof nearest->choices, "%s%s",
+              nearest->choices[0] != '\0' ? ", " : "", word);
+    if ((begins || 4 * distance <= strlen(word) + 1) &&
+        (nearest->word == NULL || distance < nearest->distance)) {
         nearest->word = word;
         nearest->distance = distance;
     }
+}
+
+struct fi_advice fi_nearest_advice(const struct fi_nearest *nearest, const char *before,
+                                   const char *after, const char *otherwise)
+{
+    struct fi_advice advice = {""};
+
+    if (nearest->word != NULL)
+        fi_append(advice.text, sizeof advice.text, "; did you mean %s%s%s?", before, nearest->word,
+                  after);
+    else if (otherwise != NULL)
+        fi_append(advice.text, sizeof advice.text, "%s", otherwise);
+    else
+        fi_append(advice.text, sizeof advice.text, "; use one of: %s", nearest->choices);
+    return advice;
 }
 
 bool fi_append(char *out, size_t size, const char *format, ...)

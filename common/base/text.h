@@ -43,11 +43,22 @@ bool fi_lines_next(struct fi_lines *lines, struct fi_span *line);
 /* Tracks the valid word closest to a mistyped one. Start with {.typed = ...}. */
 struct fi_nearest {
     struct fi_span typed;
-    const char *word;
+    const char *word; /* NULL while no word is near */
     size_t distance;
+    char choices[96];
+};
+
+struct fi_advice {
+    char text[128];
 };
 
 void fi_nearest_offer(struct fi_nearest *nearest, const char *word);
+/*
+ * The end of an error message: "; did you mean WORD?", with the word between before and after.
+ * If no word is near it is otherwise or, if that is NULL, the list of the words offered.
+ */
+struct fi_advice fi_nearest_advice(const struct fi_nearest *nearest, const char *before,
+                                   const char *after, const char *otherwise);
 
 /* Appends to a C string, cutting what does not fit. False if anything was cut. */
 bool fi_append(char *out, size_t size, const char *format, ...) FI_PRINTF(3, 4);

@@ -113,8 +113,9 @@ static bool read_field(struct fi_credential *credential, struct fi_span word, ui
     }
     for (size_t i = 0; i < FI_COUNT(fields); i++)
         fi_nearest_offer(&nearest, fields[i].name);
-    return fi_failf(fault, FI_BAD_INPUT, "unknown field \"%s\"; did you mean %s=VALUE?",
-                    fi_shown_span(nearest.typed).text, nearest.word);
+    return fi_failf(fault, FI_BAD_INPUT, "unknown field \"%s\"%s",
+                    fi_shown_span(nearest.typed).text,
+                    fi_nearest_advice(&nearest, "", "=VALUE", NULL).text);
 }
 
 static bool read_tag(struct fi_span word, struct fi_fault *fault)

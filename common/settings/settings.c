@@ -16,10 +16,12 @@ struct value {
     struct fi_fault *fault;
 };
 
-static bool unknown_word(const struct fi_nearest *nearest, const char *kind, struct fi_fault *fault)
+static bool unknown_word(const struct fi_nearest *nearest, const char *kind, const char *otherwise,
+                         struct fi_fault *fault)
 {
-    return fi_failf(fault, FI_BAD_SETTING, "unknown %s \"%s\"; did you mean \"%s\"?", kind,
-                    fi_shown_span(nearest->typed).text, nearest->word);
+    return fi_failf(fault, FI_BAD_SETTING, "unknown %s \"%s\"%s", kind,
+                    fi_shown_span(nearest->typed).text,
+                    fi_nearest_advice(nearest, "\"", "\"", otherwise).text);
 }
 
 static bool read_choice(struct value value, const char *if_false, const char *if_true, bool *out)
@@ -31,7 +33,7 @@ static bool read_choice(struct value value, const char *if_false, const char *if
         return true;
     fi_nearest_offer(&nearest, if_false);
     fi_nearest_offer(&nearest, if_true);
-    return unknown_word(&nearest, "value", value.fault);
+    return unknown_word(&nearest, "value", NULL, value.fault);
 }
 
 static bool read_flag(struct value value, bool *out)
@@ -68,7 +70,7 @@ static bool add_route(struct fi_routes *routes, struct fi_span name, struct fi_f
         struct fi_nearest nearest = {.typed = name};
         for (enum fi_route known = FI_ROUTE_LOCAL; known < FI_ROUTE_END; known++)
             fi_nearest_offer(&nearest, fi_route_name(known));
-        return unknown_word(&nearest, "route", fault);
+        return unknown_word(&nearest, "route", NULL, fault);
     }
     while (routes->order[at] != FI_ROUTE_NONE && routes->order[at] != route)
         at++;
@@ -212,5 +214,5 @@ bool fi_settings_apply(struct fi_settings *settings, struct fi_span setting, str
         return false;
     for (size_t i = 0; i < FI_COUNT(options); i++)
         fi_nearest_offer(&nearest, options[i].name);
-    return unknown_word(&nearest, "setting", fault);
+    return unknown_word(&nearest, "setting", "; see facein.conf(5)", fault);
 }

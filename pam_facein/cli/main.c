@@ -4,66 +4,104 @@
 
 #include "common/base/escape.h"
 #include "common/base/paths.h"
-#include "pam_facein/cli/ssh/commands.h"
-#include "pam_facein/cli/ui/command.h"
+#include "pam_facein/cli/commands.h"
 
-static const struct cli_group *const groups[] = {
-    &cli_care_commands,   &cli_key_commands,   &cli_services_commands,
-    &cli_remote_commands, &cli_fleet_commands,
+/* A row with no name is a heading of --help. */
+static const struct cli_command commands[] = {
+    {.summary = "Setting up and checking"},
+    {"setup", "Enrol a key and start using it, step by step", run_setup},
+    {"doctor", "Find what would lock you out or let others in", run_doctor},
+
+    {.summary = "Keys on this machine"},
+    {"status", "Show your keys, the attached ones, and where FaceIn is in use", run_status},
+    {"enroll", "Register the attached key for a user", run_enroll},
+    {"list", "Show the enrolled keys of one user, or of all", run_list},
+    {"revoke", "Remove a user's key, for good", run_revoke},
+    {"test", "Try a login with the key, changing nothing", run_test},
+
+    {.summary = "Turning it on and off"},
+    {"enable", "Have sudo, login, sshd or a locker take the key", run_enable},
+    {"disable", "Put a service's files back as they were", run_disable},
+    {"forget-password", "Remove a user's password hash from the disk", run_forget_password},
+
+    {.summary = "Other machines"},
+    {"keygen", "Print the line that lets servers know your key", run_keygen},
+    {"ssh", "Run ssh, with your key for login and for sudo there", run_facein_ssh},
+    {"prove", "Answer a pasted challenge, as from a serial console", run_prove},
+
+    {.summary = "Moving in, and many machines"},
+    {"add", "Register lines from keygen, or OpenSSH sk public keys", run_add},
+    {"import", "Take over keys from pam_u2f, OpenSSH or SSSD", run_import},
+    {"export", "Print enrolled keys for another machine, a directory or sshd", run_export},
+    {"sync", "Make the registry match a directory of users' files", run_sync},
+};
+
+/* git, rsync and ssh start this program as facein-NAME. A row with no function is a command. */
+static const struct cli_command aliases[] = {
+    {.name = "ssh"},
+    {.name = "askpass", .run = run_askpass},
+    {.name = "known-hosts", .run = run_known_hosts},
 };
 
 static int print_help(void)
 {
     puts("usage: facein [COMMAND [ARGUMENT...]]\n"
-         "Log in with a security key instead of a password. Alone, facein shows the status.");
-    for (size_t i = 0; i < FI_COUNT(groups); i++) {
-        printf("\n%s:\n", groups[i]->title);
-        for (const struct cli_command *const *each = groups[i]->commands; *each != NULL; each++)
-            printf("  %-17s%s\n", (*each)->name, (*each)->summary);
+         "Log in with a security key instead of a password. Alone, it shows the status.");
+    for (size_t i = 0; i < FI_COUNT(commands); i++) {
+        if (commands[i].name == NULL)
+            printf("\n%s:\n", commands[i].summary);
+        else
+            printf("  %-17s%s\n", commands[i].name, commands[i].summary);
     }
-    puts("\n'facein COMMAND --help' gives a command's arguments, and 'man facein' the manual.");
+    puts("\n'facein help COMMAND' explains a command, and 'man facein' is the manual.");
     return CLI_OK;
 }
 
-static int run_command(int argc, char **argv)
+static int run_command(const char *name, int argc, char **argv)
 {
-    struct fi_nearest nearest = {.typed = fi_span_of(argv[0])};
+    struct fi_nearest nearest = {.typed = fi_span_of(name)};
 
-    for (size_t i = 0; i < FI_COUNT(groups); i++) {
-        for (const struct cli_command *const *each = groups[i]->commands; *each != NULL; each++) {
-            if (strcmp(argv[0], (*each)->name) == 0)
-                return (*each)->run(&(struct cli_call){*each, argc, argv});
-            fi_nearest_offer(&nearest, (*each)->name);
-        }
+    for (size_t i = 0; i < FI_COUNT(commands); i++) {
+        if (commands[i].name == NULL)
+            continue;
+        if (strcmp(name, commands[i].name) == 0)
+            return commands[i].run(&(struct cli_call){&commands[i], argc, argv});
+        fi_nearest_offer(&nearest, commands[i].name);
     }
-    cli_warn("unknown command \"%s\"; did you mean \"%s\"? See 'facein --help'.",
-             fi_shown(argv[0]).text, nearest.word);
+    cli_warn("unknown command \"%s\"%s", fi_shown(name).text,
+             fi_nearest_advice(&nearest, "\"", "\"", "; see 'facein --help'").text);
     return CLI_MISUSED;
+}
+
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
 }
 
 static int dispatch(int argc, char **argv)
 {
-    char status[] = "status";
+    struct fi_span alias = fi_span_of(program_invocation_short_name);
+    const bool is_alias = fi_span_skip_caseless(&alias, "facein-");
+    char help[] = "--help";
 
+    for (size_t i = 0; is_alias && i < FI_COUNT(aliases); i++) {
+        if (fi_span_is_caseless(alias, aliases[i].name))
+            return aliases[i].run != NULL
+                       ? aliases[i].run(&(struct cli_call){&aliases[i], argc, argv})
+                       : run_command(aliases[i].name, argc, argv);
+    }
     if (argc < 2)
-        return run_command(1, (char *[]){status, NULL});
-    if (strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0 ||
-        strcmp(argv[1], "help") == 0)
-        return print_help();
+        return run_command("status", argc, argv);
+    if (asks_for_help(argv[1]))
+        return argc == 2 || asks_for_help(argv[2])
+                   ? print_help()
+                   : run_command(argv[2], 2, (char *[]){argv[2], help, NULL});
     if (strcmp(argv[1], "--version") == 0)
         return puts("facein " FI_VERSION) >= 0 ? CLI_OK : CLI_FAILED;
-    return run_command(argc - 1, argv + 1);
+    return run_command(argv[1], argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)
 {
-    const struct cli_command *const alias = remote_program(program_invocation_short_name);
-    const int status =
-        alias != NULL ? alias->run(&(struct cli_call){alias, argc, argv}) : dispatch(argc, argv);
-
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        perror("facein: cannot write the output");
-        return CLI_FAILED;
-    }
-    return status;
+    return cli_flush(dispatch(argc, argv));
 }

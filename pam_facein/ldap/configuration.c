@@ -199,8 +199,9 @@ static bool read_line(struct configuration *configuration, struct fi_span line,
                    fi_fail_at(fault, "%s", settings[i].name);
         fi_nearest_offer(&nearest, settings[i].name);
     }
-    return fi_failf(fault, FI_BAD_SETTING, "unknown setting \"%s\"; did you mean %s=VALUE?",
-                    fi_shown_span(nearest.typed).text, nearest.word);
+    return fi_failf(fault, FI_BAD_SETTING, "unknown setting \"%s\"%s",
+                    fi_shown_span(nearest.typed).text,
+                    fi_nearest_advice(&nearest, "", "=VALUE", "; see facein-ldap(8)").text);
 }
 
 static const char *missing_setting(const struct configuration *configuration)

@@ -15,6 +15,12 @@ def listed(*arguments):
     return json.loads(facein("list", "--json", *arguments).stdout)
 
 
+def commands():
+    overview = bench.run("facein --help").stdout
+    assert max(map(len, overview.splitlines())) <= 80 and "\n  sync " in overview, overview
+    return re.findall(r"(?m)^  (\S+)", overview)
+
+
 class CommandTest(LocalTest):
     def assert_fails(self, process, saying, status=1):
         self.assertEqual(process.wait().status, status, process)
@@ -33,6 +39,26 @@ class Basics(CommandTest):
         self.assert_fails(facein("enroll", "--label"), "--label needs a value", 2)
         self.assert_fails(facein("list", "--json=yes"), "--json takes no value", 2)
         self.assert_fails(facein("list", "alice", "bob"), 'unexpected argument "bob"', 2)
+
+    def test_only_a_near_word_is_suggested(self):
+        for typed, advice in {
+            "lsit": 'did you mean "list"?', "forget": 'did you mean "forget-password"?',
+            "remove": "see 'facein --help'", "help x": "see 'facein --help'",
+            "list --verbose": "--verbose\nSee 'facein list --help'", "list -x": "-x\nSee ",
+            "enable apache2": "facein-enable(1) lists them",
+            "export --format csv": "use one of: facein, ldif, authorized_keys",
+        }.items():
+            self.assert_fails(facein(*typed.split()), advice, 2)
+
+    def test_help_explains_every_argument(self):
+        for command in commands():
+            text = bench.run(["facein", command, "--help"]).stdout
+            self.assertEqual(bench.run(["facein", "help", command]).stdout, text)
+            self.assertLessEqual(max(map(len, text.splitlines())), 80, text)
+            usage = re.match(rf"usage: facein {command}(.*(\n .*)*)", text)[1]
+            explained = re.findall(r"(?m)^  (\S+(?: \S+)?)\s\s+\w.* .*", text)
+            self.assertEqual(usage.split(), " ".join(
+                f"[{form}]" if form[0] == "-" else form for form in explained).split())
 
     def test_status(self):
         self.assertRegex(bench.run("facein", user="alice").stdout,

@@ -15,6 +15,8 @@ COMPLETED = {
     "enroll --ty\t": "enroll --type",
     "enroll --type ed\t": "enroll --type eddsa",
     "enroll --label x ali\t": "enroll --label x alice",
+    "help revo\t": "help revoke",
+    "export --format ld\t": "export --format ldif",
     "doctor --j\t": "doctor --json",
     "enable login --only sudo-\t": "enable login --only sudo-i",
     "import /etc/hostn\t": "import /etc/hostname",
@@ -33,7 +35,7 @@ class Completions(bench.Test):
         self.assertIn("setup", commands)
         self.assertEqual(choices(""), commands)
         for command in commands:
-            usage = bench.run(["facein", command, "--help"]).stdout.splitlines()[0]
+            usage = bench.run(["facein", command, "--help"]).stdout.partition("\n\n")[0]
             self.assertEqual(set(choices(command, "--")),
                              {*re.findall(r"--[a-z0-9-]+", usage), "--help"}, usage)
         self.assertEqual(choices("nonsense", ""), [])

@@ -2,9 +2,10 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/doctor/accepted.h"
 #include "pam_facein/cli/doctor/checks.h"
-#include "pam_facein/cli/doctor/commands.h"
+#include "pam_facein/cli/machine/audit.h"
 
 static void (*const checks[])(struct findings *findings, const struct machine *machine) = {
     check_registry, check_stacks, check_administrators, check_attached_keys, check_services,
@@ -51,10 +52,9 @@ static bool accept_risk(const struct findings *findings, const char *id, struct 
                finding->id);
         return true;
     }
-    fi_failf(fault, FI_BAD_INPUT, "the doctor finds no \"%s\"", fi_shown(id).text);
-    if (nearest.word != NULL)
-        fi_append(fault->message, sizeof fault->message, "; did you mean \"%s\"?", nearest.word);
-    return false;
+    return fi_failf(
+        fault, FI_BAD_INPUT, "the doctor finds no \"%s\"%s", fi_shown(id).text,
+        fi_nearest_advice(&nearest, "\"", "\"", "; 'facein doctor' shows the ids").text);
 }
 
 static bool unaccept_risk(const char *id, struct fi_fault *fault)
@@ -66,18 +66,22 @@ static bool unaccept_risk(const char *id, struct fi_fault *fault)
     return true;
 }
 
-static int run(const struct cli_call *call)
+int run_doctor(const struct cli_call *call)
 {
     bool json = false;
     const char *accept = NULL;
     const char *unaccept = NULL;
-    const struct cli_option options[] = {
-        {"json", NULL, &json}, {"accept", &accept, NULL}, {"unaccept", &unaccept, NULL}, {0}};
+    const struct cli_argument arguments[] = {
+        {"--json", "print the findings as JSON, for scripts", .flag = &json},
+        {"--accept ID", "record a risk as known, so that it no longer counts", .value = &accept},
+        {"--unaccept ID", "make an accepted risk count again", .value = &unaccept},
+        {0},
+    };
     struct findings findings = {0};
     struct fi_fault fault;
     int status;
 
-    cli_parse(call, options, 0, 0);
+    cli_parse(call, arguments);
     if (json + (accept != NULL) + (unaccept != NULL) > 1)
         cli_misuse(call, "give only one of --json, --accept and --unaccept");
     if (unaccept != NULL) {
@@ -96,6 +100,3 @@ static int run(const struct cli_call *call)
     findings_free(&findings);
     return status;
 }
-
-const struct cli_command cli_doctor = {"doctor", "[--json] [--accept ID] [--unaccept ID]",
-                                       "Find what would lock you out or let others in", run};

@@ -8,6 +8,7 @@
 #include "pam_facein/cli/enable/enable.h"
 #include "pam_facein/cli/enable/forgotten.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/stack/plan.h"
 #include "pam_facein/cli/ui/command.h"

@@ -12,6 +12,7 @@
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/enable/sudo_safeguards.h"
+#include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 

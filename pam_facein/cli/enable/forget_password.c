@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "common/base/escape.h"
-#include "pam_facein/cli/enable/commands.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/enable/forgotten.h"
 #include "pam_facein/cli/enable/state.h"
+#include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/machine/program.h"
 #include "pam_facein/cli/stack/buffer.h"
@@ -224,19 +225,23 @@ static bool forget(const struct person *person, bool force, struct fi_fault *fau
     return true;
 }
 
-static int run(const struct cli_call *call)
+int run_forget_password(const struct cli_call *call)
 {
     struct options chosen = {0};
-    const struct cli_option options[] = {{"force", NULL, &chosen.force},
-                                         {"yes", NULL, &chosen.yes},
-                                         {"dry-run", NULL, &chosen.dry_run},
-                                         {0}};
-    const char *const user = cli_parse(call, options, 1, 1).items[0];
+    const char *user = NULL;
+    const struct cli_argument arguments[] = {
+        {"USER", "whose password to remove", .value = &user},
+        {"--force", "go on even if a service still needs the password", .flag = &chosen.force},
+        {"--yes", "do not ask", .flag = &chosen.yes},
+        {"--dry-run", "show what would be lost, and remove nothing", .flag = &chosen.dry_run},
+        {0},
+    };
     struct fi_settings settings;
     struct person person;
     struct fi_fault fault;
     bool can_log_in = false;
 
+    cli_parse(call, arguments);
     const bool ok =
         account_require_root("forget-password", &fault) &&
         account_settings(&settings, "", &fault) && person_load(&person, user, &settings, &fault) &&
@@ -246,7 +251,3 @@ static int run(const struct cli_call *call)
         (chosen.dry_run || (is_agreed(&chosen, &fault) && forget(&person, chosen.force, &fault)));
     return cli_status(ok, &fault);
 }
-
-const struct cli_command cli_forget_password = {"forget-password",
-                                                "USER [--force] [--yes] [--dry-run]",
-                                                "Remove a user's password hash from the disk", run};

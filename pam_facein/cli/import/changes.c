@@ -6,6 +6,7 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/progress.h"
 

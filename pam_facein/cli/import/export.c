@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
-#include "pam_facein/cli/import/commands.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/import/export_format.h"
 #include "pam_facein/cli/keys/registry_walk.h"
 #include "pam_facein/cli/machine/account.h"
@@ -53,22 +53,28 @@ static const struct export_format *format_named(const struct cli_call *call, con
             return formats[i];
         fi_nearest_offer(&nearest, formats[i]->name);
     }
-    cli_misuse(call, "unknown format \"%s\"; did you mean %s?", fi_shown(name).text, nearest.word);
+    cli_misuse(call, "unknown format \"%s\"%s", fi_shown(name).text,
+               fi_nearest_advice(&nearest, "", "", NULL).text);
 }
 
-static int run(const struct cli_call *call)
+int run_export(const struct cli_call *call)
 {
     struct exporting exporting = {0};
     struct export_request *const request = &exporting.request;
     struct registry_walk walk = {.visit = export_user, .context = &exporting};
     const char *format = export_facein.name;
-    const struct cli_option options[] = {
-        {"format", &format, NULL}, {"base", &request->base, NULL}, {0}};
+    const struct cli_argument arguments[] = {
+        {"[USER]", "print only this user's keys", .value = &request->user},
+        {"--format facein|ldif|authorized_keys",
+         "for FaceIn (the default), an LDAP directory or sshd", .value = &format},
+        {"--base DN", "for ldif: the entry under which the users are", .value = &request->base},
+        {0},
+    };
     struct fi_settings settings;
     struct account account;
     struct fi_fault fault;
 
-    request->user = cli_parse(call, options, 0, 1).items[0];
+    cli_parse(call, arguments);
     exporting.format = format_named(call, format);
     if (exporting.format->one_user && request->user == NULL)
         cli_misuse(call, "%s lines are for one account; name the user", exporting.format->name);
@@ -85,7 +91,3 @@ static int run(const struct cli_call *call)
         return CLI_FAILED;
     return cli_status(ok, &fault);
 }
-
-const struct cli_command cli_export = {
-    "export", "[USER] [--format facein|ldif|authorized_keys] [--base DN]",
-    "Print enrolled keys for another machine, a directory or sshd", run};

@@ -4,9 +4,9 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/formats/credential_line.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/import/changes.h"
 #include "pam_facein/cli/import/checkout.h"
-#include "pam_facein/cli/import/commands.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/ui/progress.h"
 
@@ -180,18 +180,22 @@ static void conclude(const struct syncing *syncing)
                counts[CHANGE_REMOVE]);
 }
 
-static int run(const struct cli_call *call)
+int run_sync(const struct cli_call *call)
 {
     struct syncing syncing = {0};
     struct changes *const changes = &syncing.changes;
     bool dry_run = false;
-    const struct cli_option options[] = {{"dry-run", NULL, &dry_run},
-                                         {"force", NULL, &syncing.force},
-                                         {"trust-file", NULL, &syncing.checkout.trusted},
-                                         {0}};
+    const struct cli_argument arguments[] = {
+        {"DIR", "a directory with one file of keys for each user", .value = &syncing.checkout.path},
+        {"--dry-run", "show what would change, and write nothing", .flag = &dry_run},
+        {"--force", "go on even if the last administrator's key would go", .flag = &syncing.force},
+        {"--trust-file", "accept a directory that others than root can write",
+         .flag = &syncing.checkout.trusted},
+        {0},
+    };
     struct fi_fault fault;
 
-    syncing.checkout.path = cli_parse(call, options, 1, 1).items[0];
+    cli_parse(call, arguments);
     syncing.checkout.revoked = &changes->revoked;
     const bool ok = changes_begin(changes, "sync", dry_run, &fault) &&
                     checkout_open(&syncing.checkout, &fault) && changes_lock(changes, &fault) &&
@@ -206,6 +210,3 @@ static int run(const struct cli_call *call)
     changes_end(changes);
     return cli_status(ok, &fault);
 }
-
-const struct cli_command cli_sync = {"sync", "DIR [--dry-run] [--force] [--trust-file]",
-                                     "Make the registry match a directory of users' files", run};

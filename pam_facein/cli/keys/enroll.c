@@ -3,8 +3,11 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/registry/registry.h"
-#include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/commands.h"
+#include "pam_facein/cli/keys/enroll.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/machine/audit.h"
 
 /* Whatever would refuse the new line is found out before the user is asked for a touch. */
 static bool has_room(const struct fi_credentials *existing, const char *user, const char *label,
@@ -69,16 +72,22 @@ bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
     return ok;
 }
 
-static int run(const struct cli_call *call)
+int run_enroll(const struct cli_call *call)
 {
     struct enrolment enrolment = {0};
     const char *type = fi_es256.name;
     const char *expires = NULL;
-    const struct cli_option options[] = {
-        {"label", &enrolment.label, NULL}, {"type", &type, NULL}, {"expires", &expires, NULL}, {0}};
+    const struct cli_argument arguments[] = {
+        {"[USER]", "whose key it is (default: you, or who ran sudo)", .value = &enrolment.user},
+        {"--label LABEL", "a name to tell this key from the user's others",
+         .value = &enrolment.label},
+        {"--type es256|eddsa", "the kind of signature (default: es256)", .value = &type},
+        {"--expires YYYY-MM-DD", "refuse the key from this day on (UTC)", .value = &expires},
+        {0},
+    };
     struct fi_fault fault;
 
-    enrolment.user = cli_parse(call, options, 0, 1).items[0];
+    cli_parse(call, arguments);
     enrolment.suite = fi_suite_named(fi_span_of(type));
     if (enrolment.suite == NULL)
         cli_misuse(call, "unknown type \"%s\"; use es256 or eddsa", fi_shown(type).text);
@@ -88,7 +97,3 @@ static int run(const struct cli_call *call)
                    fi_shown(expires).text);
     return cli_status(enroll_key(&enrolment, &fault), &fault);
 }
-
-const struct cli_command cli_enroll = {
-    "enroll", "[USER] [--label LABEL] [--type es256|eddsa] [--expires YYYY-MM-DD]",
-    "Register the attached key for a user", run};

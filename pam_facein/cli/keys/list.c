@@ -5,8 +5,9 @@
 #include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "common/registry/counters.h"
-#include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/registry_walk.h"
+#include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/ui/json.h"
 
 #define ROW "%-12s %-16s %-32s %-5s %-8s %-10s %s\n"
@@ -98,15 +99,20 @@ static void list_user(void *listing, const char *user, const struct fi_credentia
         print_credential(listing, user, &credentials->items[i]);
 }
 
-static int run(const struct cli_call *call)
+int run_list(const struct cli_call *call)
 {
     struct listing listing = {0};
     struct registry_walk walk = {.visit = list_user, .context = &listing};
-    const struct cli_option options[] = {{"json", NULL, &listing.json}, {0}};
-    const char *const user = cli_parse(call, options, 0, 1).items[0];
+    const char *user = NULL;
+    const struct cli_argument arguments[] = {
+        {"[USER]", "show only this user's keys", .value = &user},
+        {"--json", "print a JSON array, for scripts", .flag = &listing.json},
+        {0},
+    };
     struct account account;
     struct fi_fault fault;
 
+    cli_parse(call, arguments);
     if (!account_settings(&listing.settings, "", &fault))
         return cli_status(false, &fault);
     if (!fi_directory_open(&listing.state, FI_STATE_DIRECTORY, FI_ABSENT_IS_EMPTY, &fault))
@@ -126,6 +132,3 @@ static int run(const struct cli_call *call)
         puts("No key is enrolled. Run 'sudo facein enroll' to add one.");
     return walk.problems == 0 ? CLI_OK : CLI_FAILED;
 }
-
-const struct cli_command cli_list = {"list", "[USER] [--json]",
-                                     "Show the enrolled keys of one user, or of all", run};

@@ -4,9 +4,11 @@
 #include "common/base/escape.h"
 #include "common/registry/registry.h"
 #include "common/registry/revoked.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/enable/state.h"
-#include "pam_facein/cli/keys/commands.h"
 #include "pam_facein/cli/keys/registry_walk.h"
+#include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/ui/terminal.h"
 
@@ -145,23 +147,30 @@ static bool revoke_one(const char *registry, const char *user,
     return fi_registry_remove(registry, user, &credential->id, fault);
 }
 
-static int run(const struct cli_call *call)
+int run_revoke(const struct cli_call *call)
 {
     bool all = false;
     bool yes = false;
-    const struct cli_option options[] = {{"all", NULL, &all}, {"yes", NULL, &yes}, {0}};
-    const struct cli_operands operands = cli_parse(call, options, 1, 2);
-    const char *const user = operands.items[0];
+    const char *user = NULL;
+    const char *key = NULL;
+    const struct cli_argument arguments[] = {
+        {"USER", "whose key to remove", .value = &user},
+        {"[LABEL|ID]", "the key's label, or 8 or more digits of its id", .value = &key},
+        {"--all", "remove every key of the user", .flag = &all},
+        {"--yes", "do not ask, even after a warning", .flag = &yes},
+        {0},
+    };
     struct fi_settings settings;
     struct fi_credentials enrolled = {0};
     struct fi_credentials chosen = {0};
     struct fi_fault fault;
 
-    if (all == (operands.count == 2))
+    cli_parse(call, arguments);
+    if (all == (key != NULL))
         cli_misuse(call, "name either one key or --all");
     bool ok = account_require_root("revoke", &fault) && account_settings(&settings, "", &fault) &&
               account_credentials(&enrolled, &settings, user, NULL, &fault) &&
-              choose(&chosen, &enrolled, user, operands.items[1], &fault) &&
+              choose(&chosen, &enrolled, user, key, &fault) &&
               mind_fallout((struct fallout){user, &settings, &chosen, false}, yes, &fault);
     for (size_t i = 0; ok && i < chosen.count; i++)
         ok = revoke_one(settings.registry, user, &chosen.items[i], &fault);
@@ -169,6 +178,3 @@ static int run(const struct cli_call *call)
     fi_credentials_free(&chosen);
     return cli_status(ok, &fault);
 }
-
-const struct cli_command cli_revoke = {"revoke", "USER LABEL|ID|--all [--yes]",
-                                       "Remove a user's key, for good", run};

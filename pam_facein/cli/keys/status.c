@@ -8,8 +8,9 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/base/paths.h"
-#include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/account.h"
 
 #define STACKS "/etc/pam.d"
 #define STACK_MAX ((size_t)256 * 1024)
@@ -106,14 +107,14 @@ static void print_services(void)
     puts(shown == 0 ? " none" : "");
 }
 
-static int run(const struct cli_call *call)
+int run_status(const struct cli_call *call)
 {
     struct account account;
     struct fi_settings settings;
     struct fi_credentials credentials = {0};
     struct fi_fault fault;
 
-    cli_parse(call, NULL, 0, 0);
+    cli_parse(call, (const struct cli_argument[]){{0}});
     puts("FaceIn " FI_VERSION);
     const bool ok = account_find(&account, NULL, &fault) &&
                     account_settings(&settings, "", &fault) &&
@@ -125,6 +126,3 @@ static int run(const struct cli_call *call)
     fi_credentials_free(&credentials);
     return cli_status(ok, &fault);
 }
-
-const struct cli_command cli_status_command = {
-    "status", "", "Show your keys, the attached ones, and where FaceIn is in use", run};

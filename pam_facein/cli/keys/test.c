@@ -5,8 +5,9 @@
 #include "common/registry/registry.h"
 #include "common/registry/sources.h"
 #include "common/system/process.h"
-#include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/account.h"
 
 /* Of the service's routes, the two that need no other program to carry the challenge. */
 static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
@@ -31,12 +32,17 @@ static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
     return false;
 }
 
-static int run(const struct cli_call *call)
+int run_test(const struct cli_call *call)
 {
     const char *service = "sudo";
     bool touch = false;
-    const struct cli_option options[] = {{"service", &service, NULL}, {"touch", NULL, &touch}, {0}};
-    const char *const user = cli_parse(call, options, 0, 1).items[0];
+    const char *user = NULL;
+    const struct cli_argument arguments[] = {
+        {"[USER]", "whose key it is (default: you, or who ran sudo)", .value = &user},
+        {"--service SERVICE", "use this service's settings (default: sudo)", .value = &service},
+        {"--touch", "accept a touch without PIN or fingerprint", .flag = &touch},
+        {0},
+    };
     struct account account;
     struct fi_settings settings = {0};
     struct fi_credentials credentials = {0};
@@ -45,6 +51,7 @@ static int run(const struct cli_call *call)
                               FI_PURPOSE_LOGIN, FI_ROUTE_LOCAL, NULL,         0};
     struct fi_fault fault;
 
+    cli_parse(call, arguments);
     bool ok = account_find(&account, user, &fault) &&
               account_settings(&settings, service, &fault) &&
               fi_sources_load(&credentials, &settings, account.name, &damage, &fault) &&
@@ -59,6 +66,3 @@ static int run(const struct cli_call *call)
     fi_credentials_free(&credentials);
     return cli_status(ok, &fault);
 }
-
-const struct cli_command cli_test = {"test", "[USER] [--service SERVICE] [--touch]",
-                                     "Try a login with the key, changing nothing", run};

@@ -17,9 +17,8 @@ bool service_named(const struct service **service, const char *name, struct fi_f
         }
         fi_nearest_offer(&nearest, (*service)->name);
     }
-    return fi_failf(fault, FI_BAD_INPUT,
-                    "unknown service \"%s\"; did you mean \"%s\"? facein-enable(1) lists them",
-                    fi_shown(name).text, nearest.word);
+    return fi_failf(fault, FI_BAD_INPUT, "unknown service \"%s\"%s", fi_shown(name).text,
+                    fi_nearest_advice(&nearest, "\"", "\"", "; facein-enable(1) lists them").text);
 }
 
 bool service_installed(const struct service *service)

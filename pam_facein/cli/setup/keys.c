@@ -4,9 +4,10 @@
 #include "common/base/escape.h"
 #include "common/registry/sources.h"
 #include "common/system/process.h"
-#include "pam_facein/cli/keys/commands.h"
+#include "pam_facein/cli/keys/enroll.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/setup/setup.h"
+#include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 
 #define CAN_VERIFY (FI_KEY_HAS_PIN | FI_KEY_HAS_FINGERPRINT)

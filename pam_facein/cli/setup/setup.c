@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #include "common/base/escape.h"
-#include "pam_facein/cli/doctor/commands.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/ui/terminal.h"
 
 static bool begin(struct setup *setup, const char *user, struct fi_fault *fault)
@@ -23,12 +23,17 @@ static bool begin(struct setup *setup, const char *user, struct fi_fault *fault)
     return setup->machine != NULL || fi_fail(fault, FI_NO_MEMORY);
 }
 
-static int run(const struct cli_call *call)
+int run_setup(const struct cli_call *call)
 {
-    const char *const user = cli_parse(call, NULL, 0, 1).items[0];
+    const char *user = NULL;
+    const struct cli_argument arguments[] = {
+        {"[USER]", "whose key it is (default: you, or who ran sudo)", .value = &user},
+        {0},
+    };
     struct setup setup = {0};
     struct fi_fault fault;
 
+    cli_parse(call, arguments);
     if (!begin(&setup, user, &fault))
         return cli_status(false, &fault);
     printf("Setting up a security key for %s. No login changes until the last question.\n",
@@ -43,6 +48,3 @@ static int run(const struct cli_call *call)
     machine_free(setup.machine);
     return status;
 }
-
-const struct cli_command cli_setup = {"setup", "[USER]",
-                                      "Enrol a key and start using it, step by step", run};

@@ -11,9 +11,10 @@
 
 #include "common/base/escape.h"
 #include "common/channel/login_prompt.h"
-#include "pam_facein/cli/ssh/commands.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/ssh/connection_watch.h"
 #include "pam_facein/cli/ssh/consent.h"
+#include "pam_facein/cli/ssh/find_challenge.h"
 #include "pam_facein/cli/ssh/give_up.h"
 #include "pam_facein/cli/ui/display.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -129,7 +130,7 @@ static int answer(const char *prompt, struct fi_span challenge)
     return CLI_FAILED;
 }
 
-static int run(const struct cli_call *call)
+int run_askpass(const struct cli_call *call)
 {
     if (call->argc != 2 || session_value(SESSION_DIRECTORY) == NULL) {
         cli_warn("this program is started by 'facein ssh', not by hand");
@@ -142,5 +143,3 @@ static int run(const struct cli_call *call)
     const struct fi_span challenge = remote_find_challenge(fi_span_of(prompt));
     return is_servers(prompt) && challenge.length > 0 ? answer(prompt, challenge) : relay(prompt);
 }
-
-const struct cli_command cli_askpass = {"askpass", "", "", run};

@@ -2,10 +2,10 @@
 
 #include "common/base/escape.h"
 #include "common/registry/registry.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/ssh/client_keys.h"
-#include "pam_facein/cli/ssh/commands.h"
 
 static bool obtain(struct fi_credential *credential, const struct fi_suite *suite,
                    const char *label, struct fi_fault *fault)
@@ -46,16 +46,20 @@ static bool keep(const struct fi_credential *credential, struct fi_fault *fault)
     return ok;
 }
 
-static int run(const struct cli_call *call)
+int run_keygen(const struct cli_call *call)
 {
     const char *label = "key";
     const char *type = fi_es256.name;
-    const struct cli_option options[] = {{"label", &label, NULL}, {"type", &type, NULL}, {0}};
+    const struct cli_argument arguments[] = {
+        {"--label LABEL", "a name to tell this key from your others", .value = &label},
+        {"--type es256|eddsa", "the kind of signature (default: es256)", .value = &type},
+        {0},
+    };
     struct fi_credential credential;
     char line[FI_CREDENTIAL_LINE_SIZE];
     struct fi_fault fault;
 
-    cli_parse(call, options, 0, 0);
+    cli_parse(call, arguments);
     const struct fi_suite *const suite = fi_suite_named(fi_span_of(type));
     if (suite == NULL)
         cli_misuse(call, "unknown type \"%s\"; use es256 or eddsa", fi_shown(type).text);
@@ -67,6 +71,3 @@ static int run(const struct cli_call *call)
     fflush(stdout);
     return cli_status(keep(&credential, &fault), &fault);
 }
-
-const struct cli_command cli_keygen = {"keygen", "[--label LABEL] [--type es256|eddsa]",
-                                       "Print the line that lets servers know your key", run};

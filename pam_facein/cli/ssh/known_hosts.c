@@ -13,7 +13,7 @@
 
 #include "common/base/escape.h"
 #include "common/formats/ssh_key.h"
-#include "pam_facein/cli/ssh/commands.h"
+#include "pam_facein/cli/commands.h"
 
 #define WORD_SIZE 32768 /* %K can be a certificate */
 
@@ -146,7 +146,7 @@ static bool record(pid_t ssh, char *const *values, struct fi_fault *fault)
     return session_record(ssh, &destination, fault);
 }
 
-static int run(const struct cli_call *call)
+int run_known_hosts(const struct cli_call *call)
 {
     const pid_t ssh = getppid();
     struct fi_fault fault;
@@ -160,5 +160,3 @@ static int run(const struct cli_call *call)
                           run_users_command(ssh, call->argv + 1, &fault),
                       &fault);
 }
-
-const struct cli_command cli_known_hosts = {"known-hosts", "", "", run};

@@ -1,9 +1,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ssh/client_keys.h"
-#include "pam_facein/cli/ssh/commands.h"
+#include "pam_facein/cli/ssh/find_challenge.h"
 
 #define PASTE_MAX 2048
 
@@ -27,11 +28,15 @@ static bool read_challenge(struct fi_challenge *challenge, const char *given,
     return true;
 }
 
-static int run(const struct cli_call *call)
+int run_prove(const struct cli_call *call)
 {
     const char *label = NULL;
-    const struct cli_option options[] = {{"key", &label, NULL}, {0}};
-    const char *const given = cli_parse(call, options, 0, 1).items[0];
+    const char *given = NULL;
+    const struct cli_argument arguments[] = {
+        {"[CHALLENGE]", "the line to answer (default: read standard input)", .value = &given},
+        {"--key LABEL", "use only the key with this label", .value = &label},
+        {0},
+    };
     struct fi_credentials credentials = {0};
     struct fi_request request = {.operation = FI_OPERATION_PROVE,
                                  .channel = FI_ROUTE_PASTE,
@@ -41,6 +46,7 @@ static int run(const struct cli_call *call)
     struct fi_event proof;
     struct fi_fault fault;
 
+    cli_parse(call, arguments);
     bool ok = read_challenge(&request.challenge, given, &fault) &&
               client_keys_for(&credentials, FI_ROUTE_PASTE, label, &fault);
     if (ok)
@@ -53,6 +59,3 @@ static int run(const struct cli_call *call)
     fi_credentials_free(&credentials);
     return cli_status(ok, &fault);
 }
-
-const struct cli_command cli_prove = {"prove", "[--key LABEL] [CHALLENGE]",
-                                      "Answer a pasted challenge, as from a serial console", run};

@@ -8,9 +8,9 @@
 
 #include "common/base/escape.h"
 #include "common/channel/agent_wire.h"
+#include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/ssh/agent.h"
 #include "pam_facein/cli/ssh/client_keys.h"
-#include "pam_facein/cli/ssh/commands.h"
 #include "pam_facein/cli/ssh/give_up.h"
 #include "pam_facein/cli/ssh/known_hosts.h"
 #include "pam_facein/cli/ssh/run_ssh.h"
@@ -179,12 +179,16 @@ static int connect_with(const struct ssh_command *command, const char *label)
 static char **take_own_options(const struct cli_call *call, const char **label)
 {
     char **const argv = call->argv;
-    const struct cli_option options[] = {{"key", label, NULL}, {0}};
+    const struct cli_argument arguments[] = {
+        {"--key LABEL", "use only the key with this label; must come first", .value = label},
+        {"[SSH-ARGUMENT...]", "the server, and anything else that ssh takes", .value = NULL},
+        {0},
+    };
     int count = 1;
 
     while (count < call->argc && strncmp(argv[count], "--", 2) == 0 && argv[count][2] != '\0')
         count += strcmp(argv[count], "--key") == 0 && count + 1 < call->argc ? 2 : 1;
-    cli_parse(&(struct cli_call){call->command, count, argv}, options, 0, 0);
+    cli_parse(&(struct cli_call){call->command, count, argv}, arguments);
     if (count == call->argc)
         cli_misuse(call, "name a server");
     return argv + count - 1;
@@ -200,7 +204,7 @@ static bool label_exists(const char *label)
     return cli_status(exists, &fault) == CLI_OK;
 }
 
-static int run(const struct cli_call *call)
+int run_facein_ssh(const struct cli_call *call)
 {
     static char program[] = "ssh";
     const char *label = NULL;
@@ -219,6 +223,3 @@ static int run(const struct cli_call *call)
     arguments_free(&command.rest);
     return status;
 }
-
-const struct cli_command cli_ssh = {"ssh", "[--key LABEL] [SSH ARGUMENT...]",
-                                    "Run ssh, with your key for login and for sudo there", run};

@@ -4,19 +4,15 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <syslog.h>
+#include <string.h>
 
 #include "common/base/escape.h"
-#include "pam_facein/cli/machine/account.h"
 
-#define OPTIONS_MAX 16
-#define FIRST_OPTION 256
-
-static void print_usage(FILE *stream, const struct cli_command *command)
-{
-    fprintf(stream, "usage: facein %s%s%s\n", command->name, command->usage[0] != '\0' ? " " : "",
-            command->usage);
-}
+#define ARGUMENTS_MAX 16
+#define FIRST_OPTION 256 /* getopt_long returns this plus the flag's row */
+#define NAME_SIZE 32
+#define COLUMNS 80
+#define FORM_COLUMNS 20
 
 static void complain(const char *format, va_list arguments) FI_PRINTF(1, 0);
 static void complain(const char *format, va_list arguments)
@@ -43,61 +39,114 @@ void cli_misuse(const struct cli_call *call, const char *format, ...)
     va_start(arguments, format);
     complain(format, arguments);
     va_end(arguments);
-    print_usage(stderr, call->command);
+    fprintf(stderr, "See 'facein %s --help'.\n", call->command->name);
     exit(CLI_MISUSED);
 }
 
-static _Noreturn void refuse_option(const struct cli_call *call, const struct option *known)
+static bool is_flag(const struct cli_argument *argument)
+{
+    return argument->form[0] == '-';
+}
+
+static _Noreturn void print_help(const struct cli_command *command,
+                                 const struct cli_argument *arguments)
+{
+    const int indent = printf("usage: facein %s", command->name);
+    int column = indent;
+
+    for (const struct cli_argument *each = arguments; each->form != NULL; each++) {
+        if (column + (int)(strlen(" []") + strlen(each->form)) > COLUMNS)
+            column = printf("\n%*s", indent, "") - 1;
+        column += printf(is_flag(each) ? " [%s]" : " %s", each->form);
+    }
+    printf("\n%s.\n%s", command->summary, arguments->form != NULL ? "\n" : "");
+    for (const struct cli_argument *each = arguments; each->form != NULL; each++) {
+        if (strlen(each->form) > FORM_COLUMNS)
+            printf("  %s\n  %*s  %s\n", each->form, FORM_COLUMNS, "", each->help);
+        else
+            printf("  %-*s  %s\n", FORM_COLUMNS, each->form, each->help);
+    }
+    printf("\nSee 'man facein-%s'.\n", command->name);
+    exit(cli_flush(CLI_OK));
+}
+
+static _Noreturn void refuse_flag(const struct cli_call *call, const struct option *known)
 {
     char letter[] = {'-', (char)optopt, '\0'};
     const char *const typed = optopt > 0 && optopt < FIRST_OPTION ? letter : call->argv[optind - 1];
     struct fi_span rest = fi_span_of(typed);
     struct fi_nearest nearest = {0};
 
-    if (optopt >= FIRST_OPTION)
-        cli_misuse(call, "--%s takes no value", known[optopt - FIRST_OPTION].name);
     fi_span_skip_caseless(&rest, "--");
     fi_span_split(&rest, '=', &nearest.typed);
-    for (; known->name != NULL; known++)
+    for (; known->name != NULL; known++) {
+        if (known->val == optopt && optopt >= FIRST_OPTION)
+            cli_misuse(call, "--%s takes no value", known->name);
         fi_nearest_offer(&nearest, known->name);
-    cli_misuse(call, "unknown option %s; did you mean --%s?", fi_shown(typed).text, nearest.word);
+    }
+    cli_misuse(call, "unknown option %s%s", fi_shown(typed).text,
+               fi_nearest_advice(&nearest, "--", "", "").text);
 }
 
-struct cli_operands cli_parse(const struct cli_call *call, const struct cli_option *options,
-                              size_t least, size_t most)
+static void read_flags(const struct cli_call *call, const struct cli_argument *arguments)
 {
-    struct option known[OPTIONS_MAX + 2] = {{0}};
-    int count = 0;
+    char names[ARGUMENTS_MAX][NAME_SIZE] = {""};
+    struct option known[ARGUMENTS_MAX + 2] = {{"help", no_argument, NULL, 'h'}};
+    struct option *next = &known[1];
     int found;
 
-    for (; options != NULL && count < OPTIONS_MAX && options[count].name != NULL; count++)
-        known[count] = (struct option){
-            options[count].name, options[count].value != NULL ? required_argument : no_argument,
-            NULL, FIRST_OPTION + count};
-    known[count] = (struct option){"help", no_argument, NULL, 'h'};
+    for (int row = 0; row < ARGUMENTS_MAX && arguments[row].form != NULL; row++) {
+        if (!is_flag(&arguments[row]))
+            continue;
+        const char *const name = arguments[row].form + strlen("--");
+        fi_append(names[row], NAME_SIZE, "%.*s", (int)strcspn(name, " "), name);
+        *next++ = (struct option){names[row],
+                                  arguments[row].value != NULL ? required_argument : no_argument,
+                                  NULL, FIRST_OPTION + row};
+    }
     optind = 0;
     while ((found = getopt_long(call->argc, call->argv, ":h", known, NULL)) != -1) {
-        if (found == 'h') {
-            print_usage(stdout, call->command);
-            printf("%s. See facein(1).\n", call->command->summary);
-            exit(CLI_OK);
-        }
+        if (found == 'h')
+            print_help(call->command, arguments);
         if (found == ':')
             cli_misuse(call, "%s needs a value", fi_shown(call->argv[optind - 1]).text);
-        if (found < FIRST_OPTION || options == NULL)
-            refuse_option(call, known);
-        const struct cli_option *const option = &options[found - FIRST_OPTION];
-        if (option->value != NULL)
-            *option->value = optarg;
+        if (found < FIRST_OPTION)
+            refuse_flag(call, known);
+        const struct cli_argument *const given = &arguments[found - FIRST_OPTION];
+        if (given->value != NULL)
+            *given->value = optarg;
         else
-            *option->flag = true;
+            *given->flag = true;
     }
-    const struct cli_operands operands = {call->argv + optind, (size_t)(call->argc - optind)};
-    if (operands.count < least)
-        cli_misuse(call, "an argument is missing");
-    if (operands.count > most)
-        cli_misuse(call, "unexpected argument \"%s\"", fi_shown(operands.items[most]).text);
-    return operands;
+}
+
+char **cli_parse(const struct cli_call *call, const struct cli_argument *arguments)
+{
+    read_flags(call, arguments);
+    char **operand = call->argv + optind;
+    char **const end = call->argv + call->argc;
+
+    for (const struct cli_argument *each = arguments; each->form != NULL; each++) {
+        if (is_flag(each))
+            continue;
+        if (each->value == NULL)
+            return operand;
+        if (operand < end)
+            *each->value = *operand++;
+        else if (each->form[0] != '[')
+            cli_misuse(call, "an argument is missing: %s", each->form);
+    }
+    if (operand < end)
+        cli_misuse(call, "unexpected argument \"%s\"", fi_shown(*operand).text);
+    return operand;
+}
+
+int cli_flush(int status)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return status;
+    perror("facein: cannot write the output");
+    return CLI_FAILED;
 }
 
 int cli_status(bool ok, const struct fi_fault *fault)
@@ -111,19 +160,4 @@ void cli_report_damage(void *context, const char *message)
 {
     (void)context;
     cli_warn("%s", message);
-}
-
-void cli_audit(const char *event, const char *const *fields)
-{
-    char line[4096] = "";
-    struct account actor = {.name = ""};
-    struct fi_fault ignored;
-
-    fi_append_log_field(line, sizeof line, "event", event);
-    for (; fields[0] != NULL; fields += 2)
-        fi_append_log_field(line, sizeof line, fields[0], fields[1]);
-    fi_append_log_field(line, sizeof line, "by",
-                        account_find(&actor, NULL, &ignored) ? actor.name : "");
-    openlog("facein", LOG_PID, LOG_AUTHPRIV);
-    syslog(LOG_NOTICE, "%s", line);
 }

@@ -20,38 +20,23 @@ struct cli_call {
 
 struct cli_command {
     const char *name;
-    const char *usage; /* the arguments */
     const char *summary;
     int (*run)(const struct cli_call *call);
 };
 
-/* One heading of --help. */
-struct cli_group {
-    const char *title;
-    const struct cli_command *const *commands; /* ended by NULL */
-};
-
-extern const struct cli_group cli_care_commands;
-extern const struct cli_group cli_key_commands;
-extern const struct cli_group cli_services_commands;
-extern const struct cli_group cli_remote_commands;
-extern const struct cli_group cli_fleet_commands;
-
-/* Sets value for "--name VALUE", or else flag for "--name". A list of them ends in {0}. */
-struct cli_option {
-    const char *name;
-    const char **value;
+/*
+ * One flag or operand. The parser, the usage line, --help and the completions all follow from a
+ * command's list of these, which ends in {0}.
+ */
+struct cli_argument {
+    const char *form;   /* "--json", "--label LABEL", "USER" or, if optional, "[USER]" */
+    const char *help;   /* at most 56 columns */
+    const char **value; /* NULL for a flag with no value, and for a last "[OPERAND...]" */
     bool *flag;
 };
 
-struct cli_operands {
-    char **items; /* ended by NULL */
-    size_t count;
-};
-
-/* Exits after printing the usage, for --help or a mistake. Options may be NULL. */
-struct cli_operands cli_parse(const struct cli_call *call, const struct cli_option *options,
-                              size_t least, size_t most);
+/* Stores the arguments and returns those of "[OPERAND...]". Exits for --help or a mistake. */
+char **cli_parse(const struct cli_call *call, const struct cli_argument *arguments);
 _Noreturn void cli_misuse(const struct cli_call *call, const char *format, ...) FI_PRINTF(2, 3);
 
 /* Prints the fault if not ok, and returns the exit status. */
@@ -59,7 +44,7 @@ int cli_status(bool ok, const struct fi_fault *fault);
 void cli_warn(const char *format, ...) FI_PRINTF(1, 2);
 /* A report function for struct fi_damage. */
 void cli_report_damage(void *context, const char *message);
-/* Writes a key=value line to syslog, with who asked. Fields are names and values, then NULL. */
-void cli_audit(const char *event, const char *const *fields);
+/* Returns the status, or CLI_FAILED if standard output could not be written. */
+int cli_flush(int status);
 
 #endif

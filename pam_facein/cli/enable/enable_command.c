@@ -1,19 +1,18 @@
-#include "pam_facein/cli/enable/commands.h"
+#include "pam_facein/cli/commands.h"
 
-#include <stdint.h>
 #include <stdio.h>
 
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/enable.h"
 #include "pam_facein/cli/stack/plan.h"
 
-static void read_services(const struct cli_call *call, struct cli_operands operands,
+static void read_services(const struct cli_call *call, char *const *names,
                           const struct service **list, size_t *count)
 {
     struct fi_fault fault;
 
-    for (size_t i = 0; i < operands.count; i++) {
-        if (!service_list_add(list, count, operands.items[i], &fault))
+    for (; *names != NULL; names++) {
+        if (!service_list_add(list, count, *names, &fault))
             cli_misuse(call, "%s", fault.message);
     }
 }
@@ -87,28 +86,35 @@ static int run_refresh(const struct cli_call *call, struct enable_request *reque
     return status;
 }
 
-static int run_enable(const struct cli_call *call)
+int run_enable(const struct cli_call *call)
 {
     struct enable_request request = {0};
-    const struct cli_option options[] = {
-        {"only", NULL, &request.mode.only},
-        {"touch", NULL, &request.mode.touch},
-        {"empty-enter", NULL, &request.mode.empty_enter},
-        {"replace-u2f", NULL, &request.mode.replace_u2f},
-        {"keep-sudo-cache", NULL, &request.keep_sudo_cache},
-        {"way-back", &request.way_back, NULL},
-        {"user", &request.user, NULL},
-        {"force", NULL, &request.force},
-        {"yes", NULL, &request.yes},
-        {"unattended", NULL, &request.unattended},
-        {"refresh", NULL, &request.refresh},
-        {"dry-run", NULL, &request.dry_run},
+    const struct cli_argument arguments[] = {
+        {"[SERVICE...]", "sudo, login, sshd, a locker...; none lists them", .value = NULL},
+        {"--only", "take nothing but the key: no password", .flag = &request.mode.only},
+        {"--touch", "accept a touch without PIN or fingerprint", .flag = &request.mode.touch},
+        {"--empty-enter", "an empty Enter means the key, and text the password",
+         .flag = &request.mode.empty_enter},
+        {"--replace-u2f", "take pam_u2f's line out, until 'facein disable'",
+         .flag = &request.mode.replace_u2f},
+        {"--keep-sudo-cache", "let sudo go on remembering an authentication",
+         .flag = &request.keep_sudo_cache},
+        {"--way-back TEXT", "for --only with no key attached: how you would get in",
+         .value = &request.way_back},
+        {"--user USER", "test with this administrator's key", .value = &request.user},
+        {"--force", "go on in spite of a refusal; the test must still pass",
+         .flag = &request.force},
+        {"--yes", "do not ask", .flag = &request.yes},
+        {"--unattended", "no question, no test; print changed or unchanged",
+         .flag = &request.unattended},
+        {"--refresh", "rewrite enabled services, keeping their options", .flag = &request.refresh},
+        {"--dry-run", "show what would change; test and write nothing", .flag = &request.dry_run},
         {0},
     };
     struct fi_fault fault;
     bool changed;
 
-    read_services(call, cli_parse(call, options, 0, SIZE_MAX), request.services, &request.count);
+    read_services(call, cli_parse(call, arguments), request.services, &request.count);
     if (request.refresh)
         return run_refresh(call, &request);
     if (request.count == 0)
@@ -127,19 +133,22 @@ static int run_enable(const struct cli_call *call)
     return cli_status(ok, &fault);
 }
 
-static int run_disable(const struct cli_call *call)
+int run_disable(const struct cli_call *call)
 {
     struct disable_request request = {0};
     bool all = false;
-    const struct cli_option options[] = {{"all", NULL, &all},
-                                         {"force", NULL, &request.force},
-                                         {"yes", NULL, &request.yes},
-                                         {"dry-run", NULL, &request.dry_run},
-                                         {0}};
+    const struct cli_argument arguments[] = {
+        {"[SERVICE...]", "the services that are to stop using the key", .value = NULL},
+        {"--all", "every service", .flag = &all},
+        {"--force", "pass over damaged files and users with no password", .flag = &request.force},
+        {"--yes", "do not ask", .flag = &request.yes},
+        {"--dry-run", "show what would change, and write nothing", .flag = &request.dry_run},
+        {0},
+    };
     struct fi_fault fault;
     bool changed;
 
-    read_services(call, cli_parse(call, options, 0, SIZE_MAX), request.services, &request.count);
+    read_services(call, cli_parse(call, arguments), request.services, &request.count);
     if (all == (request.count > 0))
         cli_misuse(call, "name either services or --all");
     for (; all && known_services[request.count].name != NULL; request.count++)
@@ -151,17 +160,3 @@ static int run_disable(const struct cli_call *call)
         puts("This was a dry run: nothing was written.");
     return cli_status(ok, &fault);
 }
-
-static const struct cli_command enable = {
-    "enable",
-    "SERVICE... [--only] [--touch] [--empty-enter] [--replace-u2f] [--keep-sudo-cache] "
-    "[--way-back TEXT] [--user USER] [--force] [--yes] [--unattended] [--refresh] [--dry-run]",
-    "Have sudo, login, sshd or a locker take the key", run_enable};
-static const struct cli_command disable = {"disable",
-                                           "SERVICE...|--all [--force] [--yes] [--dry-run]",
-                                           "Put a service's files back as they were", run_disable};
-
-const struct cli_group cli_services_commands = {
-    "Turning it on and off",
-    (const struct cli_command *const[]){&enable, &disable, &cli_forget_password, NULL},
-};

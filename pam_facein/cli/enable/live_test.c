@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
+#include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 
@@ -27,7 +28,7 @@ static bool reply_to(const struct pam_message *message, bool *press_enter, char 
     if (*press_enter)
         *press_enter = false;
     else if (message->msg_style == PAM_PROMPT_ECHO_OFF)
-        ok = terminal_secret(message->msg, text, sizeof text, &fault);
+        ok = ask_secret(message->msg, text, sizeof text, &fault);
     else
         ok = terminal_read(message->msg, true, text, sizeof text, &fault);
     if (!ok)

@@ -13,6 +13,7 @@
 #include "common/verifier/host_keys.h"
 #include "common/verifier/verifier.h"
 #include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 
@@ -67,15 +68,15 @@ static bool choose_pin(struct fi_pin *pin, unsigned shortest, struct fi_fault *f
     struct fi_pin again;
 
     for (int tries = 0; tries < NEW_PIN_TRIES; tries++) {
-        if (!terminal_secret("New PIN: ", pin->text, sizeof pin->text, fault))
+        if (!ask_secret("New PIN: ", pin->text, sizeof pin->text, fault))
             return false;
         if (count_characters(pin->text) < shortest || strlen(pin->text) >= FI_PIN_SIZE) {
             cli_warn("a PIN for this key has %u to %d characters, not only digits", shortest,
                      FI_PIN_SIZE - 1);
             continue;
         }
-        const bool read = terminal_secret("New PIN again (then touch the key): ", again.text,
-                                          sizeof again.text, fault);
+        const bool read = ask_secret("New PIN again (then touch the key): ", again.text,
+                                     sizeof again.text, fault);
         const bool same = read && strcmp(pin->text, again.text) == 0;
         sodium_memzero(&again, sizeof again);
         if (!read || same)
@@ -97,8 +98,8 @@ static bool offer_pin(struct talk *talk, const struct fi_event *offer, struct fi
     return choose_pin(&talk->pin, offer->detail > FI_PIN_MIN ? offer->detail : FI_PIN_MIN, fault);
 }
 
-static bool ask(void *context, const struct fi_event *event, const char *prompt, struct fi_pin *pin,
-                struct fi_fault *fault)
+static bool ask_pin(void *context, const struct fi_event *event, const char *prompt,
+                    struct fi_pin *pin, struct fi_fault *fault)
 {
     struct talk *const talk = context;
     bool ok = true;
@@ -106,7 +107,7 @@ static bool ask(void *context, const struct fi_event *event, const char *prompt,
     if (event->type == FI_EVENT_OFFER_PIN)
         ok = offer_pin(talk, event, fault);
     else if (talk->pin.text[0] == '\0')
-        ok = terminal_secret(prompt, talk->pin.text, sizeof talk->pin.text, fault);
+        ok = ask_secret(prompt, talk->pin.text, sizeof talk->pin.text, fault);
     *pin = talk->pin;
     return ok;
 }
@@ -115,7 +116,7 @@ static bool call(struct talk *talk, const struct fi_request *request, struct fi_
                  struct fi_fault *fault)
 {
     const struct fi_approval approval = fi_approval_of(&request->challenge);
-    const struct fi_dialogue dialogue = {talk, approval.text, show, ask, NULL};
+    const struct fi_dialogue dialogue = {talk, approval.text, show, ask_pin, NULL};
 
     talk->request = request;
     if (fi_prover_call(request, &dialogue, result, fault))

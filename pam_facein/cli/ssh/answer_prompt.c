@@ -16,7 +16,7 @@
 #include "pam_facein/cli/ssh/consent.h"
 #include "pam_facein/cli/ssh/find_challenge.h"
 #include "pam_facein/cli/ssh/give_up.h"
-#include "pam_facein/cli/ui/display.h"
+#include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/terminal.h"
 
 #define PROMPT_SIZE 8192
@@ -51,17 +51,17 @@ static void clean(char out[static PROMPT_SIZE], struct fi_span text, bool from_s
  */
 static bool ssh_would_use_askpass(void)
 {
-    const char *const value = session_value(SESSION_USER_REQUIRE);
+    const char *const value = environment_value(SESSION_USER_REQUIRE);
     const struct fi_span require = fi_span_of(value != NULL ? value : "");
 
     return fi_span_is_caseless(require, "force") ||
-           (session_has_desktop() && !fi_span_is_caseless(require, "never") &&
+           (desktop_present() && !fi_span_is_caseless(require, "never") &&
             (fi_span_is_caseless(require, "prefer") || !terminal_present()));
 }
 
 static int relay(const char *prompt)
 {
-    const char *const kind = session_value("SSH_ASKPASS_PROMPT");
+    const char *const kind = environment_value("SSH_ASKPASS_PROMPT");
     const bool echo = !is_servers(prompt) &&
                       (strstr(prompt, "(yes/no") != NULL || strstr(prompt, "Please type") != NULL);
     char shown[PROMPT_SIZE];
@@ -70,7 +70,7 @@ static int relay(const char *prompt)
 
     clean(shown, fi_span_of(prompt), is_servers(prompt));
     if (ssh_would_use_askpass()) {
-        const char *const chosen = session_value(SESSION_USER_ASKPASS);
+        const char *const chosen = environment_value(SESSION_USER_ASKPASS);
         const char *const program = chosen != NULL ? chosen : "ssh-askpass";
         execlp(program, program, shown, (char *)NULL);
         return cli_status(
@@ -78,7 +78,7 @@ static int relay(const char *prompt)
             &fault);
     }
     if (kind != NULL && strcmp(kind, "none") == 0) {
-        display_tell(shown);
+        terminal_tell(shown);
         return CLI_OK;
     }
     if (kind != NULL && strcmp(kind, "confirm") == 0)
@@ -101,7 +101,7 @@ static void show_earlier_lines(const char *prompt, const char *challenge)
     if (end == NULL)
         return;
     clean(shown, (struct fi_span){prompt, (size_t)(end - prompt)}, true);
-    display_tell(shown);
+    terminal_tell(shown);
 }
 
 /* The key is there, and the server's next challenge is another chance. */
@@ -132,7 +132,7 @@ static int answer(const char *prompt, struct fi_span challenge)
 
 int run_askpass(const struct cli_call *call)
 {
-    if (call->argc != 2 || session_value(SESSION_DIRECTORY) == NULL) {
+    if (call->argc != 2 || environment_value(SESSION_DIRECTORY) == NULL) {
         cli_warn("this program is started by 'facein ssh', not by hand");
         return CLI_MISUSED;
     }

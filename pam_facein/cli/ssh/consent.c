@@ -6,7 +6,8 @@
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ssh/client_keys.h"
 #include "pam_facein/cli/ssh/throttle.h"
-#include "pam_facein/cli/ui/display.h"
+#include "pam_facein/cli/ui/ask.h"
+#include "pam_facein/cli/ui/terminal.h"
 
 #define LOGIN_SECONDS 30
 /* The server's timeout= ends a forwarded request, by hanging up. */
@@ -18,8 +19,8 @@ struct consent {
     char heading[320];
     struct fi_approval approval;
     bool shown;      /* the user has been disturbed */
-    bool agreed;     /* or need not be asked */
-    bool unapproved; /* a key began to blink before that */
+    bool agreed;     /* the user said yes, or need not be asked */
+    bool unapproved; /* a key began to blink before the user agreed */
 };
 
 static bool cancelled(void *context)
@@ -33,12 +34,19 @@ static bool put(struct consent *consent, const char *text, struct fi_pin *pin,
 {
     const struct remote_request *const remote = consent->remote;
     const struct question question = {
-        consent->heading, text,   pin, remote->channel == FI_ROUTE_AGENT ? remote->ssh : 0,
-        cancelled,        consent};
+        .heading = consent->heading,
+        .text = text,
+        .reply = pin != NULL ? pin->text : NULL,
+        .size = sizeof pin->text,
+        .askpass = session_askpass(),
+        .reader = remote->channel == FI_ROUTE_AGENT ? remote->ssh : 0,
+        .cancelled = cancelled,
+        .context = consent,
+    };
 
     consent->shown = true;
     consent->agreed =
-        display_ask(&question, fault) && (!cancelled(consent) || fi_fail(fault, FI_CANCELLED)) &&
+        ask(&question, fault) && (!cancelled(consent) || fi_fail(fault, FI_CANCELLED)) &&
         (pin == NULL || pin->text[0] != '\0' || fi_failf(fault, FI_REFUSED, "refused"));
     return consent->agreed;
 }
@@ -60,9 +68,9 @@ static void show(void *context, const struct fi_event *event, const char *text)
         return;
     }
     if (is_cue && !consent->shown)
-        display_tell(consent->heading);
+        terminal_tell(consent->heading);
     consent->shown = true;
-    display_tell(text);
+    terminal_tell(text);
 }
 
 /* A PIN prompt is a question already; a key that needs none would start to blink unasked. */
@@ -85,7 +93,8 @@ static bool agree_first(struct consent *consent, struct fi_fault *fault)
     char text[sizeof consent->approval + 64] = "";
 
     /* At login ssh is waiting and the terminal is ours: the cue is enough, and Ctrl-C refuses. */
-    consent->agreed = consent->remote->channel == FI_ROUTE_SSH && !display_has_window();
+    consent->agreed =
+        consent->remote->channel == FI_ROUTE_SSH && session_askpass() == NULL && !desktop_present();
     if (consent->agreed || !would_blink_unasked(&consent->request))
         return true;
     fi_append(text, sizeof text, "Approve %s, then touch your key?", consent->approval.text);
@@ -126,8 +135,8 @@ static bool prove(struct consent *consent, struct fi_event *proof, struct fi_fau
     consent->request.credentials = &credentials;
     const bool ok =
         read_request(consent, fault) &&
-        client_keys_for(&credentials, consent->remote->channel, session_value(SESSION_KEY_LABEL),
-                        fault) &&
+        client_keys_for(&credentials, consent->remote->channel,
+                        environment_value(SESSION_KEY_LABEL), fault) &&
         agree_first(consent, fault) && fi_prover_call(&consent->request, &dialogue, proof, fault) &&
         (consent->agreed || fi_fail(fault, FI_REFUSED)) && key_proof_sound(proof, fault);
     fi_credentials_free(&credentials);
@@ -155,7 +164,7 @@ bool consent_prove(const struct remote_request *remote, struct fi_event *proof,
         (login || fault->reason >= FI_FIRST_LOCAL_REASON)) {
         char line[sizeof fault->message + 16] = "";
         fi_append(line, sizeof line, "FaceIn: %s", fault->message);
-        display_tell(line);
+        terminal_tell(line);
     }
     return ok;
 }

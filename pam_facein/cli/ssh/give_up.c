@@ -7,7 +7,7 @@
 #include "common/system/process.h"
 #include "pam_facein/cli/ssh/session.h"
 #include "pam_facein/cli/ssh/ssh_options.h"
-#include "pam_facein/cli/ui/display.h"
+#include "pam_facein/cli/ui/terminal.h"
 
 #define GAVE_UP "gave-up"
 #define SKIPPED "skipped"
@@ -54,7 +54,7 @@ static void end(pid_t ssh, const char *saying)
 {
     if (may_have_another_method(ssh) || !is_our_ssh(ssh) || !note(GAVE_UP))
         return;
-    display_tell(saying);
+    terminal_tell(saying);
     kill(ssh, SIGTERM);
 }
 

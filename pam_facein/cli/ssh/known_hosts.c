@@ -14,6 +14,7 @@
 #include "common/base/escape.h"
 #include "common/formats/ssh_key.h"
 #include "pam_facein/cli/commands.h"
+#include "pam_facein/cli/ui/ask.h"
 
 #define WORD_SIZE 32768 /* %K can be a certificate */
 
@@ -110,8 +111,8 @@ bool known_hosts_expand(struct arguments *list, const char *command, char *const
 static bool run_users_command(pid_t ssh, char *const *values, struct fi_fault *fault)
 {
     static struct ssh_settings settings;
-    const char *const first_ssh = session_value(SESSION_SSH_PID);
-    const char *command = session_value(SESSION_USER_KNOWN_HOSTS);
+    const char *const first_ssh = environment_value(SESSION_SSH_PID);
+    const char *command = environment_value(SESSION_USER_KNOWN_HOSTS);
     struct arguments list = {0};
     uint64_t pid;
 
@@ -152,7 +153,7 @@ int run_known_hosts(const struct cli_call *call)
     struct fi_fault fault;
 
     if ((size_t)call->argc != 1 + strlen(KNOWN_HOSTS_TOKENS) ||
-        session_value(SESSION_DIRECTORY) == NULL) {
+        environment_value(SESSION_DIRECTORY) == NULL) {
         cli_warn("this program is started by 'facein ssh', not by hand");
         return CLI_MISUSED;
     }

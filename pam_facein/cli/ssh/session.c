@@ -14,21 +14,19 @@
 #include "common/base/escape.h"
 #include "common/system/atomic_file.h"
 #include "common/system/process.h"
+#include "pam_facein/cli/ui/ask.h"
 
 #define PLAIN_PATH "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 #define BASE_MAX 64 /* leaves room for the socket's name in sockaddr_un */
 #define HELPERS_GRACE_MS 2000
 #define POLL_MS 10
 
-const char *session_value(const char *name)
+const char *session_askpass(void)
 {
-    const char *const value = getenv(name);
-    return value != NULL && value[0] != '\0' ? value : NULL;
-}
-
-bool session_has_desktop(void)
-{
-    return session_value("DISPLAY") != NULL || session_value("WAYLAND_DISPLAY") != NULL;
+    const char *const require = environment_value(SESSION_USER_REQUIRE);
+    return require != NULL && strcmp(require, "never") == 0
+               ? NULL
+               : environment_value(SESSION_USER_ASKPASS);
 }
 
 /* The path goes into ssh's options, where blanks, quotes and '%' would mean something. */
@@ -59,7 +57,7 @@ void session_join(void)
 void session_remove(void)
 {
     const int64_t deadline = fi_deadline_in(HELPERS_GRACE_MS);
-    const char *const path = session_value(SESSION_DIRECTORY);
+    const char *const path = environment_value(SESSION_DIRECTORY);
     DIR *const directory = path != NULL ? opendir(path) : NULL;
     const struct dirent *entry;
 
@@ -76,7 +74,7 @@ void session_remove(void)
 
 struct fi_path session_path(const char *name)
 {
-    const char *const directory = session_value(SESSION_DIRECTORY);
+    const char *const directory = environment_value(SESSION_DIRECTORY);
     return directory != NULL ? fi_path_in(directory, name) : (struct fi_path){""};
 }
 

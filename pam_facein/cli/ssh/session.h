@@ -36,10 +36,8 @@ FI_CHECKED bool session_create(struct fi_fault *fault);
 /* Has session_remove wait, briefly, until this helper has ended and left the terminal in order. */
 void session_join(void);
 void session_remove(void);
-/* Whether the environment names a display on which a window could open. */
-bool session_has_desktop(void);
-/* An environment variable's value; NULL if it is unset or empty. */
-const char *session_value(const char *name);
+/* The user's own SSH_ASKPASS; NULL if it is unset or SSH_ASKPASS_REQUIRE forbids it. */
+const char *session_askpass(void);
 /* Empty outside a session. */
 struct fi_path session_path(const char *name);
 /* A file name that is one ssh process's own, as each hop of a ProxyJump needs. */

@@ -6,7 +6,6 @@
 
 #include "common/base/clock.h"
 #include "pam_facein/cli/ssh/session.h"
-#include "pam_facein/cli/ui/display.h"
 
 #define FIRST_PAUSE_MS 5000
 #define DOUBLINGS_MAX 8
@@ -32,8 +31,8 @@ static void note_failure(struct throttle *throttle, enum fi_reason outcome)
 {
     const uint32_t doublings = throttle->history.failures++;
 
-    /* One slip of the fingers is forgiven. */
-    if (doublings > 0 || outcome != FI_PIN_WRONG || display_may_be_scripted())
+    /* One wrong PIN is forgiven, unless an askpass gave it: a script would only repeat it. */
+    if (doublings > 0 || outcome != FI_PIN_WRONG || session_askpass() != NULL)
         throttle->history.paused_until = fi_deadline_in(
             (int64_t)FIRST_PAUSE_MS << (doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX));
 }

@@ -1,5 +1,4 @@
-/* Asking through GnuPG's pinentry, which speaks the line-based Assuan protocol. */
-#include "pam_facein/cli/ui/display.h"
+#include "pam_facein/cli/ui/pinentry.h"
 
 #include <poll.h>
 #include <sodium.h>
@@ -8,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/base/encoding.h"
+#include "common/channel/prover_call.h"
 #include "common/system/supervisor.h"
 
 #define LINE_SIZE 1000 /* Assuan's limit */
@@ -29,7 +29,7 @@ static bool read_line(const struct pinentry *pinentry, char line[static LINE_SIZ
     struct pollfd watch = {.fd = pinentry->socket, .events = POLLIN};
 
     for (size_t length = 0; length < LINE_SIZE;) {
-        if (question->cancelled(question->context))
+        if (question_cancelled(question))
             return fi_fail(pinentry->fault, FI_CANCELLED);
         if (poll(&watch, 1, POLL_MS) <= 0)
             continue;
@@ -115,17 +115,17 @@ static bool can_show_window(const struct pinentry *pinentry)
            fi_fail(pinentry->fault, FI_CONVERSATION_FAILED);
 }
 
-static bool converse(const struct pinentry *pinentry)
+static bool converse(const struct pinentry *pinentry, struct fi_pin *pin)
 {
     const struct question *const question = pinentry->question;
     char description[LINE_SIZE] = "";
 
-    fi_append(description, sizeof description, "%s\n%s", question->heading, question->text);
+    question_append(description, sizeof description, question);
     return await_ok(pinentry, NULL) && can_show_window(pinentry) &&
            command(pinentry, "SETTITLE FaceIn", "", NULL) &&
            command(pinentry, "SETDESC ", description, NULL) &&
            command(pinentry, "SETPROMPT PIN:", "", NULL) &&
-           command(pinentry, question->pin != NULL ? "GETPIN" : "CONFIRM", "", question->pin);
+           command(pinentry, question->reply != NULL ? "GETPIN" : "CONFIRM", "", pin);
 }
 
 bool pinentry_ask(const struct question *question, struct fi_fault *fault)
@@ -138,12 +138,16 @@ bool pinentry_ask(const struct question *question, struct fi_fault *fault)
                                      .uid = geteuid(),
                                      .gid = getegid()};
     struct fi_supervised program;
+    struct fi_pin pin = {""};
 
     if (!fi_supervised_start(&program, &launch, fault))
         return fi_fail(fault, FI_CONVERSATION_FAILED);
-    const bool ok = converse(&(struct pinentry){program.output, question, fault});
+    const bool ok = converse(&(struct pinentry){program.output, question, fault}, &pin);
     fi_supervised_end(&program);
-    if (!ok && question->pin != NULL)
-        sodium_memzero(question->pin, sizeof *question->pin);
+    if (ok && question->reply != NULL) {
+        memset(question->reply, 0, question->size);
+        memcpy(question->reply, pin.text, strnlen(pin.text, question->size - 1));
+    }
+    sodium_memzero(&pin, sizeof pin);
     return ok;
 }

@@ -3,16 +3,10 @@
 
 #include "tests/fuzz/support/fuzz.h"
 
-static bool never(void *context)
-{
-    (void)context;
-    return false;
-}
-
 PARSER('r', pinentry_replies)
 {
     struct fi_pin pin = {""};
-    const struct question question = {.cancelled = never};
+    const struct question question = {0};
     const struct pinentry pinentry = {as_socket(input), &question, &fault};
 
     if (explained(await_ok(&pinentry, &pin)))
@@ -26,7 +20,7 @@ PARSER('d', pinentry_description)
 {
     const char *const text = as_string(input);
     struct fi_pin pin = {""};
-    const struct question question = {.cancelled = never};
+    const struct question question = {0};
     const struct pinentry pinentry = {as_socket(fi_span_of("OK\n")), &question, &fault};
 
     if (explained(command(&pinentry, "", text, NULL))) {

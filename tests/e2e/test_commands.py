@@ -3,6 +3,7 @@
 
 import json
 import re
+from pathlib import Path
 
 import bench
 from bench.local import (PIN_PROMPT, REGISTRY, STATE, USERS, WRONG_PIN, LocalTest, enroll, facein,
@@ -59,6 +60,17 @@ class Basics(CommandTest):
             explained = re.findall(r"(?m)^  (\S+(?: \S+)?)\s\s+\w.* .*", text)
             self.assertEqual(usage.split(), " ".join(
                 f"[{form}]" if form[0] == "-" else form for form in explained).split())
+
+    def test_the_page_that_help_names_has_every_flag(self):
+        pages = Path("/usr/share/man")
+        for command in commands():
+            text = bench.run(["facein", command, "--help"]).stdout
+            name = re.search(r"'man (\S+)'", text)[1]
+            page = (pages / f"man1/{name}.1").read_text()
+            if page.startswith(".so "):
+                page = (pages / page.split()[1]).read_text()
+            for flag in re.findall(r"(?m)^  -(-\S+)", text):
+                self.assertTrue(re.search(rf"Fl {flag}\s", page), f"{name}(1) lacks -{flag}")
 
     def test_status(self):
         self.assertRegex(bench.run("facein", user="alice").stdout,

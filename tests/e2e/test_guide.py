@@ -1,13 +1,17 @@
 """alice types the recipes of facein-guide(7), read from the page, through real sudo."""
 
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import bench
+import remote
 from bench import local, services
 
 GUIDE = (bench.CHECKOUT / "man/facein-guide.7").read_text()
-ANSWERS = {r"password for alice: ": services.PASSWORD, r"PIN [^\n]*: ": bench.PIN,
+SSHD_PID = Path("/run/sshd.pid")
+ANSWERS = {r"password for alice: ": services.PASSWORD, r"PIN[^\n]*: ": bench.PIN,
            r"\[[Yy]/[Nn]\] ": "y"}
 
 
@@ -69,5 +73,52 @@ class Guide(bench.Test):
         self.follow(*(line for line in recipe("RECOVERY") if line.startswith("facein")), user="root")
         self.assertEqual(services.snapshot(), stock)
 
+    def start_server(self):
+        """Stock sshd, which carol reaches as "server" and enters as alice with a key file."""
+        bench.add_user("sshd", system=True)
+        Path("/run/sshd").mkdir(exist_ok=True)
+        shutil.copy("/usr/share/openssh/sshd_config", remote.CONFIG)
+        remote.append(remote.CONFIG, "ListenAddress 127.0.0.1\n")
+        host_key = remote.keygen("/etc/ssh/ssh_host_ed25519_key")
+        for user in ("alice", "carol"):
+            bench.run("mkdir -m 700 .ssh", user=user)
+        ssh = remote.HOME / ".ssh"
+        bench.write(ssh / "known_hosts", f"127.0.0.1 {host_key}\n", owner="carol")
+        bench.write(ssh / "config", "Host server\n HostName 127.0.0.1\n User alice\n", owner="carol")
+        bench.write("/home/alice/.ssh/authorized_keys",
+                    remote.keygen(ssh / "id_ed25519", user="carol"), owner="alice")
+        bench.spawn("/usr/sbin/sshd -D", tty=False, hide_keys=True)
+        bench.wait_until(lambda: bench.syslog("Server listening") and SSHD_PID.exists()
+                         and SSHD_PID.read_text(), "sshd")
 
-bench.main()
+    def test_a_server(self):
+        def on_server(login, line):
+            self.follow(f"{login.replace(' server', ' -t server')} {shlex.quote(line)}", user="carol")
+
+        def routes_of(login, line):
+            before = len(local.audits())
+            on_server(login, line)
+            return [each["route"] for each in local.audits()[before:]]
+
+        for command in ("gpasswd -d bob sudo", "usermod -p * bob", "usermod -p * root"):
+            bench.run(command)
+        bench.add_user("carol")
+        bench.run("usermod -p * carol")
+        self.start_server()
+        *keygens, login = recipe("A SERVER")
+        for keygen in keygens:
+            key = bench.plug(owner="carol")
+            self.follow(f"{keygen} >>/tmp/lines", user="carol")
+            key.unplug()
+        key.plug("carol")
+        add, enable = recipe("A SERVER", 1)
+        on_server(login, f"cat /tmp/lines | {add} && {enable}")
+        bench.wait_until(lambda: len(bench.syslog("Server listening")) == 2, "sshd to reload")
+        self.assertEqual(routes_of(login, "sudo true"), ["agent"])
+
+        on_server(*recipe("A SERVER", 2))
+        bench.wait_until(lambda: len(bench.syslog("Server listening")) == 3, "sshd to reload")
+        self.assertEqual(routes_of(login, "sudo true"), ["ssh", "agent"])
+
+
+bench.main(packages=["remote"])

@@ -80,6 +80,17 @@ class Manual(bench.Test):
             if name != "facein-hacking.7":
                 self.assertNotRegex(page, r"\w/\w+\.h\b", name)
 
+    def test_the_map_of_the_source_is_true(self):
+        page = PAGES["facein-hacking.7"]
+        for path in re.findall(r"^\.Pa ((?:common|pam_facein|tests)/\S*)", page, re.MULTILINE):
+            self.assertTrue((bench.CHECKOUT / path).exists(), path)
+        layers = re.findall(r"^facein_layer\((\w+) (.*)\)", source("common/CMakeLists.txt"),
+                            re.MULTILINE)
+        stated = re.findall(r"^\.It (\w+) Ta .* Ta (.*)", page, re.MULTILINE)
+        self.assertEqual(
+            {name: set(re.findall(r"\b(?!lib)\w+", used)) for name, used in stated},
+            {name: set(re.findall(r"facein_(\w+)", used)) for name, used in layers})
+
     def test_man_finds_each_commands_page_with_an_example(self):
         for command in commands():
             found = bench.run(["man", "-M", TREE / "usr/share/man", "-w", f"facein-{command}"])

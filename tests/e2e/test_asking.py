@@ -31,6 +31,16 @@ class Asking(ServicesTest, LocalTest):
             self.assertRegex(LOG.read_text(), "(?s)SETDESC PIN of .*GETPIN", command)
             LOG.unlink()
 
+    def test_prove_can_use_a_pinentry(self):
+        enroll()
+        install_pinentry()
+        bench.pam_stack("demo", "auth required pam_facein.so routes=paste")
+        attempt = bench.start_authentication("demo", hide_keys=True)
+        challenge = attempt.expect(r"(FACEIN-C:[\w-]+)\n")[1]
+        proof = bench.run(["facein", "prove", challenge], env={**DESKTOP, "SUDO_USER": "alice"})
+        self.assertEqual(attempt.send_line(proof.stdout.strip()).wait().code, "PAM_SUCCESS")
+        self.assertIn("GETPIN", LOG.read_text())
+
     def test_the_terminal_and_askpass_come_first(self):
         install_pinentry()
         enroll()

@@ -24,7 +24,7 @@ struct step {
     bool changes;
 };
 
-/* All that one request comes to, given the files as they are. */
+/* The changes that one request needs, given the files as they are. */
 struct job {
     const struct enable_request *request;
     struct step steps[SERVICES_MAX];

@@ -63,7 +63,7 @@ static int refresh_one(const struct service *service, bool dry_run, bool *change
     return status;
 }
 
-/* One at a time, so that a stack which is refused does not leave the others stale. */
+/* Services are refreshed one at a time, so that a refused stack leaves no other stale. */
 static int run_refresh(const struct cli_call *call, struct enable_request *request)
 {
     const bool all = request->count == 0;

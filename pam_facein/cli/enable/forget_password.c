@@ -125,7 +125,7 @@ static bool note_password_stack(void *context, const char *name, struct fi_fault
 {
     struct fi_span rest = fi_span_of(name);
     struct stack stack = {0};
-    /* These are included by services, and are none themselves. */
+    /* Services include these files, which are not services themselves. */
     const bool fragment = fi_span_skip_caseless(&rest, "common-") ||
                           fi_span_skip_caseless(&rest, "facein-") || strstr(name, "-auth") != NULL;
     const bool loaded = fragment || stack_load(&stack, name, fault);

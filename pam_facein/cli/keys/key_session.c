@@ -53,7 +53,7 @@ static void show(void *context, const struct fi_event *event, const char *text)
     fprintf(stderr, "%s\n", text);
 }
 
-/* A key counts code points. */
+/* A key measures a PIN in code points, not bytes. */
 static size_t count_characters(const char *text)
 {
     size_t count = 0;
@@ -135,7 +135,7 @@ static bool prepare_agent(struct fi_request *request, struct fi_host_keys *host_
                                           : fi_fail(fault, FI_NO_AGENT);
     if (fi_host_keys_load(host_keys, settings->host_keys, fault))
         return true;
-    /* As in the module: a desktop has an agent of its own and perhaps no sshd. */
+    /* A desktop has an agent and perhaps no host keys; like the module, we try the next route. */
     fault->reason = FI_NO_AGENT;
     return false;
 }
@@ -208,7 +208,7 @@ bool key_prove(struct key_round *round, struct fi_fault *fault)
     return ok;
 }
 
-/* The worker has read a stranger's bytes, so it chooses only the key and the handle. */
+/* The worker reads untrusted bytes from the device, so it may choose only key and handle. */
 static bool read_made(struct fi_credential *made, const struct fi_event *event,
                       const struct fi_suite *suite)
 {

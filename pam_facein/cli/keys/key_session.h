@@ -16,7 +16,7 @@ struct key_round {
     enum fi_purpose purpose;
     enum fi_route route;
 
-    /* After success. */
+    /* key_prove sets these on success. */
     const struct fi_credential *used;
     uint8_t flags;
 };
@@ -35,7 +35,7 @@ struct attached_keys {
     size_t count;
 };
 
-/* On route local or agent. */
+/* The round's route must be local or agent. */
 FI_CHECKED bool key_prove(struct key_round *round, struct fi_fault *fault);
 /* Whether a worker's text is a proof's line and no more, and so fit to print or send on. */
 FI_CHECKED bool key_proof_sound(const struct fi_event *proof, struct fi_fault *fault);

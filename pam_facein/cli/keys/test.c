@@ -9,7 +9,7 @@
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
 
-/* Of the service's routes, the two that need no other program to carry the challenge. */
+/* Only routes local and agent are tried: the rest need another program to carry the challenge. */
 static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
 {
     const bool remote = fi_session_is_remote();

@@ -111,7 +111,7 @@ static bool test_key(struct key_step *step, const struct attached_key *key, stru
     return fi_credentials_add(&step->passed, round.used, fault);
 }
 
-/* A PIN is only ever set on the way to a credential. This one is stored nowhere, so it is lost. */
+/* The prover sets a PIN only while making a credential, so we make one and discard it. */
 static bool offer_pin(struct key_step *step, struct fi_fault *fault)
 {
     const struct attached_key *const key = untested_key(step);

@@ -61,7 +61,7 @@ static void warn_of_access(struct plan *plan, const struct machine *machine)
     findings_free(&findings);
 }
 
-/* No key can be tested for the others from here, so enable would refuse them. */
+/* Over SSH, enable can test only some services, and would refuse the others. */
 static bool is_within_reach(const struct service *service)
 {
     return !fi_session_is_remote() || service->kind == SERVICE_SSHD || fi_service_forwards(service);
@@ -77,7 +77,7 @@ static bool is_suggested(const struct plan *plan, const struct service *service)
     return service->kind != SERVICE_SSHD && service->kind != SERVICE_GREETER;
 }
 
-/* The password never admitted alone there, and replacing pam_u2f does not make it. */
+/* Where pam_u2f was a second factor, replacing it must not let the password admit alone. */
 static bool leaves_no_password(const struct choice *choice)
 {
     return choice->state->password_and_u2f || !choice->state->takes_password;
@@ -91,7 +91,7 @@ static void warn_of_the_keyless(const struct setup *setup, const struct service 
     for (size_t i = 0; i < people->count; i++) {
         const struct person *const person = &people->items[i];
 
-        /* Counted afresh, since keys have been added. */
+        /* Keys are counted afresh, since setup has added some. */
         if (person_uses(person, service) && (person->account.uid != 0 || person->administrator) &&
             person_keys(person->account.name, &setup->machine->settings) == 0)
             printf("%s%s", count++ > 0 ? ", " : "With no FaceIn key, these could not use it: ",

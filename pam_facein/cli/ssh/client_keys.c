@@ -106,7 +106,7 @@ static void make_parents(struct fi_path path)
     }
 }
 
-/* In place, since the file is often a link into a repository of dotfiles. */
+/* The file is changed in place, since it is often a link into a repository of dotfiles. */
 static bool append_line(int fd, const char *line)
 {
     const off_t size = flock(fd, LOCK_EX | LOCK_NB) == 0 ? lseek(fd, 0, SEEK_END) : -1;

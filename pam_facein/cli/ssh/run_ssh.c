@@ -74,7 +74,7 @@ static _Noreturn void become_ssh(const struct arguments *ssh, const sigset_t *be
     _exit(SSH_FAILED);
 }
 
-/* git and rsync wait for the far end of these to close, and that must be up to ssh alone. */
+/* git and rsync wait for these streams to close, so only ssh may keep them open. */
 static void let_go_of_streams(void)
 {
     const int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
@@ -117,7 +117,7 @@ static void note_server_ended(struct supervisor *supervisor, pid_t pid, int stat
         if (supervisor->servers[i] == pid)
             supervisor->servers[i] = supervisor->servers[--supervisor->server_count];
     }
-    /* It may have died with ssh stopped for a question. */
+    /* The server may have died while it had ssh stopped for a question. */
     if (WIFSIGNALED(status) && !supervisor->ended && supervisor->signal == 0)
         kill(supervisor->ssh, SIGCONT);
 }
@@ -159,7 +159,7 @@ static void step(struct supervisor *supervisor, int milliseconds)
     reap(supervisor);
 }
 
-/* One that has a question on the terminal takes it back first. */
+/* SIGTERM comes first, so that a server with a question on the terminal can restore it. */
 static void end_servers(struct supervisor *supervisor)
 {
     const int64_t deadline = fi_deadline_in(GRACE_MS);

@@ -38,7 +38,7 @@ void session_join(void);
 void session_remove(void);
 /* The user's own SSH_ASKPASS; NULL if it is unset or SSH_ASKPASS_REQUIRE forbids it. */
 const char *session_askpass(void);
-/* Empty outside a session. */
+/* The path of a file of the session; empty outside a session. */
 struct fi_path session_path(const char *name);
 /* A file name that is one ssh process's own, as each hop of a ProxyJump needs. */
 struct fi_path session_name_for(pid_t ssh, const char *topic);

@@ -1,5 +1,4 @@
-/* facein ssh: setting stock ssh up to use FaceIn's helpers, without losing the user's own set-up.
- */
+/* facein ssh: running stock ssh with FaceIn's helpers, keeping the user's own set-up. */
 #include <fcntl.h>
 #include <pwd.h>
 #include <stdlib.h>
@@ -18,7 +17,7 @@
 #define CONFIG_MAX ((size_t)4 * 1024 * 1024)
 #define SYSTEM_CONFIG "/etc/ssh/ssh_config"
 
-/* Copied, since an included file must pass checks on its mode that one given to -F need not. */
+/* We copy the file, since ssh checks the mode of an included file but not of one given to -F. */
 static bool copy_config(const char *path, struct fi_fault *fault)
 {
     struct fi_file file;
@@ -46,7 +45,7 @@ static bool include_usual_configs(struct fi_fault *fault)
     return session_write(SESSION_USER_CONFIG, fi_span_of(text), fault);
 }
 
-/* In a file, because the ssh of each ProxyJump hop inherits -F and no -o. */
+/* Our settings go in a file, because the ssh of each ProxyJump hop inherits -F and no -o. */
 static bool write_configs(const struct ssh_command *command, struct fi_fault *fault)
 {
     char text[2 * FI_PATH_SIZE] = "";

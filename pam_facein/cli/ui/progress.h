@@ -8,7 +8,7 @@
 void progress_count(size_t users, int percent);
 /* Replaces a count that is on show. */
 void progress_say(const char *text);
-/* Comes before any other output. */
+/* Erases the line; call it before any other output. */
 void progress_clear(void);
 
 #endif

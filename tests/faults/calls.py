@@ -24,6 +24,7 @@ _IMPORTS = [
     # These have no way to report a failure.
     (r"""_ITM_\w+ __(cxa_finalize|gmon_start__|libc_start_main|errno_location|stack_chk_fail)
          (__)?environ stderr _exit alarm umask closefrom dirfd qsort get(e?[ug]id|p?pid)
+         dl_iterate_phdr
          (__)?mem(r?chr|cmp|cpy|mem|move|set)(_chk)? str(r?chr|n?cmp|n?len|pbrk|c?spn|str)
          versionsort64 (\w+_)?free globfree64 sig(empty|fill|add)set pam_syslog
          posix_spawn\w+_destroy BN_(cmp|is_zero) EC_GROUP_get0_order
@@ -35,7 +36,7 @@ _IMPORTS = [
          pam_modutil_getpwnam OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),
     (r"BN_bn2binpad", _errors(ENOMEM)),
     (r"""(BN|EC|ERR|OPENSSL|RAND)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
-         isatty pam_getenv""", [Failure(0)]),
+         isatty pam_getenv getauxval""", [Failure(0)]),
     (r"fido_\w+", [Failure(_FIDO_ERR_INTERNAL)]),
     (r"pam_(get_\w+|set_\w+|prompt)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
     (r"posix_spawn\w* getpwnam_r pthread_sigmask", [Failure(ENOMEM, ENOMEM)]),
@@ -48,8 +49,9 @@ _IMPORTS = [
     (r"fork _Fork flock", _errors(EAGAIN)),
     (r"set(e|res)?[ug]id setgroups setpgid setsid setrlimit64 kill prctl", _errors(EPERM)),
     (r"""crypto_(core|scalarmult)_ed25519_\w+ sodium_(base64|hex)2bin (__)?v?snprintf(_chk)?
-         chdir clock_gettime dup2 execve faccessat fchmod(at)? fchown fcntl64 [fl]?stat(at)?64
-         getentropy gethostname getresuid getrlimit64 ioctl pipe2 readlinkat scandir64
+         access chdir clock_gettime dup2 execve faccessat fchmod(at)? fchown fcntl64
+         [fl]?stat(at|vfs)?64 (__)?getdelim getsockopt getentropy gethostname getresuid getrlimit64
+         ioctl pipe2 readlinkat scandir64
          shutdown sig(action|ismember|nal|nalfd|pending|procmask) socket(pair)? time unlinkat""",
      _errors(EIO)),
 ]

@@ -1,0 +1,5 @@
+target_link_options(pam_facein PRIVATE LINKER:-Map=${CMAKE_CURRENT_BINARY_DIR}/module.map)
+if(NOT FACEIN_SANITIZE)
+    add_test(NAME layout COMMAND /usr/bin/python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/test_layout.py)
+    set_tests_properties(layout PROPERTIES ENVIRONMENT FACEIN_BUILD=${PROJECT_BINARY_DIR})
+endif()

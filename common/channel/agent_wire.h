@@ -26,7 +26,7 @@ struct fi_agent_link {
     int64_t deadline;
 };
 
-/* Never waits. -1 on failure. */
+/* Connects without waiting, and returns -1 on failure. */
 int fi_agent_connect(const char *path);
 FI_CHECKED bool fi_agent_send(const struct fi_agent_link *link, struct fi_bytes message);
 /* Replaces the writer's content with one message, which is not empty. */

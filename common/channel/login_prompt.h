@@ -3,7 +3,7 @@
 #define FACEIN_CHANNEL_LOGIN_PROMPT_H
 
 #define FI_LOGIN_PROMPT "To log in with your security key run 'facein ssh'; Enter skips ["
-/* Stands directly before that where skipping can only fail. */
+/* This text precedes the prompt where skipping can only fail. */
 #define FI_LOGIN_KEY_REQUIRED "A password is not enough here. "
 
 #endif

@@ -7,7 +7,7 @@
 #include "common/proof/credential.h"
 #include "pam_facein/ldap/configuration.h"
 
-/* Also the exit status of the process that asks one server, so none is 0 or 1. */
+/* A verdict is also the exit status of the process that asks one server, so none is 0 or 1. */
 enum verdict {
     ANSWERED = 10, /* with the user's credentials, or with proof that there are none */
     UNUSABLE,      /* the directory has spoken, but gave neither */

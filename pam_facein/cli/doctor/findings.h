@@ -42,7 +42,7 @@ struct finding *findings_add(struct findings *findings, struct topic topic, cons
     FI_PRINTF(3, 4);
 void finding_remedy(struct finding *finding, const char *format, ...) FI_PRINTF(2, 3);
 bool finding_is(const struct finding *finding, const char *check);
-/* How many make the doctor fail. */
+/* Counts the findings that make the doctor fail. */
 size_t findings_problems(const struct findings *findings);
 void findings_free(struct findings *findings);
 

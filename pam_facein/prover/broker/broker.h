@@ -25,7 +25,7 @@ void broker_open(struct broker *broker, const struct fi_request *request);
 void broker_scan(struct broker *broker);
 /* Waits a moment and moves each key on. If the caller has gone, abandons the request. */
 void broker_step(struct broker *broker);
-/* No key is being waited for or probed. */
+/* Whether no key is being waited for or probed. */
 bool broker_settled(const struct broker *broker);
 /* Steps until settled. */
 void broker_settle(struct broker *broker);
@@ -35,7 +35,7 @@ void broker_await_work(struct broker *broker);
 size_t broker_count(const struct broker *broker, enum key_state state);
 /* The first key that passes the test, or NULL. */
 struct key *broker_find(struct broker *broker, bool (*test)(const struct key *key));
-/* All but those that we may not open, such as another seat's. */
+/* Counts the keys, leaving out those that we may not open, such as another seat's. */
 size_t broker_count_permitted(const struct broker *broker);
 
 /* While wait= lasts, takes up newly attached keys and returns true. */

@@ -43,9 +43,9 @@ struct key {
 uint32_t prover_lifetime_seconds(const struct fi_request *request);
 
 bool key_has(const struct key *key, enum fi_ability ability);
-/* It was found busy, and is being tried again. */
+/* Whether the key was found busy, and is being tried again. */
 bool key_is_contended(const struct key *key);
-/* It was given up as busy. */
+/* Whether the key was given up as busy. */
 bool key_is_busy(const struct key *key);
 
 /* Begins to open, lock and probe the device. */
@@ -59,7 +59,7 @@ void key_keep_time(struct key *key);
 void key_command(struct key *key, const struct fi_event *command);
 /* Gives up the lock, and keeps the worker and the descriptor. */
 void key_set_aside(struct key *key);
-/* Of a key set aside. Its descriptor dies with its attachment, and never leads to another key. */
+/* Tests a key set aside by its descriptor, which dies on unplugging and never finds another key. */
 bool key_is_attached(const struct key *key);
 /* Locks a key that was set aside. It is ready at once, or is probed again if it may have changed.
  */

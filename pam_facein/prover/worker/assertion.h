@@ -37,7 +37,7 @@ struct question {
  * another of libfido2's errors.
  */
 int question_ask_next(struct question *question);
-/* Has the last batch asked again one by one. False if it was only one. */
+/* Arranges to ask the last batch again, one by one. False if it held only one credential. */
 bool question_split(struct question *question);
 /* Asks, with the holder's touch, until the key signs or fails. */
 int question_ask_holder(struct question *question);

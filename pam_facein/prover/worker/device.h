@@ -32,7 +32,7 @@ struct holder {
 
 /* Returns libfido2's error. */
 int worker_open(struct worker *worker);
-/* It verifies its holder by itself, but not by fingerprint. */
+/* Whether the key verifies its holder by itself, but not by fingerprint. */
 bool worker_has_screen(const struct worker *worker);
 /* FI_UNKNOWN if the key will not say. */
 uint8_t worker_pin_tries(const struct worker *worker);

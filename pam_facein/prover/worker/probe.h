@@ -6,9 +6,9 @@
 
 /* Each sets the worker's answer and candidates, and returns libfido2's error if the key failed. */
 
-/* With no touch. */
+/* Asks the key, with no touch. */
 int worker_probe(struct worker *worker);
-/* With the holder's help, for a key that cannot tell without. */
+/* Asks with the holder's help, for a key that cannot tell without. */
 int worker_identify(struct worker *worker, const struct holder *holder);
 
 #endif

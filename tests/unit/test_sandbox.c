@@ -72,6 +72,8 @@ static const struct caller {
     {USER, 0, USER, "65534\t65534\t65534\t65534"},
     {0, USER, USER, "65534\t65534\t65534\t65534"},
     {USER, USER, 42, "1000\t1000\t1000\t1000"},
+    /* No id changes, so the kernel would leave this one dumpable. */
+    {USER, USER, USER, "1000\t1000\t1000\t1000"},
 };
 
 static _Noreturn void confine_and_wait(const struct caller *caller, int channel)

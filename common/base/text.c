@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define NO_BREAK_SPACE "\xc2\xa0"
@@ -151,15 +152,10 @@ bool fi_lines_next(struct fi_lines *lines, struct fi_span *line)
     return false;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 /* Counts the letters added, dropped, replaced or swapped with their neighbour. */
 static size_t edit_distance(struct fi_span typed, const char *word)
 {
-    const size_t columns = smaller(typed.length, NEAREST_MAX);
+    const size_t columns = MIN(typed.length, NEAREST_MAX);
     size_t rows[3][NEAREST_MAX + 1] = {{0}};
     size_t i = 0;
 
@@ -172,10 +168,10 @@ static size_t edit_distance(struct fi_span typed, const char *word)
         row[0] = i + 1;
         for (size_t j = 0; j < columns; j++) {
             const size_t replace = last[j] + (lower(typed.text[j]) == word[i] ? 0 : 1);
-            row[j + 1] = smaller(replace, smaller(last[j + 1], row[j]) + 1);
+            row[j + 1] = MIN(replace, MIN(last[j + 1], row[j]) + 1);
             if (i > 0 && j > 0 && lower(typed.text[j]) == word[i - 1] &&
                 lower(typed.text[j - 1]) == word[i])
-                row[j + 1] = smaller(row[j + 1], rows[(i + 2) % 3][j - 1] + 1);
+                row[j + 1] = MIN(row[j + 1], rows[(i + 2) % 3][j - 1] + 1);
         }
     }
     return rows[i % 3][columns];

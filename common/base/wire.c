@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "common/base/text.h"
+
 struct fi_bytes fi_bytes_of(const char *text)
 {
     return (struct fi_bytes){(const uint8_t *)text, strlen(text)};
@@ -68,13 +70,9 @@ struct fi_bytes fi_read_field(struct fi_reader *reader, enum fi_prefix prefix)
 void fi_read_text(struct fi_reader *reader, enum fi_prefix prefix, char *out, size_t size)
 {
     const struct fi_bytes field = fi_read_field(reader, prefix);
-    out[0] = '\0';
-    if (field.length >= size || memchr(field.data, '\0', field.length) != NULL) {
+
+    if (!fi_span_copy((struct fi_span){(const char *)field.data, field.length}, out, size))
         reader->failed = true;
-        return;
-    }
-    memcpy(out, field.data, field.length);
-    out[field.length] = '\0';
 }
 
 bool fi_read_done(const struct fi_reader *reader)

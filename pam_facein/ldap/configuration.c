@@ -1,6 +1,6 @@
-#include "pam_facein/ldap/configuration.h"
+/* /etc/facein/ldap.conf; see facein-ldap(8). */
+#include "pam_facein/ldap/lookup.h"
 
-#include <ldap.h>
 #include <stddef.h>
 #include <string.h>
 

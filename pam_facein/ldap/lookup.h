@@ -5,7 +5,32 @@
 #include <ldap.h>
 
 #include "common/proof/credential.h"
-#include "pam_facein/ldap/configuration.h"
+#include "common/system/trusted_file.h"
+
+#define SERVERS_MAX 8
+#define VALUE_SIZE FI_PATH_SIZE
+
+/* What decides which credentials a user has. A cached answer holds for one such question only. */
+struct question {
+    char base[VALUE_SIZE];
+    char filter[VALUE_SIZE];
+    char user_attribute[VALUE_SIZE];
+    /* Each is empty unless its attribute is to be read. */
+    char passkey_rp[VALUE_SIZE];
+    char ipa_passkey_rp[VALUE_SIZE];
+    char ssh_key_rp[VALUE_SIZE];
+};
+
+struct configuration {
+    char servers[SERVERS_MAX][VALUE_SIZE];
+    size_t server_count;
+    char ca_file[VALUE_SIZE];
+    char client_certificate[VALUE_SIZE];
+    char client_key[VALUE_SIZE];
+    struct question question;
+    uint32_t timeout;       /* in seconds, for all servers together */
+    uint32_t cache_max_age; /* in seconds; 0 for no cache */
+};
 
 /* A verdict is also the exit status of the process that asks one server, so none is 0 or 1. */
 enum verdict {
@@ -21,6 +46,9 @@ struct lookup {
     int64_t started; /* by wall_clock */
 };
 
+/* configuration.c */
+FI_CHECKED bool configuration_load(struct configuration *configuration, struct fi_fault *fault);
+
 /* runtime.c */
 void remark(const char *message); /* to stderr and syslog */
 int64_t wall_clock(void);         /* milliseconds since 1970, or 0 */
@@ -32,12 +60,6 @@ enum verdict servers_ask(const struct lookup *lookup, struct fi_file *lines,
 /* search.c: asks one server. The caller sets a timer that kills the process. */
 enum verdict search_server(const struct lookup *lookup, const char *uri,
                            struct fi_credentials *list, struct fi_fault *fault);
-
-/* connection.c: gives a session that is under verified TLS, or NULL and why not. */
-LDAP *connection_open(const struct configuration *configuration, const char *uri,
-                      enum verdict *verdict, struct fi_fault *fault);
-/* Fills in the fault from a result code and the server's own words, and returns false. */
-bool connection_fail(LDAP *session, int code, const char *what, struct fi_fault *fault);
 
 /* entry.c */
 #define ENTRY_ATTRIBUTES_MAX 5

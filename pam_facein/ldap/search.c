@@ -1,13 +1,152 @@
-/* Finding the one entry that is the user's. */
+/*
+ * Asking one server for the one entry that is the user's. Nothing about a user is sent before the
+ * server's certificate has been verified.
+ */
 #include "pam_facein/ldap/lookup.h"
 
+#include <errno.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
+#include "common/base/escape.h"
 #include "common/proof/challenge.h"
 
+#define CA_FILE_MAX ((size_t)4 * 1024 * 1024)
+#define REPLY_MAX ((ber_len_t)1024 * 1024)
 #define FILTER_SIZE (2 * VALUE_SIZE + 3 * FI_USER_MAX + 8)
 #define ENTRIES_WANTED 2 /* enough to see that there is more than one */
+
+/* Fills in the fault from a result code and the server's own words, and returns false. */
+static bool connection_fail(LDAP *session, int code, const char *what, struct fi_fault *fault)
+{
+    char *words = NULL;
+
+    fi_failf(fault, FI_REGISTRY_DOWN, "%s: %s", what, ldap_err2string(code));
+    if (ldap_get_option(session, LDAP_OPT_DIAGNOSTIC_MESSAGE, &words) == LDAP_OPT_SUCCESS &&
+        words != NULL && words[0] != '\0')
+        fi_append(fault->message, sizeof fault->message, " (%s)", fi_shown(words).text);
+    ldap_memfree(words);
+    return false;
+}
+
+/* libldap has one error code for a closed port and a bad certificate; this tells them apart. */
+static int note_connected(LDAP *session, Sockbuf *socket, LDAPURLDesc *server,
+                          struct sockaddr *address, struct ldap_conncb *hooks)
+{
+    ber_len_t most = REPLY_MAX;
+
+    (void)session, (void)server, (void)address;
+    *(enum verdict *)hooks->lc_arg = REFUSED;
+    return ber_sockbuf_ctrl(socket, LBER_SB_OPT_SET_MAX_INCOMING, &most) == 1 ? 0 : -1;
+}
+
+static void note_closed(LDAP *session, Sockbuf *socket, struct ldap_conncb *hooks)
+{
+    (void)session, (void)socket, (void)hooks;
+}
+
+static bool set(LDAP *session, int option, const void *value)
+{
+    return ldap_set_option(session, option, value) == LDAP_OPT_SUCCESS;
+}
+
+static bool set_up_tls(LDAP *session, const struct configuration *configuration)
+{
+    const bool identified = configuration->client_key[0] != '\0';
+
+    return set(session, LDAP_OPT_X_TLS_REQUIRE_CERT, &(int){LDAP_OPT_X_TLS_HARD}) &&
+           set(session, LDAP_OPT_X_TLS_REQUIRE_SAN, &(int){LDAP_OPT_X_TLS_TRY}) &&
+           set(session, LDAP_OPT_X_TLS_PROTOCOL_MIN, &(int){LDAP_OPT_X_TLS_PROTOCOL_TLS1_2}) &&
+           set(session, LDAP_OPT_X_TLS_CACERTFILE, configuration->ca_file) &&
+           (!identified ||
+            (set(session, LDAP_OPT_X_TLS_CERTFILE, configuration->client_certificate) &&
+             set(session, LDAP_OPT_X_TLS_KEYFILE, configuration->client_key))) &&
+           set(session, LDAP_OPT_X_TLS_NEWCTX, &(int){0});
+}
+
+static bool set_up(LDAP *session, const struct configuration *configuration, struct fi_fault *fault)
+{
+    if (!set(session, LDAP_OPT_PROTOCOL_VERSION, &(int){LDAP_VERSION3}) ||
+        !set(session, LDAP_OPT_REFERRALS, LDAP_OPT_OFF))
+        return fi_failf(fault, FI_SYSTEM_ERROR, "libldap refused an option");
+    return set_up_tls(session, configuration) ||
+           fi_failf(fault, FI_BAD_SETTING,
+                    "cannot set TLS up; check that ca_file and any client files are in PEM form");
+}
+
+/* Whoever can write the CA file can pose as the directory. */
+static bool check_ca_file(const char *path, struct fi_fault *fault)
+{
+    struct fi_file file;
+    const bool ok = fi_trusted_read(&file, path, CA_FILE_MAX, fault) &&
+                    (file.text != NULL ||
+                     fi_failf(fault, FI_BAD_SETTING, "%s does not exist", fi_shown(path).text));
+
+    fi_file_free(&file);
+    return ok || fi_fail_at(fault, "ca_file");
+}
+
+/* A screen locker may not read the host's key, and so is as good as offline. */
+static bool check_client_key(const char *path, enum verdict *verdict, struct fi_fault *fault)
+{
+    const struct fi_shown shown = fi_shown(path);
+
+    if (path[0] == '\0' || access(path, R_OK) == 0)
+        return true;
+    if (errno == EACCES)
+        *verdict = UNREACHABLE;
+    return fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot read client_key %s", shown.text);
+}
+
+static bool secure(LDAP *session, const char *uri, enum verdict *verdict, struct fi_fault *fault)
+{
+    /* libldap keeps this address for as long as the session, and a process has one session. */
+    static struct ldap_conncb hooks = {note_connected, note_closed, NULL};
+
+    hooks.lc_arg = verdict;
+    if (!set(session, LDAP_OPT_CONNECT_CB, &hooks))
+        return fi_failf(fault, FI_SYSTEM_ERROR, "libldap refused an option");
+    *verdict = UNREACHABLE;
+    const int code = strncasecmp(uri, "ldaps:", 6) == 0 ? ldap_connect(session)
+                                                        : ldap_start_tls_s(session, NULL, NULL);
+    if (*verdict == UNREACHABLE)
+        return fi_failf(fault, FI_REGISTRY_DOWN, "cannot connect");
+    return (code == LDAP_SUCCESS && ldap_tls_inplace(session)) ||
+           fi_failf(fault, FI_REGISTRY_DOWN,
+                    "TLS failed; it needs a current certificate for this name, issued by ca_file");
+}
+
+static bool bind_as_host(LDAP *session, struct fi_fault *fault)
+{
+    char nothing[] = "";
+    const int code =
+        ldap_sasl_bind_s(session, "", "EXTERNAL", &(struct berval){0, nothing}, NULL, NULL, NULL);
+
+    return code == LDAP_SUCCESS ||
+           connection_fail(session, code, "client_certificate was not accepted", fault);
+}
+
+/* Gives a session that is under verified TLS, or NULL and why not. */
+static LDAP *connection_open(const struct configuration *configuration, const char *uri,
+                             enum verdict *verdict, struct fi_fault *fault)
+{
+    LDAP *session = NULL;
+
+    *verdict = REFUSED;
+    if (!check_ca_file(configuration->ca_file, fault) ||
+        !check_client_key(configuration->client_key, verdict, fault))
+        return NULL;
+    if (ldap_initialize(&session, uri) != LDAP_SUCCESS) {
+        fi_failf(fault, FI_SYSTEM_ERROR, "cannot start libldap");
+        return NULL;
+    }
+    if (set_up(session, configuration, fault) && secure(session, uri, verdict, fault) &&
+        (configuration->client_key[0] == '\0' || bind_as_host(session, fault)))
+        return session;
+    ldap_unbind_ext_s(session, NULL, NULL);
+    return NULL;
+}
 
 static bool make_filter(char filter[static FILTER_SIZE], const struct lookup *lookup)
 {

@@ -4,7 +4,6 @@
 
 #include "common/base/encoding.h"
 #include "common/formats/credential_line.h"
-#include "common/proof/challenge.h"
 #include "pam_facein/cli/import/export_format.h"
 
 #define DN_SIZE 1024

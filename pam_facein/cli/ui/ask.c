@@ -2,8 +2,6 @@
 
 #include <stdlib.h>
 
-#include "pam_facein/cli/ui/askpass.h"
-#include "pam_facein/cli/ui/pinentry.h"
 #include "pam_facein/cli/ui/terminal.h"
 
 const char *environment_value(const char *name)

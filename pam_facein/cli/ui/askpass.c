@@ -1,4 +1,5 @@
-#include "pam_facein/cli/ui/askpass.h"
+/* Asking through a program that behaves as ssh-askpass does. */
+#include "pam_facein/cli/ui/question.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,5 @@
-#include "pam_facein/cli/ui/pinentry.h"
+/* Asking through GnuPG's pinentry, which speaks the line-based Assuan protocol. */
+#include "pam_facein/cli/ui/question.h"
 
 #include <poll.h>
 #include <sodium.h>

@@ -40,4 +40,10 @@ static inline bool reply_is_yes(struct fi_span word)
     return fi_span_is_caseless(word, "y") || fi_span_is_caseless(word, "yes");
 }
 
+/* askpass.c */
+FI_CHECKED bool askpass_ask(const struct question *question, struct fi_fault *fault);
+
+/* pinentry.c: fails with FI_CONVERSATION_FAILED if there is no pinentry that can show a window. */
+FI_CHECKED bool pinentry_ask(const struct question *question, struct fi_fault *fault);
+
 #endif

@@ -1,6 +1,11 @@
-#include "pam_facein/prover/worker/create.h"
+/*
+ * Having the key make a credential. Its attestation is not examined: the caller goes on to demand
+ * a proof with the new credential, and that is the test that matters.
+ */
+#include "pam_facein/prover/worker/device.h"
 
 #include "common/base/random.h"
+#include "common/formats/passkey.h"
 
 #define USER_ID_SIZE 16
 
@@ -28,19 +33,13 @@ static struct fi_event report(const fido_cred_t *made, const struct fi_suite *su
 {
     struct fi_credential credential = {.rp_id = FI_RP_ID, .label = "key"};
     struct fi_writer handle = fi_writer_over(credential.handle, sizeof credential.handle);
-    uint8_t bytes[FI_POINT_MAX];
-    struct fi_writer key = fi_writer_over(bytes, sizeof bytes);
+    const struct fi_bytes key = {fido_cred_pubkey_ptr(made), fido_cred_pubkey_len(made)};
     struct fi_event event = fi_event_of(FI_EVENT_CREDENTIAL);
     struct fi_fault fault;
 
-    /* libfido2 gives a P-256 point without SEC 1's leading byte. */
-    if (suite == &fi_es256)
-        fi_write_u8(&key, 0x04);
-    fi_write_raw(&key, fido_cred_pubkey_ptr(made), fido_cred_pubkey_len(made));
     fi_write_raw(&handle, fido_cred_id_ptr(made), fido_cred_id_len(made));
     credential.handle_length = handle.length;
-    if (key.failed || handle.length == 0 ||
-        !fi_credential_set_key(&credential, suite, (struct fi_bytes){bytes, key.length}, &fault) ||
+    if (handle.length == 0 || !fi_passkey_set_raw_key(&credential, suite, key, &fault) ||
         !fi_credential_format(&credential, event.text))
         return fi_event_error(FI_KEY_FAULT);
     return event;

@@ -1,4 +1,4 @@
-/* The worker's key: what it can do, and what its errors mean. */
+/* The worker's key: what it can do, what its errors mean, and the work that it is given. */
 #ifndef FACEIN_PROVER_WORKER_DEVICE_H
 #define FACEIN_PROVER_WORKER_DEVICE_H
 
@@ -41,5 +41,17 @@ uint8_t worker_pin_tries(const struct worker *worker);
 int worker_persist(const struct worker *worker, int (*request)(void *context), void *context);
 /* The event for a libfido2 error. */
 struct fi_event worker_failure(const struct worker *worker, int error);
+
+/* probe.c: each sets the answer and candidates, and returns libfido2's error if the key failed. */
+/* Asks the key, with no touch. */
+int worker_probe(struct worker *worker);
+/* Asks with the holder's help, for a key that cannot tell without. */
+int worker_identify(struct worker *worker, const struct holder *holder);
+
+/* sign.c */
+struct fi_event worker_sign(struct worker *worker, const struct holder *holder);
+
+/* create.c */
+struct fi_event worker_create(const struct worker *worker, const struct holder *holder);
 
 #endif

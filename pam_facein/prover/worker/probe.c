@@ -1,9 +1,9 @@
 /*
+ * Finding out which of the request's credentials the key holds.
+ *
  * A key answers a probe with a real signature, so the message is random and has nothing to do with
  * the challenge. Only a signature that fits means "mine", and only a plain no means "not mine".
  */
-#include "pam_facein/prover/worker/probe.h"
-
 #include <string.h>
 
 #include "common/base/random.h"

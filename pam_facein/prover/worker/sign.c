@@ -1,5 +1,4 @@
-#include "pam_facein/prover/worker/sign.h"
-
+/* Getting the key's signature and turning it into a proof. The signature goes no further. */
 #include "pam_facein/prover/worker/assertion.h"
 
 #define FINGERPRINT_TRIES 3

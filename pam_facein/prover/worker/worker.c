@@ -8,9 +8,6 @@
 
 #include "pam_facein/prover/sandbox.h"
 #include "pam_facein/prover/worker/assertion.h"
-#include "pam_facein/prover/worker/create.h"
-#include "pam_facein/prover/worker/probe.h"
-#include "pam_facein/prover/worker/sign.h"
 
 static bool must_verify(const struct worker *worker)
 {

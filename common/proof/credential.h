@@ -35,7 +35,8 @@ struct fi_credential {
     uint32_t added;
     uint32_t expires; /* the first day on which it does not count, or 0 */
     bool always_verify;
-    bool revoked; /* from the revoked list, not from the credential's line */
+    bool revoked;      /* from the revoked list, not from the credential's line */
+    bool from_command; /* the registry command gave it, and not the user's file */
 };
 
 /* Start from {0}. */

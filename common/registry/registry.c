@@ -5,8 +5,6 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/proof/challenge.h"
-#include "common/registry/revoked.h"
-#include "common/system/trusted_file.h"
 
 bool fi_registry_name_valid(const char *user, struct fi_fault *fault)
 {
@@ -22,23 +20,56 @@ bool fi_registry_name_valid(const char *user, struct fi_fault *fault)
                     fi_shown(user).text, FI_USER_MAX);
 }
 
+bool fi_registry_open(struct fi_registry *registry, const char *directory,
+                      enum fi_if_absent if_absent, struct fi_fault *fault)
+{
+    registry->revoked = (struct fi_revoked){0};
+    return fi_directory_open(&registry->directory, directory, if_absent, fault) &&
+           fi_revoked_load(&registry->revoked, fault);
+}
+
+void fi_registry_close(struct fi_registry *registry)
+{
+    fi_directory_close(&registry->directory);
+    fi_revoked_free(&registry->revoked);
+}
+
+bool fi_registry_read(const struct fi_registry *registry, const char *user,
+                      struct fi_user_file *out, struct fi_damage *damage, struct fi_fault *fault)
+{
+    const struct fi_directory *const directory = &registry->directory;
+
+    *out = (struct fi_user_file){0};
+    if (!fi_registry_name_valid(user, fault) ||
+        !fi_trusted_read_in(&out->file, directory, user, FI_CREDENTIAL_FILE_MAX, fault) ||
+        !fi_credentials_parse(&out->credentials, fi_file_span(&out->file),
+                              fi_path_in(directory->path, user).text, damage, fault)) {
+        fi_user_file_free(out);
+        return false;
+    }
+    fi_revoked_mark(&registry->revoked, &out->credentials);
+    return true;
+}
+
+void fi_user_file_free(struct fi_user_file *user_file)
+{
+    fi_file_free(&user_file->file);
+    fi_credentials_free(&user_file->credentials);
+}
+
 bool fi_registry_load(struct fi_credentials *list, const char *directory, const char *user,
                       struct fi_damage *damage, struct fi_fault *fault)
 {
-    struct fi_directory opened = {.fd = -1};
-    struct fi_file file = {0};
+    struct fi_registry registry;
+    struct fi_user_file found = {0};
 
     /* A missing directory may be a typo or a failed mount, so it is not "nobody is enrolled". */
-    const bool ok = fi_registry_name_valid(user, fault) &&
-                    fi_directory_open(&opened, directory, FI_ABSENT_FAILS, fault) &&
-                    fi_trusted_read_in(&file, &opened, user, FI_CREDENTIAL_FILE_MAX, fault) &&
-                    fi_credentials_parse(list, fi_file_span(&file),
-                                         fi_path_in(directory, user).text, damage, fault) &&
-                    fi_revoked_mark(list, fault);
-    fi_file_free(&file);
-    fi_directory_close(&opened);
-    if (!ok)
-        fi_credentials_free(list);
+    const bool ok = fi_registry_open(&registry, directory, FI_ABSENT_FAILS, fault) &&
+                    fi_registry_read(&registry, user, &found, damage, fault);
+    fi_credentials_free(list);
+    *list = found.credentials;
+    fi_file_free(&found.file);
+    fi_registry_close(&registry);
     return ok;
 }
 

@@ -1,35 +1,14 @@
-#include "common/registry/registry.h"
+#include "common/registry/registry_edit.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/base/escape.h"
-#include "common/registry/revoked.h"
+#include "common/base/paths.h"
 #include "common/system/atomic_file.h"
 
-#define LOCK_WAIT_MS 10000
 #define NUMBER_ROOM 4 /* "-" and up to three digits */
-
-struct edit {
-    struct fi_locked_directory locked;
-    struct fi_file old;
-};
-
-static bool edit_begin(struct edit *edit, const char *directory, const char *user,
-                       struct fi_fault *fault)
-{
-    *edit = (struct edit){.locked = {.directory.fd = -1, .lock = -1}};
-    return fi_registry_name_valid(user, fault) &&
-           fi_directory_lock(&edit->locked, directory, LOCK_WAIT_MS, fault) &&
-           fi_trusted_read_in(&edit->old, &edit->locked.directory, user, FI_CREDENTIAL_FILE_MAX,
-                              fault);
-}
-
-static void edit_end(struct edit *edit)
-{
-    fi_file_free(&edit->old);
-    fi_directory_unlock(&edit->locked);
-}
 
 void fi_credential_unique_label(struct fi_credential *credential, const struct fi_credentials *list)
 {
@@ -45,88 +24,195 @@ void fi_credential_unique_label(struct fi_credential *credential, const struct f
     }
 }
 
-static bool admissible(const struct fi_credentials *present, const struct fi_key_id *id,
+bool fi_credential_line_to_store(const struct fi_credential *credential,
+                                 char line[static FI_CREDENTIAL_LINE_SIZE], struct fi_fault *fault)
+{
+    struct fi_credential read_back;
+
+    if (!fi_credential_format(credential, line))
+        return fi_failf(fault, FI_BAD_INPUT, "the credential is too long to store");
+    /* A line that does not parse would be stored as damage, under a report of success. */
+    return fi_credential_parse(&read_back, fi_span_of(line), fault);
+}
+
+/* Copies the text with each sound line that holds the key replaced by line. */
+static bool copy_replacing(struct fi_writer *out, struct fi_span text, const struct fi_key_id *id,
+                           const char *line, struct fi_fault *fault)
+{
+    struct fi_lines lines = fi_lines_over(text);
+    const char *kept = text.text;
+    struct fi_span old;
+
+    while (fi_lines_next(&lines, &old)) {
+        struct fi_credential credential;
+        const bool sound = fi_credential_parse(&credential, old, fault);
+
+        if (!sound && fault->reason != FI_BAD_INPUT)
+            return false;
+        if (sound && fi_key_id_equal(&credential.id, id)) {
+            fi_write_raw(out, kept, (size_t)(lines.raw.text - kept));
+            fi_write_raw(out, line, strlen(line));
+            kept = lines.raw.text + lines.raw.length;
+        }
+    }
+    fi_write_raw(out, kept, (size_t)(text.text + text.length - kept));
+    return true;
+}
+
+/* Makes the new text: with the line, which has its ending, in place of the key's or else last. */
+static bool rewrite(struct fi_file *made, const struct fi_user_file *old,
+                    const struct fi_key_id *id, const char *line, struct fi_fault *fault)
+{
+    const struct fi_span text = fi_file_span(&old->file);
+    const size_t size = text.length + strlen(line) + sizeof "\n";
+
+    made->text = calloc(size, 1);
+    if (made->text == NULL)
+        return fi_fail(fault, FI_NO_MEMORY);
+    struct fi_writer out = fi_writer_over(made->text, size);
+    if (line[0] != '\0' && fi_credentials_find(&old->credentials, id) == NULL) {
+        const bool unfinished = text.length > 0 && text.text[text.length - 1] != '\n';
+
+        fi_write_raw(&out, text.text, text.length);
+        fi_write_raw(&out, "\n", unfinished ? 1 : 0);
+        fi_write_raw(&out, line, strlen(line));
+    } else if (!copy_replacing(&out, text, id, line, fault)) {
+        return false;
+    }
+    made->length = out.length;
+    return (!out.failed && out.length <= FI_CREDENTIAL_FILE_MAX) ||
+           fi_failf(fault, FI_BAD_INPUT,
+                    "the user's file would pass its limit of %zu KiB; shorten it",
+                    FI_CREDENTIAL_FILE_MAX / 1024);
+}
+
+/* Two lines for a key may have different restrictions, and one new line could lose either's. */
+static bool is_repeated(const struct fi_credentials *list, const struct fi_key_id *id)
+{
+    size_t copies = 0;
+
+    for (size_t i = 0; i < list->count; i++)
+        copies += fi_key_id_equal(&list->items[i].id, id);
+    return copies > 1;
+}
+
+bool fi_user_file_put(struct fi_user_file *user_file, const struct fi_credential *credential,
+                      struct fi_fault *fault)
+{
+    struct fi_credentials *const list = &user_file->credentials;
+    const struct fi_credential *const twin = fi_credentials_find(list, &credential->id);
+    char line[FI_CREDENTIAL_LINE_SIZE + 1];
+    struct fi_file made = {0};
+
+    if (is_repeated(list, &credential->id))
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "the user's registry file has key %s on several lines; keep one",
+                        fi_key_id_text(&credential->id).text);
+    if (!fi_credential_line_to_store(credential, line, fault))
+        return false;
+    fi_append(line, sizeof line, "\n");
+    if (!rewrite(&made, user_file, &credential->id, line, fault) ||
+        (twin == NULL && !fi_credentials_add(list, credential, fault))) {
+        fi_file_free(&made);
+        return false;
+    }
+    if (twin != NULL)
+        list->items[twin - list->items] = *credential;
+    fi_file_free(&user_file->file);
+    user_file->file = made;
+    return true;
+}
+
+struct edit {
+    struct fi_locked_directory locked;
+    struct fi_registry registry;
+    struct fi_user_file user_file;
+};
+
+static bool edit_begin(struct edit *edit, const char *directory, const char *user,
                        struct fi_fault *fault)
 {
-    const struct fi_credential *const twin = fi_credentials_find(present, id);
-    struct fi_revoked revoked;
+    *edit = (struct edit){.registry.directory.fd = -1};
+    return fi_directory_lock(&edit->locked, directory, FI_EDIT_LOCK_WAIT_MS, fault) &&
+           fi_registry_open(&edit->registry, directory, FI_ABSENT_FAILS, fault) &&
+           fi_registry_read(&edit->registry, user, &edit->user_file, &(struct fi_damage){0}, fault);
+}
 
-    if (!fi_revoked_load(&revoked, fault))
-        return false;
-    const bool is_revoked = fi_revoked_has(&revoked, id);
-    fi_revoked_free(&revoked);
-    if (is_revoked)
+static bool edit_save(const struct edit *edit, const char *user, const struct fi_file *file,
+                      struct fi_fault *fault)
+{
+    const struct fi_span text = fi_file_span(file);
+
+    return text.length == 0 ? fi_atomic_remove(&edit->locked.directory, user, fault)
+                            : fi_atomic_write(&edit->locked.directory, user, 0644, &text, 1, fault);
+}
+
+static void edit_end(struct edit *edit)
+{
+    fi_user_file_free(&edit->user_file);
+    fi_registry_close(&edit->registry);
+    fi_directory_unlock(&edit->locked);
+}
+
+static bool admissible(const struct edit *edit, const struct fi_key_id *id, struct fi_fault *fault)
+{
+    const struct fi_credential *const twin = fi_credentials_find(&edit->user_file.credentials, id);
+
+    if (fi_revoked_has(&edit->registry.revoked, id))
         return fi_failf(fault, FI_REVOKED, "credential %s has been revoked; make a new one",
                         fi_key_id_text(id).text);
     return twin == NULL || fi_failf(fault, FI_ALREADY_ENROLLED, "already registered as \"%s\"",
                                     fi_shown(twin->label).text);
 }
 
-static bool append(const struct edit *edit, const char *user, struct fi_credentials *present,
-                   struct fi_credential *credential, struct fi_fault *fault)
-{
-    char line[FI_CREDENTIAL_LINE_SIZE + 1];
-    struct fi_credential read_back;
-
-    fi_credential_unique_label(credential, present);
-    if (!fi_credential_format(credential, line) || !fi_append(line, sizeof line, "\n"))
-        return fi_failf(fault, FI_BAD_INPUT, "the credential is too long to store");
-    /* A line that does not parse would be stored as damage, under a report of success. */
-    return fi_credential_parse(&read_back, fi_span_of(line), fault) &&
-           fi_credentials_add(present, credential, fault) &&
-           fi_atomic_append(&edit->locked.directory, user, &edit->old, fi_span_of(line),
-                            FI_CREDENTIAL_FILE_MAX, fault);
-}
-
 bool fi_registry_add(const char *directory, const char *user, struct fi_credential *credential,
                      struct fi_fault *fault)
 {
     struct edit edit;
-    struct fi_credentials present = {0};
-    struct fi_damage damage = {0};
+    bool ok =
+        edit_begin(&edit, directory, user, fault) && admissible(&edit, &credential->id, fault);
 
-    const bool ok = edit_begin(&edit, directory, user, fault) &&
-                    fi_credentials_parse(&present, fi_file_span(&edit.old), user, &damage, fault) &&
-                    admissible(&present, &credential->id, fault) &&
-                    append(&edit, user, &present, credential, fault);
-    fi_credentials_free(&present);
+    if (ok) {
+        fi_credential_unique_label(credential, &edit.user_file.credentials);
+        ok = fi_user_file_put(&edit.user_file, credential, fault) &&
+             edit_save(&edit, user, &edit.user_file.file, fault);
+    }
     edit_end(&edit);
     return ok;
-}
-
-/* Closes up the text over each line that holds the key. */
-static bool cut_lines(struct fi_file *file, const struct fi_key_id *id, struct fi_fault *fault)
-{
-    struct fi_lines lines = fi_lines_over(fi_file_span(file));
-    struct fi_span line;
-
-    while (fi_lines_next(&lines, &line)) {
-        struct fi_credential credential;
-        const bool sound = fi_credential_parse(&credential, line, fault);
-
-        if (!sound && fault->reason != FI_BAD_INPUT)
-            return false;
-        if (sound && fi_key_id_equal(&credential.id, id)) {
-            char *const start = file->text + (lines.raw.text - file->text);
-            lines.rest.text = memmove(start, lines.rest.text, lines.rest.length);
-            file->length -= lines.raw.length;
-        }
-    }
-    return true;
 }
 
 bool fi_registry_remove(const char *directory, const char *user, const struct fi_key_id *id,
                         struct fi_fault *fault)
 {
     struct edit edit;
-    bool ok = edit_begin(&edit, directory, user, fault) && cut_lines(&edit.old, id, fault);
+    struct fi_file kept = {0};
+    const bool ok = edit_begin(&edit, directory, user, fault) &&
+                    rewrite(&kept, &edit.user_file, id, "", fault) &&
+                    edit_save(&edit, user, &kept, fault);
 
-    if (ok && edit.old.text != NULL) {
-        const struct fi_span kept = fi_file_span(&edit.old);
-        ok = kept.length == 0
-                 ? fi_atomic_remove(&edit.locked.directory, user, fault)
-                 : fi_atomic_write(&edit.locked.directory, user, 0644, &kept, 1, fault);
-    }
+    fi_file_free(&kept);
     edit_end(&edit);
+    return ok;
+}
+
+bool fi_revoked_add(const struct fi_key_id *id, const char *note, struct fi_fault *fault)
+{
+    struct fi_locked_directory locked;
+    struct fi_file old = {0};
+    struct fi_revoked revoked = {0};
+    char line[256] = "";
+
+    fi_append(line, sizeof line, "%s # %s %s\n", fi_key_id_text(id).text,
+              fi_date_text(fi_date_today()).text, fi_shown(note).text);
+    const bool ok =
+        fi_directory_lock(&locked, FI_ETC_DIRECTORY, FI_EDIT_LOCK_WAIT_MS, fault) &&
+        fi_trusted_read_in(&old, &locked.directory, FI_REVOKED_NAME, FI_REVOKED_FILE_MAX, fault) &&
+        fi_revoked_parse(&revoked, fi_file_span(&old), fault) &&
+        (fi_revoked_has(&revoked, id) ||
+         fi_atomic_append(&locked.directory, FI_REVOKED_NAME, &old, fi_span_of(line),
+                          FI_REVOKED_FILE_MAX, fault));
+    fi_revoked_free(&revoked);
+    fi_file_free(&old);
+    fi_directory_unlock(&locked);
     return ok;
 }

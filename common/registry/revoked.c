@@ -3,14 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/base/clock.h"
 #include "common/base/encoding.h"
-#include "common/base/escape.h"
 #include "common/base/paths.h"
-#include "common/system/atomic_file.h"
+#include "common/system/trusted_file.h"
 
 #define REVOKED_PATH FI_ETC_DIRECTORY "/" FI_REVOKED_NAME
-#define LOCK_WAIT_MS 10000
 
 static int compare_ids(const void *a, const void *b)
 {
@@ -70,36 +67,8 @@ void fi_revoked_free(struct fi_revoked *revoked)
     *revoked = (struct fi_revoked){0};
 }
 
-bool fi_revoked_mark(struct fi_credentials *credentials, struct fi_fault *fault)
+void fi_revoked_mark(const struct fi_revoked *revoked, struct fi_credentials *credentials)
 {
-    struct fi_revoked revoked;
-
-    if (!fi_revoked_load(&revoked, fault))
-        return false;
     for (size_t i = 0; i < credentials->count; i++)
-        credentials->items[i].revoked = fi_revoked_has(&revoked, &credentials->items[i].id);
-    fi_revoked_free(&revoked);
-    return true;
-}
-
-bool fi_revoked_add(const struct fi_key_id *id, const char *note, struct fi_fault *fault)
-{
-    struct fi_locked_directory locked;
-    struct fi_file old = {0};
-    struct fi_revoked revoked = {0};
-    char line[256] = "";
-
-    fi_append(line, sizeof line, "%s # %s %s\n", fi_key_id_text(id).text,
-              fi_date_text(fi_date_today()).text, fi_shown(note).text);
-    const bool ok =
-        fi_directory_lock(&locked, FI_ETC_DIRECTORY, LOCK_WAIT_MS, fault) &&
-        fi_trusted_read_in(&old, &locked.directory, FI_REVOKED_NAME, FI_REVOKED_FILE_MAX, fault) &&
-        fi_revoked_parse(&revoked, fi_file_span(&old), fault) &&
-        (fi_revoked_has(&revoked, id) ||
-         fi_atomic_append(&locked.directory, FI_REVOKED_NAME, &old, fi_span_of(line),
-                          FI_REVOKED_FILE_MAX, fault));
-    fi_revoked_free(&revoked);
-    fi_file_free(&old);
-    fi_directory_unlock(&locked);
-    return ok;
+        credentials->items[i].revoked = fi_revoked_has(revoked, &credentials->items[i].id);
 }

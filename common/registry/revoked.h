@@ -17,11 +17,7 @@ FI_CHECKED bool fi_revoked_parse(struct fi_revoked *revoked, struct fi_span text
 FI_CHECKED bool fi_revoked_load(struct fi_revoked *revoked, struct fi_fault *fault);
 bool fi_revoked_has(const struct fi_revoked *revoked, const struct fi_key_id *id);
 void fi_revoked_free(struct fi_revoked *revoked);
-
-/* Sets each credential's revoked field from the list on disk. */
-FI_CHECKED bool fi_revoked_mark(struct fi_credentials *credentials, struct fi_fault *fault);
-/* Lists the id unless it is listed. The note becomes a comment. */
-FI_CHECKED bool fi_revoked_add(const struct fi_key_id *id, const char *note,
-                               struct fi_fault *fault);
+/* Sets each credential's revoked field. */
+void fi_revoked_mark(const struct fi_revoked *revoked, struct fi_credentials *credentials);
 
 #endif

@@ -2,7 +2,6 @@
 
 #include "common/registry/registry.h"
 #include "common/registry/registry_command.h"
-#include "common/registry/revoked.h"
 
 static void note_outage(struct fi_damage *damage, const struct fi_fault *cause)
 {
@@ -27,9 +26,16 @@ static bool load_from_command(struct fi_credentials *list, const struct fi_setti
         note_outage(damage, &cause);
         return true;
     }
+    const size_t local = list->count;
+    struct fi_revoked revoked = {0};
+    /* The command may have taken seconds, so the revoked list is read after it. */
     const bool ok = fi_credentials_parse(list, fi_file_span(&output),
                                          "the registry command's output", damage, fault) &&
-                    fi_revoked_mark(list, fault);
+                    fi_revoked_load(&revoked, fault);
+    fi_revoked_mark(&revoked, list);
+    for (size_t i = local; i < list->count; i++)
+        list->items[i].from_command = true;
+    fi_revoked_free(&revoked);
     fi_file_free(&output);
     return ok;
 }

@@ -1,4 +1,4 @@
-/* Everywhere that a login looks for a user's credentials. */
+/* What keys a user has: the one answer, for the module and for every command. */
 #ifndef FACEIN_REGISTRY_SOURCES_H
 #define FACEIN_REGISTRY_SOURCES_H
 

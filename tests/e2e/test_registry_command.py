@@ -69,6 +69,20 @@ class Case(bench.Test):
         self.assert_outcome("PAM_AUTHINFO_UNAVAIL", "registry-down", detail, **options)
 
 
+class Commands(Case):
+    def test_status_shows_and_revoke_bars_its_key(self):
+        self.assertIn('"fleet" (from the registry command)', bench.run(
+            "facein status", env={"SUDO_USER": "alice"}).stdout)
+        command("exit 1")
+        outage = bench.run("facein revoke alice --all --yes", check=False)
+        self.assertIn("the registry command failed", outage.output)
+        self.assertEqual(outage.status, 1)
+        command(f"cat {LINES}")
+        self.assertIn('Revoked key "fleet"', bench.run("facein revoke alice fleet --yes").stdout)
+        self.assertIn('"fleet" (from the registry command) (revoked)', bench.run(
+            "facein status", env={"SUDO_USER": "alice"}).stdout)
+
+
 class Answers(Case):
     def test_lines_admit_however_they_are_saved(self):
         self.assert_admitted()

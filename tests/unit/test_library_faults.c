@@ -3,7 +3,7 @@
 #include <openssl/ec.h>
 #include <sodium.h>
 
-#include "common/registry/registry.h"
+#include "common/registry/registry_edit.h"
 #include "tests/unit/support/login.h"
 
 typedef unsigned long long hash_length;

@@ -2,7 +2,7 @@
 #include <sys/wait.h>
 
 #include "common/base/escape.h"
-#include "common/registry/registry.h"
+#include "common/registry/registry_edit.h"
 #include "common/registry/revoked.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/signer.h"
@@ -173,10 +173,11 @@ ROOT_TEST(the_stated_limits_hold)
     put(ALICE, "#");
     ck_assert_int_eq(truncate(ALICE, FI_CREDENTIAL_FILE_MAX), 0);
     SUCCEEDS(load("alice"));
-    FAILS(add_new(), FI_FILE_UNWRITABLE);
+    FAILS(add_new(), FI_BAD_INPUT);
     put(REVOKED_FILE, "#");
     ck_assert_int_eq(truncate(REVOKED_FILE, FI_REVOKED_FILE_MAX + 1), 0);
     FAILS(load("bob"), FI_FILE_UNREADABLE);
+    put(REVOKED_FILE, "#");
     ck_assert_int_eq(truncate(ALICE, FI_CREDENTIAL_FILE_MAX + 1), 0);
     FAILS(load("alice"), FI_FILE_UNREADABLE);
     CONTAINS(fault.message, "256 KiB");

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "common/registry/registry.h"
 #include "common/registry/registry_command.h"
+#include "common/registry/registry_edit.h"
 #include "common/registry/revoked.h"
 #include "common/registry/sources.h"
 #include "tests/unit/support/files.h"

@@ -10,8 +10,6 @@
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/progress.h"
 
-#define LOCK_WAIT_MS 10000
-
 struct change {
     enum change_kind kind;
     char user[FI_USER_MAX + 1];
@@ -46,15 +44,15 @@ struct route_names routes_served(const struct fi_credential *credential)
 bool changes_begin(struct changes *changes, const char *command, bool dry_run,
                    struct fi_fault *fault)
 {
-    *changes = (struct changes){.command = command, .dry_run = dry_run, .directory.fd = -1};
+    *changes =
+        (struct changes){.command = command, .dry_run = dry_run, .registry.directory.fd = -1};
     if ((!dry_run && !account_require_root(command, fault)) ||
         !account_settings(&changes->settings, "", fault))
         return false;
     changes->listed = calloc(CHANGES_LISTED_MAX, sizeof *changes->listed);
     return (changes->listed != NULL || fi_fail(fault, FI_NO_MEMORY)) &&
-           fi_revoked_load(&changes->revoked, fault) &&
-           fi_directory_open(&changes->directory, changes->settings.registry, FI_ABSENT_IS_EMPTY,
-                             fault);
+           fi_registry_open(&changes->registry, changes->settings.registry, FI_ABSENT_IS_EMPTY,
+                            fault);
 }
 
 bool changes_lock(struct changes *changes, struct fi_fault *fault)
@@ -62,10 +60,17 @@ bool changes_lock(struct changes *changes, struct fi_fault *fault)
     if (changes->locked || changes->dry_run)
         return true;
     changes->locked = true;
-    fi_directory_close(&changes->directory);
-    return fi_batch_begin(&changes->batch, changes->settings.registry, LOCK_WAIT_MS, fault) &&
-           fi_directory_open(&changes->directory, changes->settings.registry, FI_ABSENT_FAILS,
-                             fault);
+    fi_directory_close(&changes->registry.directory);
+    return fi_batch_begin(&changes->batch, changes->settings.registry, FI_EDIT_LOCK_WAIT_MS,
+                          fault) &&
+           fi_directory_open(&changes->registry.directory, changes->settings.registry,
+                             FI_ABSENT_FAILS, fault);
+}
+
+bool changes_read(const struct changes *changes, const char *user, struct fi_user_file *file,
+                  struct fi_fault *fault)
+{
+    return fi_registry_read(&changes->registry, user, file, &(struct fi_damage){0}, fault);
 }
 
 bool changes_stage(struct changes *changes, const char *user, struct fi_span text,
@@ -110,6 +115,12 @@ void changes_note(struct changes *changes, enum change_kind kind, const char *us
         changes->listed[changes->listed_count++] = change;
 }
 
+size_t changes_total(const struct changes *changes)
+{
+    return changes->counts[CHANGE_ADD] + changes->counts[CHANGE_UPDATE] +
+           changes->counts[CHANGE_REMOVE];
+}
+
 static void audit(const struct changes *changes, const struct change *change)
 {
     const struct fi_key_id_text id = fi_key_id_text(&change->id);
@@ -122,10 +133,8 @@ static void audit(const struct changes *changes, const struct change *change)
 static void tell_unlisted(const struct changes *changes, const char *origin)
 {
     char unlisted[24] = "";
-    size_t total = 0;
+    const size_t total = changes_total(changes);
 
-    for (size_t kind = 0; kind < CHANGE_KINDS; kind++)
-        total += changes->counts[kind];
     if (total == changes->listed_count)
         return;
     fi_append(unlisted, sizeof unlisted, "%zu", total - changes->listed_count);
@@ -161,7 +170,6 @@ void changes_end(struct changes *changes)
     progress_clear();
     if (changes->locked)
         fi_batch_end(&changes->batch);
-    fi_directory_close(&changes->directory);
-    fi_revoked_free(&changes->revoked);
+    fi_registry_close(&changes->registry);
     free(changes->listed);
 }

@@ -2,8 +2,7 @@
 #ifndef FACEIN_CLI_IMPORT_CHANGES_H
 #define FACEIN_CLI_IMPORT_CHANGES_H
 
-#include "common/proof/credential.h"
-#include "common/registry/revoked.h"
+#include "common/registry/registry_edit.h"
 #include "common/settings/settings.h"
 #include "common/system/atomic_file.h"
 
@@ -21,10 +20,9 @@ struct changes {
     const char *command;
     bool dry_run;
     struct fi_settings settings;
-    struct fi_revoked revoked;
+    struct fi_registry registry; /* for reading; its directory's fd is -1 if there is none yet */
     size_t counts[CHANGE_KINDS];
 
-    struct fi_directory directory; /* for reading; its fd is -1 if there is no registry yet */
     struct fi_batch batch;
     bool locked;
     struct change *listed;
@@ -36,11 +34,15 @@ FI_CHECKED bool changes_begin(struct changes *changes, const char *command, bool
                               struct fi_fault *fault);
 /* Comes before reading any file that is to be replaced. Does nothing twice, or in a dry run. */
 FI_CHECKED bool changes_lock(struct changes *changes, struct fi_fault *fault);
+/* Damaged lines are kept and not reported. The caller frees the file, after a failure too. */
+FI_CHECKED bool changes_read(const struct changes *changes, const char *user,
+                             struct fi_user_file *file, struct fi_fault *fault);
 /* Empty text removes the user's file. */
 FI_CHECKED bool changes_stage(struct changes *changes, const char *user, struct fi_span text,
                               struct fi_fault *fault);
 void changes_note(struct changes *changes, enum change_kind kind, const char *user,
                   const struct fi_credential *credential);
+size_t changes_total(const struct changes *changes);
 /* The origin is where the changes came from, for the audit line. */
 FI_CHECKED bool changes_commit(struct changes *changes, const char *origin, struct fi_fault *fault);
 void changes_end(struct changes *changes);

@@ -6,7 +6,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/registry/registry.h"
 #include "pam_facein/cli/import/import_format.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/progress.h"
@@ -84,7 +83,7 @@ static void note_mistake(struct checkout *checkout, const struct fi_fault *mista
 }
 
 static bool read_line(const struct checkout *checkout, const struct source *source,
-                      struct fi_span line, const char *user, struct user_file *file,
+                      struct fi_span line, const char *user, struct fi_user_file *file,
                       struct fi_fault *fault)
 {
     struct fi_credential credential;
@@ -101,7 +100,7 @@ static bool read_line(const struct checkout *checkout, const struct source *sour
     if (fi_credentials_find(&file->credentials, &credential.id) != NULL)
         return fi_failf(fault, FI_BAD_INPUT, "an earlier line has the same key; keep one");
     fi_credential_unique_label(&credential, &file->credentials);
-    return user_file_put(file, &credential, fault);
+    return fi_user_file_put(file, &credential, fault);
 }
 
 static bool open_file(const struct checkout *checkout, const char *user, struct source *source,
@@ -122,7 +121,7 @@ static bool open_file(const struct checkout *checkout, const char *user, struct 
     return source_open(source, path, fault) && may_believe(checkout, &source->writers, path, fault);
 }
 
-bool checkout_read(struct checkout *checkout, const char *user, struct user_file *file)
+bool checkout_read(struct checkout *checkout, const char *user, struct fi_user_file *file)
 {
     const size_t before = checkout->mistakes;
     struct source source = {.fd = -1};

@@ -4,8 +4,8 @@
 
 #include <dirent.h>
 
+#include "common/registry/registry_edit.h"
 #include "common/registry/revoked.h"
-#include "pam_facein/cli/import/user_file.h"
 
 struct checkout {
     const char *path;
@@ -25,7 +25,7 @@ void checkout_close(struct checkout *checkout);
 const char *checkout_next(struct checkout *checkout);
 bool checkout_has(const struct checkout *checkout, const char *user);
 /* Gives the file as the registry would hold it. Each mistake is warned of and counted. */
-bool checkout_read(struct checkout *checkout, const char *user, struct user_file *file);
+bool checkout_read(struct checkout *checkout, const char *user, struct fi_user_file *file);
 FI_CHECKED bool checkout_sound(const struct checkout *checkout, struct fi_fault *fault);
 
 #endif

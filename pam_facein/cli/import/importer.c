@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "common/base/clock.h"
-#include "pam_facein/cli/import/user_file.h"
+#include "pam_facein/cli/import/merge.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/progress.h"
@@ -45,7 +45,7 @@ void importer_bar(struct importer *importer, const struct fi_key_id *id)
 static bool acceptable(const struct importer *importer, const struct fi_credential *credential,
                        struct fi_fault *cause)
 {
-    if (fi_revoked_has(&importer->changes.revoked, &credential->id))
+    if (fi_revoked_has(&importer->changes.registry.revoked, &credential->id))
         return fi_failf(cause, FI_REVOKED, "key %s has been revoked; enrol a new credential",
                         fi_key_id_text(&credential->id).text);
     if (fi_credential_expired(credential, fi_date_today()))
@@ -143,16 +143,16 @@ static void note_present(struct importer *importer, const struct fi_credential *
 static bool drop_unproved(struct importer *importer, struct fi_fault *fault)
 {
     struct fi_credentials *const offered = &importer->offered;
-    struct user_file file = {0};
+    struct fi_user_file file = {0};
     size_t kept = 0;
-    bool ok = user_file_read(&file, &importer->changes.directory, importer->current, fault);
+    bool ok = changes_read(&importer->changes, importer->current, &file, fault);
 
     for (size_t i = 0; ok && i < offered->count; i++) {
         struct fi_credential planned = offered->items[i];
         const bool corrects = corrects_rp_id(importer, &planned);
         struct fi_fault cause;
 
-        if (user_file_plan(&file, &planned, corrects) == MERGE_NOTHING) {
+        if (merge_plan(&file.credentials, &planned, corrects) == MERGE_NOTHING) {
             note_present(importer, &planned);
             continue;
         }
@@ -167,20 +167,20 @@ static bool drop_unproved(struct importer *importer, struct fi_fault *fault)
         importer_skip(importer, importer->places[i], cause.message);
     }
     offered->count = kept;
-    user_file_free(&file);
+    fi_user_file_free(&file);
     return ok;
 }
 
-static bool merge(struct importer *importer, struct user_file *file, size_t index,
+static bool merge(struct importer *importer, struct fi_user_file *file, size_t index,
                   struct fi_fault *fault)
 {
     struct fi_credential *const credential = &importer->offered.items[index];
     const enum merge_effect effect =
-        user_file_plan(file, credential, corrects_rp_id(importer, credential));
+        merge_plan(&file->credentials, credential, corrects_rp_id(importer, credential));
 
     if (effect == MERGE_NOTHING)
         note_present(importer, credential);
-    else if (user_file_put(file, credential, fault))
+    else if (fi_user_file_put(file, credential, fault))
         changes_note(&importer->changes, effect == MERGE_ADD ? CHANGE_ADD : CHANGE_UPDATE,
                      importer->current, credential);
     else if (fault->reason == FI_BAD_INPUT)
@@ -193,7 +193,7 @@ static bool merge(struct importer *importer, struct user_file *file, size_t inde
 bool importer_settle(struct importer *importer, struct fi_fault *fault)
 {
     struct changes *const changes = &importer->changes;
-    struct user_file file = {0};
+    struct fi_user_file file = {0};
 
     if (importer->needs_proof && importer->offered.count > 0 && !drop_unproved(importer, fault))
         return false;
@@ -202,13 +202,14 @@ bool importer_settle(struct importer *importer, struct fi_fault *fault)
     if (++importer->users <= SMALL_IMPORT_USERS && getpwnam(importer->current) == NULL)
         cli_warn("there is no user \"%s\" here now; an account made with that name gets these keys",
                  fi_shown(importer->current).text);
-    bool ok = changes_lock(changes, fault) &&
-              user_file_read(&file, &changes->directory, importer->current, fault);
+    const size_t before = changes_total(changes);
+    bool ok =
+        changes_lock(changes, fault) && changes_read(changes, importer->current, &file, fault);
     for (size_t i = 0; ok && i < importer->offered.count; i++)
         ok = merge(importer, &file, i, fault);
-    ok = ok && (!file.changed ||
+    ok = ok && (changes_total(changes) == before ||
                 changes_stage(changes, importer->current, fi_file_span(&file.file), fault));
-    user_file_free(&file);
+    fi_user_file_free(&file);
     fi_credentials_free(&importer->offered);
     progress_count(importer->users, source_percent(&importer->source));
     return ok;

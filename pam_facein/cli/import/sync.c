@@ -26,7 +26,7 @@ static uint32_t routes_open(const struct syncing *syncing, const struct fi_crede
     uint32_t routes = 0;
 
     for (size_t i = 0; i < list->count; i++) {
-        if (fi_revoked_has(&syncing->changes.revoked, &list->items[i].id))
+        if (fi_revoked_has(&syncing->changes.registry.revoked, &list->items[i].id))
             continue;
         for (enum fi_route route = FI_ROUTE_LOCAL; route < FI_ROUTE_END; route++)
             routes |=
@@ -50,8 +50,8 @@ static bool is_administrator(const struct syncing *syncing, const char *user,
                       fi_shown(user).text);
 }
 
-static bool note_loss(struct syncing *syncing, const char *user, const struct user_file *old,
-                      const struct user_file *wanted, struct fi_fault *fault)
+static bool note_loss(struct syncing *syncing, const char *user, const struct fi_user_file *old,
+                      const struct fi_user_file *wanted, struct fi_fault *fault)
 {
     const uint32_t lost =
         routes_open(syncing, &old->credentials) & ~routes_open(syncing, &wanted->credentials);
@@ -94,12 +94,12 @@ static void note_differences(struct changes *changes, const char *user,
     }
 }
 
-static bool replace_user(struct syncing *syncing, const char *user, const struct user_file *wanted,
-                         struct fi_fault *fault)
+static bool replace_user(struct syncing *syncing, const char *user,
+                         const struct fi_user_file *wanted, struct fi_fault *fault)
 {
     const struct fi_span text = fi_file_span(&wanted->file);
-    struct user_file old = {0};
-    bool ok = user_file_read(&old, &syncing->changes.directory, user, fault);
+    struct fi_user_file old = {0};
+    bool ok = changes_read(&syncing->changes, user, &old, fault);
     const bool same = (old.file.text != NULL) == (text.length > 0) &&
                       old.file.length == text.length &&
                       memcmp(fi_file_span(&old.file).text, text.text, text.length) == 0;
@@ -110,7 +110,7 @@ static bool replace_user(struct syncing *syncing, const char *user, const struct
         ok = note_loss(syncing, user, &old, wanted, fault) &&
              changes_stage(&syncing->changes, user, text, fault);
     }
-    user_file_free(&old);
+    fi_user_file_free(&old);
     return ok;
 }
 
@@ -121,11 +121,11 @@ static bool stage_checkout(struct syncing *syncing, struct fi_fault *fault)
     bool ok = true;
 
     while (ok && (user = checkout_next(&syncing->checkout)) != NULL) {
-        struct user_file wanted = {0};
+        struct fi_user_file wanted = {0};
 
         if (checkout_read(&syncing->checkout, user, &wanted) && syncing->checkout.mistakes == 0)
             ok = replace_user(syncing, user, &wanted, fault);
-        user_file_free(&wanted);
+        fi_user_file_free(&wanted);
         progress_count(++syncing->users, -1);
     }
     return ok && checkout_sound(&syncing->checkout, fault);
@@ -136,7 +136,7 @@ static bool stage_deletion(void *context, const char *user, struct fi_fault *fau
     struct syncing *const syncing = context;
 
     return checkout_has(&syncing->checkout, user) ||
-           replace_user(syncing, user, &(struct user_file){0}, fault);
+           replace_user(syncing, user, &(struct fi_user_file){0}, fault);
 }
 
 /* Each route that an administrator loses must stay open to another. */
@@ -149,13 +149,13 @@ static bool spares_administrators(struct syncing *syncing, struct fi_fault *faul
     rewinddir(syncing->checkout.listing);
     syncing->checkout.quiet = true;
     while (ok && lost != 0 && (user = checkout_next(&syncing->checkout)) != NULL) {
-        struct user_file wanted = {0};
+        struct fi_user_file wanted = {0};
         enum answer administrator = ANSWER_UNKNOWN;
 
         ok = is_administrator(syncing, user, &administrator, fault);
         if (administrator == ANSWER_YES && checkout_read(&syncing->checkout, user, &wanted))
             lost &= ~routes_open(syncing, &wanted.credentials);
-        user_file_free(&wanted);
+        fi_user_file_free(&wanted);
     }
     return ok &&
            (lost == 0 ||
@@ -196,11 +196,11 @@ int run_sync(const struct cli_call *call)
     struct fi_fault fault;
 
     cli_parse(call, arguments);
-    syncing.checkout.revoked = &changes->revoked;
+    syncing.checkout.revoked = &changes->registry.revoked;
     const bool ok = changes_begin(changes, "sync", dry_run, &fault) &&
                     checkout_open(&syncing.checkout, &fault) && changes_lock(changes, &fault) &&
                     stage_checkout(&syncing, &fault) &&
-                    (changes->directory.fd < 0 ||
+                    (changes->registry.directory.fd < 0 ||
                      account_each_enrolled(&changes->settings, stage_deletion, &syncing, &fault)) &&
                     spares_administrators(&syncing, &fault) &&
                     changes_commit(changes, syncing.checkout.path, &fault);

@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
-#include "common/registry/registry.h"
+#include "common/registry/registry_edit.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/enroll.h"
 #include "pam_facein/cli/keys/key_session.h"
@@ -51,13 +51,14 @@ bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
     struct account account;
     struct fi_settings settings;
     struct fi_credentials existing = {0};
+    struct fi_damage damage = {.report = cli_report_damage};
     struct fi_credential credential = {0};
 
     bool ok = account_require_root("enroll", fault) &&
               fi_credential_set_label(&credential, fi_span_of(label), fault) &&
               account_find(&account, enrolment->user, fault) &&
               account_settings(&settings, "", fault) && ensure_registry(&settings, fault) &&
-              account_credentials(&existing, &settings, account.name, NULL, fault) &&
+              fi_registry_load(&existing, settings.registry, account.name, &damage, fault) &&
               has_room(&existing, account.name, enrolment->label != NULL ? credential.label : NULL,
                        fault) &&
               create(&credential, account.name, label, enrolment, &existing, fault);

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "common/base/escape.h"
-#include "common/registry/registry.h"
-#include "common/registry/revoked.h"
+#include "common/registry/registry_edit.h"
+#include "common/registry/sources.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/keys/registry_walk.h"
@@ -23,11 +23,15 @@ static bool named_by(const struct fi_credential *credential, const char *name)
            (strlen(name) >= ID_PREFIX_MIN && fi_span_skip_caseless(&digits, name));
 }
 
-/* With no name, chooses them all. */
+/* With no name, chooses them all. A name means a key of this host's before the registry command's.
+ */
 static bool choose(struct fi_credentials *chosen, const struct fi_credentials *all,
                    const char *user, const char *name, struct fi_fault *fault)
 {
     for (size_t i = 0; i < all->count; i++) {
+        if (name != NULL && all->items[i].from_command && chosen->count > 0 &&
+            !chosen->items[0].from_command)
+            break;
         if ((name == NULL || named_by(&all->items[i], name)) &&
             fi_credentials_find(chosen, &all->items[i].id) == NULL &&
             !fi_credentials_add(chosen, &all->items[i], fault))
@@ -144,7 +148,7 @@ static bool revoke_one(const char *registry, const char *user,
     audit_credential("revoke", user, credential);
     printf("Revoked key \"%s\" of %s (id %s).\n", fi_shown(credential->label).text,
            fi_shown(user).text, fi_key_id_text(&credential->id).text);
-    return fi_registry_remove(registry, user, &credential->id, fault);
+    return credential->from_command || fi_registry_remove(registry, user, &credential->id, fault);
 }
 
 int run_revoke(const struct cli_call *call)
@@ -163,17 +167,22 @@ int run_revoke(const struct cli_call *call)
     struct fi_settings settings;
     struct fi_credentials enrolled = {0};
     struct fi_credentials chosen = {0};
+    struct fi_damage damage = {.report = cli_report_damage};
     struct fi_fault fault;
 
     cli_parse(call, arguments);
     if (all == (key != NULL))
         cli_misuse(call, "name either one key or --all");
     bool ok = account_require_root("revoke", &fault) && account_settings(&settings, "", &fault) &&
-              account_credentials(&enrolled, &settings, user, NULL, &fault) &&
+              fi_sources_load(&enrolled, &settings, user, &damage, &fault) &&
               choose(&chosen, &enrolled, user, key, &fault) &&
               mind_fallout((struct fallout){user, &settings, &chosen, false}, yes, &fault);
     for (size_t i = 0; ok && i < chosen.count; i++)
         ok = revoke_one(settings.registry, user, &chosen.items[i], &fault);
+    if (ok && all && damage.outage.reason == FI_REGISTRY_DOWN)
+        ok = fi_failf(
+            &fault, FI_REGISTRY_DOWN,
+            "the registry command's keys were not revoked; run this again when it answers");
     fi_credentials_free(&enrolled);
     fi_credentials_free(&chosen);
     return cli_status(ok, &fault);

@@ -8,6 +8,7 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/base/paths.h"
+#include "common/registry/sources.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
@@ -28,7 +29,8 @@ static void print_enrolled(const char *user, const struct fi_credentials *creden
            credentials->count == 0 ? " none; run 'sudo facein enroll'" : "");
     for (size_t i = 0; i < credentials->count; i++) {
         const struct fi_credential *const credential = &credentials->items[i];
-        printf("%s \"%s\"%s", i > 0 ? "," : "", fi_shown(credential->label).text,
+        printf("%s \"%s\"%s%s", i > 0 ? "," : "", fi_shown(credential->label).text,
+               credential->from_command ? " (from the registry command)" : "",
                lapse_of(credential));
     }
     putchar('\n');
@@ -112,13 +114,14 @@ int run_status(const struct cli_call *call)
     struct account account;
     struct fi_settings settings;
     struct fi_credentials credentials = {0};
+    struct fi_damage damage = {.report = cli_report_damage};
     struct fi_fault fault;
 
     cli_parse(call, (const struct cli_argument[]){{0}});
     puts("FaceIn " FI_VERSION);
     const bool ok = account_find(&account, NULL, &fault) &&
                     account_settings(&settings, "", &fault) &&
-                    account_credentials(&credentials, &settings, account.name, NULL, &fault);
+                    fi_sources_load(&credentials, &settings, account.name, &damage, &fault);
     if (ok)
         print_enrolled(account.name, &credentials);
     print_attached(&credentials);

@@ -66,17 +66,6 @@ bool account_settings(struct fi_settings *settings, const char *service, struct 
     return fi_settings_load(settings, service, NULL, 0, &mistakes, fault);
 }
 
-bool account_credentials(struct fi_credentials *credentials, const struct fi_settings *settings,
-                         const char *user, struct fi_damage *damage, struct fi_fault *fault)
-{
-    struct fi_damage found = {.report = cli_report_damage};
-    const bool ok = fi_registry_load(credentials, settings->registry, user, &found, fault);
-
-    if (damage != NULL)
-        *damage = found;
-    return ok;
-}
-
 static int is_user_file(const struct dirent *entry)
 {
     return entry->d_name[0] != '.';

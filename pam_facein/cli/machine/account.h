@@ -24,10 +24,6 @@ void account_adopt_agent(void);
 /* The configuration file's settings for a service, or with "" its global part. */
 FI_CHECKED bool account_settings(struct fi_settings *settings, const char *service,
                                  struct fi_fault *fault);
-/* Loads a user's registry file, warning of each damaged line. Damage may be NULL. */
-FI_CHECKED bool account_credentials(struct fi_credentials *credentials,
-                                    const struct fi_settings *settings, const char *user,
-                                    struct fi_damage *damage, struct fi_fault *fault);
 /* Calls visit with each user that has a registry file, in order, until it fails. */
 FI_CHECKED bool account_each_enrolled(const struct fi_settings *settings,
                                       bool (*visit)(void *context, const char *user,

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "common/base/escape.h"
+#include "common/registry/registry.h"
 #include "common/registry/sources.h"
 #include "common/system/process.h"
 #include "pam_facein/cli/keys/enroll.h"
@@ -131,8 +132,8 @@ static bool enrol(struct key_step *step, const char *label, struct fi_fault *fau
     struct enrolment enrolment = {.user = setup->account.name, .label = label, .suite = &fi_es256};
     struct fi_credentials all = {0};
 
-    const bool ok =
-        account_credentials(&all, &setup->machine->settings, enrolment.user, NULL, fault);
+    const bool ok = fi_registry_load(&all, setup->machine->settings.registry, enrolment.user,
+                                     &(struct fi_damage){0}, fault);
     if (fi_credentials_labelled(&all, label) != NULL)
         enrolment.label = NULL;
     fi_credentials_free(&all);

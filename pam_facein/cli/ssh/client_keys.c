@@ -9,7 +9,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
-#include "common/registry/registry.h"
+#include "common/registry/registry_edit.h"
+#include "common/registry/sources.h"
 #include "common/system/atomic_file.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/ui/command.h"
@@ -58,7 +59,7 @@ static void add_enrolled(struct fi_credentials *list)
 
     bool ok = account_find(&account, NULL, &ignored) &&
               fi_settings_load(&settings, "", NULL, 0, &damage, &ignored) &&
-              fi_registry_load(&enrolled, settings.registry, account.name, &damage, &ignored);
+              fi_sources_load(&enrolled, &settings, account.name, &damage, &ignored);
     for (size_t i = 0; ok && i < enrolled.count; i++) {
         if (fi_credentials_find(list, &enrolled.items[i].id) == NULL)
             ok = fi_credentials_add(list, &enrolled.items[i], &ignored);
@@ -129,12 +130,12 @@ bool client_keys_append(const struct fi_credential *credential, struct fi_fault 
     char line[FI_CREDENTIAL_LINE_SIZE];
     struct fi_path path;
 
-    if (!client_keys_path(&path, fault))
+    if (!client_keys_path(&path, fault) || !fi_credential_line_to_store(credential, line, fault))
         return false;
     make_parents(path);
     const int fd = open(path.text, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
     const bool ok =
-        (fd >= 0 && fi_credential_format(credential, line) && append_line(fd, line)) ||
+        (fd >= 0 && append_line(fd, line)) ||
         fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write %s", fi_shown(path.text).text);
     if (fd >= 0)
         close(fd);

@@ -9,7 +9,7 @@
 FI_CHECKED bool client_keys_path(struct fi_path *path, struct fi_fault *fault);
 /* The keys file's credentials alone. A file that does not exist is empty. */
 FI_CHECKED bool client_keys_read(struct fi_credentials *list, struct fi_fault *fault);
-/* The keys file's credentials, then those enrolled for the user on this machine. */
+/* The keys file's credentials, then those that admit the user to this machine. */
 FI_CHECKED bool client_keys_load(struct fi_credentials *list, struct fi_fault *fault);
 /* Those of them that can serve the route; with a label, only that one. Fails if there is none. */
 FI_CHECKED bool client_keys_for(struct fi_credentials *list, enum fi_route route, const char *label,

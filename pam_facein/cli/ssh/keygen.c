@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "common/base/escape.h"
-#include "common/registry/registry.h"
+#include "common/registry/registry_edit.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"

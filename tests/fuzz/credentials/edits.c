@@ -1,6 +1,6 @@
 /* Edits of a user's file in any state: the one key comes and goes, and no other line is lost. */
-#include "common/registry/registry.h"
-#include "pam_facein/cli/import/user_file.h"
+#include "common/registry/registry_edit.h"
+#include "pam_facein/cli/import/merge.h"
 #include "tests/fuzz/support/fuzz.h"
 #include "tests/unit/support/files.h"
 
@@ -72,16 +72,16 @@ PARSER('e', enroll_and_revoke)
 PARSER('m', merge)
 {
     struct fi_credential credential = prepare(input);
-    struct user_file file = {0};
-    struct fi_directory registry;
+    struct fi_user_file file = {0};
+    struct fi_registry registry;
 
     credential.always_verify = true;
-    REQUIRE(fi_directory_open(&registry, FI_REGISTRY_DIRECTORY, FI_ABSENT_FAILS, &fault));
-    REQUIRE(user_file_read(&file, &registry, "alice", &fault));
-    fi_directory_close(&registry);
-    if (user_file_plan(&file, &credential, false) != MERGE_NOTHING &&
-        explained(user_file_put(&file, &credential, &fault)))
+    REQUIRE(fi_registry_open(&registry, FI_REGISTRY_DIRECTORY, FI_ABSENT_FAILS, &fault));
+    REQUIRE(fi_registry_read(&registry, "alice", &file, &(struct fi_damage){0}, &fault));
+    fi_registry_close(&registry);
+    if (merge_plan(&file.credentials, &credential, false) != MERGE_NOTHING &&
+        explained(fi_user_file_put(&file, &credential, &fault)))
         require_edited(input, fi_file_span(&file.file), &credential.id, 1);
     REQUIRE(credential.always_verify);
-    user_file_free(&file);
+    fi_user_file_free(&file);
 }

@@ -1,7 +1,7 @@
 /* Credential lines and passkey values. */
-#include "common/registry/registry.h"
 #include "common/base/encoding.h"
 #include "common/formats/passkey.h"
+#include "common/registry/registry_edit.h"
 #include "tests/fuzz/support/fuzz.h"
 
 PARSER('l', credential_line)

@@ -8,7 +8,7 @@ PARSER('c', file_in_a_checkout)
     struct checkout checkout = {.path = SCRATCH, .revoked = &(struct fi_revoked){0}};
     struct fi_credentials stored = {0};
     struct fi_damage damage = {0};
-    struct user_file file = {0};
+    struct fi_user_file file = {0};
 
     files_reset();
     put_span(SCRATCH "/alice", input);
@@ -21,6 +21,6 @@ PARSER('c', file_in_a_checkout)
     REQUIRE(fi_credentials_parse(&stored, fi_file_span(&file.file), "alice", &damage, &fault));
     REQUIRE(damage.count == 0 && stored.count == file.credentials.count);
     fi_credentials_free(&stored);
-    user_file_free(&file);
+    fi_user_file_free(&file);
     checkout_close(&checkout);
 }

@@ -1,5 +1,7 @@
 #include "common/settings/service.h"
 
+#include <string.h>
+
 #define UNTESTED                                                                                   \
     "FaceIn's own tests do not run this program; keep a root shell open while you try it."
 
@@ -34,12 +36,34 @@ const struct service known_services[] = {
     {"xsecurelock", {"xsecurelock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "the screen locker", .program = "xsecurelock",
      .advice = "Start it with XSECURELOCK_PAM_SERVICE=xsecurelock, or it will not use this stack."},
+    {"xscreensaver", {"xscreensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "the screen locker", .drops_groups = true,
+     .advice = "It drops your groups: the key must be yours to open as the user at the seat."},
+    {"gtklock", {"gtklock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "the screen locker", .advice = UNTESTED},
+    {"waylock", {"waylock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "the screen locker", .advice = UNTESTED},
+    {"cinnamon-screensaver", {"cinnamon-screensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "Cinnamon's lock screen", .starts_early = true, .advice = UNTESTED},
+    {"mate-screensaver", {"mate-screensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "MATE's lock screen", .starts_early = true, .advice = UNTESTED},
+    {"xfce4-screensaver", {"xfce4-screensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "Xfce's lock screen", .starts_early = true, .advice = UNTESTED},
     {"gdm", {"gdm-password"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "GNOME's login and lock screens", .advice = UNTESTED},
     {"sddm", {"sddm"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_BLIND,
-     .summary = "the SDDM login screen", .advice = UNTESTED},
+     .summary = "the SDDM login screen", .shuns_cues = true},
+    {"plasmalogin", {"plasmalogin"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "KDE's login screen", .shuns_cues = true, .advice = UNTESTED},
+    {"lightdm", {"lightdm"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "the LightDM login screen", .starts_early = true, .holds_cues = true},
+    {"lxdm", {"lxdm"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
+     .summary = "the LXDM login screen", .advice = UNTESTED},
+    {"greetd", {"greetd"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_SHOWN,
+     .summary = "the greetd login screen"},
     {"kde", {"kde"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
-     .summary = "KDE's lock screen", .program = "plasmashell", .advice = UNTESTED},
+     .summary = "KDE's lock screen", .program = "plasmashell", .starts_early = true,
+     .advice = UNTESTED},
     {0},
 };
 /* clang-format on */
@@ -57,6 +81,29 @@ const struct service *fi_service_named(const char *stack)
         }
     }
     return &unknown;
+}
+
+/* A name also stands for those that add a suffix, such as xrdp-sesman and smtp.postfix. */
+bool fi_service_serves_network(const char *stack)
+{
+    struct fi_span servers = fi_span_of(
+        "xrdp vnc vncserver vncsession tigervnc turbovnc realvnc kasmvnc wayvnc x11vnc nx nxserver "
+        "dcv xpra chrome-remote-desktop gnome-remote-desktop weston-remote-access guacamole "
+        "cockpit webmin usermin proxmox-ve-auth openmediavault jupyterhub rstudio "
+        "apache apache2 httpd nginx lighttpd php pwauth squid cups "
+        "ftp ftpd vsftpd proftpd pure-ftpd samba netatalk "
+        "dovecot imap imaps pop pop3 smtp sieve exim exim4 postfix cyrus xmpp ejabberd prosody "
+        "openvpn ocserv ppp radiusd freeradius strongswan pluto "
+        "postgresql pgbouncer mysql mysqld mariadb mongodb "
+        "remote rlogin rsh rexec telnet telnetd");
+    struct fi_span server;
+
+    while (fi_span_word(&servers, &server)) {
+        if (strncmp(stack, server.text, server.length) == 0 &&
+            strchr("-._", stack[server.length]) != NULL)
+            return true;
+    }
+    return false;
 }
 
 struct fi_routes fi_service_routes(const struct service *service,

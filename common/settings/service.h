@@ -5,7 +5,7 @@
 #include "common/settings/settings.h"
 
 #define SERVICE_STACKS_MAX 2
-#define SERVICES_MAX 16
+#define SERVICES_MAX 100 /* on one machine, listed or not */
 
 enum service_kind {
     SERVICE_UNKNOWN,
@@ -17,21 +17,21 @@ enum service_kind {
     SERVICE_LOCKER,
 };
 
-enum fi_prompts {
-    FI_PROMPTS_UNKNOWN,
-    FI_PROMPTS_SHOWN,
-    FI_PROMPTS_BLIND, /* answered with text typed beforehand */
-};
-
 struct service {
     const char *name; /* as typed after 'facein enable' */
     /* Its PAM service names, ended by NULL. The first one's settings apply to the others too. */
     const char *stacks[SERVICE_STACKS_MAX + 1];
     enum service_kind kind;
     struct fi_routes routes; /* unless routes= names others */
+    /* Where this is unknown, a hand-written line acts as in an unlisted service, and 'facein
+     * enable' takes a greeter or locker to be blind. */
     enum fi_prompts prompts;
     const char *summary;
     bool answers_once;   /* may fail any prompt after the first, as swaylock 1.8.6 does */
+    bool starts_early;   /* calls PAM before anybody is there, and so gets start=ask */
+    bool holds_cues;     /* after a message that follows its last prompt, it wants a click */
+    bool shuns_cues;     /* takes any message for the start of a password change, as SDDM does */
+    bool drops_groups;   /* and so cannot open a key through one */
     bool runs_command;   /* its command line says what is being approved */
     const char *program; /* shows that it is installed, if it ships no stack */
     const char *advice;  /* what the user must still do or know, or NULL */
@@ -42,6 +42,8 @@ extern const struct service known_services[];
 
 /* Looks up a PAM service name. An unknown one gets cautious defaults, never NULL. */
 const struct service *fi_service_named(const char *stack);
+/* Whether the name is that of a network server, which may name no remote host or localhost. */
+bool fi_service_serves_network(const char *stack);
 /* The routes that a login tries. */
 struct fi_routes fi_service_routes(const struct service *service,
                                    const struct fi_settings *settings);

@@ -117,7 +117,31 @@ static bool set_pin(struct fi_settings *settings, struct value value)
 
 static bool set_start(struct fi_settings *settings, struct value value)
 {
-    return read_choice(value, "always", "empty", &settings->start_on_empty);
+    static const char *const words[] = {"always", "empty", "ask"};
+    struct fi_nearest nearest = {.typed = value.text};
+
+    settings->start_on_empty = fi_span_is_caseless(value.text, "empty");
+    settings->start_by_asking = fi_span_is_caseless(value.text, "ask");
+    for (size_t i = 0; i < FI_COUNT(words); i++) {
+        if (fi_span_is_caseless(value.text, words[i]))
+            return true;
+        fi_nearest_offer(&nearest, words[i]);
+    }
+    return unknown_word(&nearest, "value", NULL, value.fault);
+}
+
+static bool set_prompts(struct fi_settings *settings, struct value value)
+{
+    bool blind;
+    const bool ok = read_choice(value, "shown", "blind", &blind);
+
+    settings->prompts = blind ? FI_PROMPTS_BLIND : FI_PROMPTS_SHOWN;
+    return ok;
+}
+
+static bool set_services(struct fi_settings *settings, struct value value)
+{
+    return read_choice(value, "any", "known", &settings->known_services_only);
 }
 
 static bool set_unenrolled(struct fi_settings *settings, struct value value)
@@ -171,6 +195,8 @@ static const struct option {
     {"wait", set_wait},
     {"pin", set_pin},
     {"start", set_start},
+    {"prompts", set_prompts},
+    {"services", set_services},
     {"unenrolled", set_unenrolled},
     {"registry", set_registry},
     {"registry_command", set_registry_command},

@@ -14,6 +14,12 @@ enum fi_pin_setting {
     FI_PIN_NEVER,
 };
 
+enum fi_prompts {
+    FI_PROMPTS_UNKNOWN,
+    FI_PROMPTS_SHOWN,
+    FI_PROMPTS_BLIND, /* answered with text typed beforehand */
+};
+
 /* In the order to try them, ended by FI_ROUTE_NONE. */
 struct fi_routes {
     enum fi_route order[FI_ROUTE_END];
@@ -25,7 +31,10 @@ struct fi_settings {
     uint16_t timeout;
     uint16_t wait;
     enum fi_pin_setting pin;
+    enum fi_prompts prompts; /* unknown: as the table of services says */
     bool start_on_empty;
+    bool start_by_asking;
+    bool known_services_only;
     bool ignore_unenrolled;
     bool quiet;
     bool debug;

@@ -67,7 +67,9 @@ const char *fi_environment_value(const char *name)
 
 static bool serves_remote_users(const char *name)
 {
-    static const char *const servers[] = {"sshd", "sshd-session", "dropbear", "mosh-server"};
+    static const char *const servers[] = {
+        "sshd",        "sshd-session", "dropbear",        "mosh-server",
+        "xrdp-sesman", "xrdp-sesexec", "cockpit-session", "vncsession"};
 
     for (size_t i = 0; i < FI_COUNT(servers); i++) {
         if (strcmp(name, servers[i]) == 0)

@@ -13,10 +13,11 @@
 struct caller {
     const char *service_name;
     const struct service *service;
+    struct service adapted;  /* what service points to, once the settings are known */
     const char *remote_host; /* "" if none */
     bool is_sshd;
-    bool names_remote_host;
-    bool prompt_replaced; /* sudo -S or -p: the user may take a PIN prompt for a password's */
+    bool names_remote_host; /* or is a network server, whatever it names */
+    bool prompt_replaced;   /* sudo -S or -p: the user may take a PIN prompt for a password's */
     bool is_sudo_rs;
     bool mute; /* sudo-rs with no terminal: any message fails, and it then refuses even a success */
     char action[FI_ACTION_MAX + 2];
@@ -72,6 +73,12 @@ FI_CHECKED bool conversation_ask(const struct attempt *attempt, int style, const
 struct fi_dialogue conversation_dialogue(struct attempt *attempt, const char *approval);
 void conversation_explain(const struct attempt *attempt, const struct fi_fault *fault);
 void conversation_end(struct attempt *attempt, bool verified);
+
+/* screen.c */
+/* Applies the settings that describe the caller. False if they leave this service out. */
+FI_CHECKED bool screen_adapt(struct attempt *attempt, struct fi_fault *fault);
+/* With start=ask, waits for the person. False if what they typed is not for the key. */
+FI_CHECKED bool screen_ask_first(struct attempt *attempt, struct fi_fault *fault);
 
 /* fallback.c */
 bool fallback_is_absent(const char *service);

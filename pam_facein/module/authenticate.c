@@ -205,6 +205,8 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     if (!fi_settings_load(&attempt->settings, attempt->caller.service_name, argv,
                           argc > 0 ? (size_t)argc : 0, &mistakes, fault))
         return false;
+    if (!screen_adapt(attempt, fault))
+        return false;
     if (!learn_user(attempt, fault))
         return false;
     if (attempt->history != NULL && attempt->history->settled)
@@ -212,6 +214,8 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     if (!wanted(attempt, fault))
         return false;
     load_credentials(attempt, &standing);
+    if (!screen_ask_first(attempt, fault))
+        return false;
     if (try_routes(attempt, fault))
         return true;
     /* A lack of keys is reported last, so that the prompts do not show who is enrolled. */

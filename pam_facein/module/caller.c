@@ -168,7 +168,8 @@ void caller_describe(struct caller *caller, pam_handle_t *pamh)
     caller->service = fi_service_named(caller->service_name);
     caller->remote_host = item(pamh, PAM_RHOST);
     caller->is_sshd = strcmp(item(pamh, PAM_TTY), "ssh") == 0;
-    caller->names_remote_host = !is_loopback(caller->remote_host);
+    caller->names_remote_host =
+        !is_loopback(caller->remote_host) || fi_service_serves_network(caller->service_name);
     if (caller->service->runs_command)
         describe_command(caller);
 }

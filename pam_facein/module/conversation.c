@@ -9,6 +9,8 @@
 
 void conversation_say(const struct attempt *attempt, int style, const char *text)
 {
+    if (style == PAM_TEXT_INFO && attempt->caller.service->shuns_cues)
+        return;
     /* su, and sudo with no terminal, write information to the command's stdout; errors do not go
      * there. sudo-rs writes neither there, and labels each error as one. */
     if ((attempt->caller.service->runs_command || attempt->silent) && !attempt->caller.is_sudo_rs)
@@ -61,7 +63,10 @@ static bool take_only_answer(struct attempt *attempt, const char *prompt, struct
 /* If the key did not admit, a caller's only answer goes to the next module as the password. */
 void conversation_end(struct attempt *attempt, bool verified)
 {
-    if (attempt->took_only_answer && !verified)
+    /* Under start=ask, an empty answer chose the key, and the password is yet to be asked. */
+    const bool chose_key = attempt->settings.start_by_asking && attempt->only_answer[0] == '\0';
+
+    if (attempt->took_only_answer && !verified && !chose_key)
         pam_set_item(attempt->pamh, PAM_AUTHTOK, attempt->only_answer);
     sodium_memzero(attempt->only_answer, sizeof attempt->only_answer);
 }

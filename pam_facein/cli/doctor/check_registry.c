@@ -135,7 +135,7 @@ void check_registry(struct findings *findings, const struct machine *machine)
     }
     fi_revoked_free(&revoked);
     check_users(findings, &machine->settings);
-    for (size_t i = 0; known_services[i].name != NULL; i++) {
+    for (size_t i = 0; service_at(i) != NULL; i++) {
         const struct service_state *const state = &machine->states[i];
         if (state->enabled &&
             (strcmp(state->settings.registry, machine->settings.registry) != 0 ||

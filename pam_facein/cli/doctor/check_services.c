@@ -1,4 +1,4 @@
-/* How each service that 'facein enable' knows now stands. */
+/* How each service that 'facein enable' knows or has changed now stands. */
 #include "common/base/escape.h"
 #include "pam_facein/cli/doctor/checks.h"
 
@@ -56,6 +56,6 @@ static void check_service(struct findings *findings, const char *name,
 
 void check_services(struct findings *findings, const struct machine *machine)
 {
-    for (size_t i = 0; known_services[i].name != NULL; i++)
-        check_service(findings, known_services[i].name, &machine->states[i]);
+    for (size_t i = 0; service_at(i) != NULL; i++)
+        check_service(findings, service_at(i)->name, &machine->states[i]);
 }

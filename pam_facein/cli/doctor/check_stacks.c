@@ -61,10 +61,8 @@ static void check_rule(struct findings *findings, const struct stack *stack,
 static void check_other_service(struct survey *survey, const struct stack *stack, const char *name)
 {
     const struct stack_rule *const u2f = stack_find(stack, RULE_U2F);
-    const struct service *service;
-    struct fi_fault fault;
 
-    if (service_named(&service, name, &fault) || strncmp(name, "common-", 7) == 0)
+    if (service_is_listed(name) || (service_is_shared_file(name) && strcmp(name, "other") != 0))
         return;
     if (stack_find(stack, RULE_PASSWORD) != NULL)
         fi_append(survey->others, sizeof survey->others, "%s%s",

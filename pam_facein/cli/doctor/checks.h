@@ -10,7 +10,7 @@
 struct machine {
     struct fi_settings settings; /* the global ones, or the defaults if those are damaged */
     struct people people;
-    /* One for each of known_services; all zero if that is not installed or cannot be read. */
+    /* One for each service_at(); all zero if that is not installed or cannot be read. */
     struct service_state states[SERVICES_MAX];
 };
 

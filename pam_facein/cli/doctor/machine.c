@@ -46,8 +46,8 @@ struct machine *machine_read(struct findings *findings)
     if (machine == NULL)
         return NULL;
     read_settings(&machine->settings, findings);
-    for (size_t i = 0; known_services[i].name != NULL; i++)
-        read_state(&machine->states[i], &known_services[i], findings);
+    for (size_t i = 0; service_at(i) != NULL; i++)
+        read_state(&machine->states[i], service_at(i), findings);
     if (!people_load(&machine->people, &machine->settings, &fault)) {
         people_free(&machine->people);
         finding_remedy(findings_add(findings,
@@ -67,8 +67,8 @@ void machine_free(struct machine *machine)
 
 const struct service_state *machine_enabled(const struct machine *machine, enum service_kind kind)
 {
-    for (size_t i = 0; known_services[i].name != NULL; i++) {
-        if (known_services[i].kind == kind && machine->states[i].enabled)
+    for (size_t i = 0; service_at(i) != NULL; i++) {
+        if (service_at(i)->kind == kind && machine->states[i].enabled)
             return &machine->states[i];
     }
     return NULL;

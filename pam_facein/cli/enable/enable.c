@@ -12,6 +12,7 @@
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/enable/sudo_safeguards.h"
+#include "pam_facein/cli/enable/suitability.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -77,11 +78,6 @@ static bool choose_mode(struct stack_plan *plan, const struct enable_request *re
     if (!service_installed(service))
         return fi_failf(fault, FI_BAD_INPUT, "%s is not installed here; install it first",
                         service->name);
-    if (request->mode.empty_enter && service->kind != SERVICE_LOCKER &&
-        service->kind != SERVICE_GREETER)
-        return fi_failf(fault, FI_BAD_INPUT,
-                        "--empty-enter is for lock and login screens; enable %s without it",
-                        service->name);
     if (!plan_recorded(recorded, service, fault))
         return false;
     if (service->kind == SERVICE_SSHD && !recorded->present)
@@ -99,7 +95,7 @@ static bool choose_mode(struct stack_plan *plan, const struct enable_request *re
     plan->refresh = request->refresh;
     plan->cautious =
         request->unattended && recorded->present && (recorded->mode.only || recorded->no_password);
-    return true;
+    return service_suits(plan, recorded, request->force, fault);
 }
 
 /* With no live test, nothing may ask more of a key that is the only way in. */
@@ -189,10 +185,7 @@ static void describe(const struct enable_request *request, const struct step *st
 
     printf("%s: a key admits, with %s; %s.\n", plan->service->name,
            touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(plan));
-    if (plan->mode.empty_enter)
-        puts("  Press Enter with nothing typed to use the key; typed text is never its PIN.");
-    else if (plan->service->prompts == FI_PROMPTS_BLIND && !touch)
-        puts("  It shows no prompt: type the PIN if the key is attached, then Enter, then touch.");
+    service_print_usage(plan, &step->settings);
     if (plan->service->kind == SERVICE_SUDO)
         puts(request->keep_sudo_cache
                  ? "  sudo keeps its cache: for a while after a touch, any process on that\n"

@@ -4,7 +4,7 @@
 
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/enable.h"
-#include "pam_facein/cli/stack/plan.h"
+#include "pam_facein/cli/enable/suitability.h"
 
 static void read_services(const struct cli_call *call, char *const *names,
                           const struct service **list, size_t *count)
@@ -19,9 +19,11 @@ static void read_services(const struct cli_call *call, char *const *names,
 
 static _Noreturn void ask_for_services(const struct cli_call *call)
 {
-    char names[256] = "";
+    char names[1024] = "";
 
-    for (const struct service *service = known_services; service->name != NULL; service++) {
+    for (size_t at = 0; service_at(at) != NULL; at++) {
+        const struct service *const service = service_at(at);
+
         if (service_installed(service))
             fi_append(names, sizeof names, " %s", service->name);
     }
@@ -43,8 +45,8 @@ static bool was_enabled(const struct service *service)
 static bool chooses_a_mode(const struct enable_request *request)
 {
     const struct service_mode mode = request->mode;
-    return mode.only || mode.touch || mode.empty_enter || mode.replace_u2f ||
-           request->keep_sudo_cache;
+    return mode.only || mode.touch || mode.empty_enter || mode.replace_u2f || mode.shown ||
+           mode.blind || request->keep_sudo_cache;
 }
 
 static int refresh_one(const struct service *service, bool dry_run, bool *changed)
@@ -72,9 +74,9 @@ static int run_refresh(const struct cli_call *call, struct enable_request *reque
 
     if (chooses_a_mode(request))
         cli_misuse(call, "--refresh keeps each service's options; leave it out to change them");
-    for (const struct service *service = known_services; all && service->name != NULL; service++) {
-        if (was_enabled(service))
-            request->services[request->count++] = service;
+    for (size_t i = 0; all && service_at(i) != NULL; i++) {
+        if (was_enabled(service_at(i)))
+            request->services[request->count++] = service_at(i);
     }
     for (size_t i = 0; i < request->count; i++) {
         bool changed;
@@ -89,12 +91,14 @@ static int run_refresh(const struct cli_call *call, struct enable_request *reque
 int run_enable(const struct cli_call *call)
 {
     struct enable_request request = {0};
+    const char *prompts = NULL;
     const struct cli_argument arguments[] = {
         {"[SERVICE...]", "sudo, login, sshd, a locker...; none lists them", .value = NULL},
         {"--only", "take nothing but the key: no password", .flag = &request.mode.only},
         {"--touch", "accept a touch without PIN or fingerprint", .flag = &request.mode.touch},
         {"--empty-enter", "an empty Enter means the key, and text the password",
          .flag = &request.mode.empty_enter},
+        {"--prompts HOW", "for an unknown service: shown, or blind (one field)", .value = &prompts},
         {"--replace-u2f", "take pam_u2f's line out, until 'facein disable'",
          .flag = &request.mode.replace_u2f},
         {"--keep-sudo-cache", "let sudo go on remembering an authentication",
@@ -115,6 +119,8 @@ int run_enable(const struct cli_call *call)
     bool changed;
 
     read_services(call, cli_parse(call, arguments), request.services, &request.count);
+    if (prompts != NULL && !mode_set_prompts(&request.mode, prompts, &fault))
+        cli_misuse(call, "%s", fault.message);
     if (request.refresh)
         return run_refresh(call, &request);
     if (request.count == 0)
@@ -151,8 +157,8 @@ int run_disable(const struct cli_call *call)
     read_services(call, cli_parse(call, arguments), request.services, &request.count);
     if (all == (request.count > 0))
         cli_misuse(call, "name either services or --all");
-    for (; all && known_services[request.count].name != NULL; request.count++)
-        request.services[request.count] = &known_services[request.count];
+    for (; all && service_at(request.count) != NULL; request.count++)
+        request.services[request.count] = service_at(request.count);
     const bool ok = services_disable(&request, &changed, &fault);
     if (ok && !changed)
         puts("Nothing to disable; everything is unchanged.");

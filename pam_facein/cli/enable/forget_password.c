@@ -84,7 +84,8 @@ static bool check_services(const struct person *person, bool force, bool *can_lo
     bool any = false;
     bool loses_sudo = false;
 
-    for (const struct service *service = known_services; service->name != NULL; service++) {
+    for (size_t at = 0; service_at(at) != NULL; at++) {
+        const struct service *const service = service_at(at);
         struct service_state state;
 
         if (!person_uses(person, service))

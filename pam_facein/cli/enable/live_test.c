@@ -92,8 +92,9 @@ static int attempt(const struct stack_plan *plan, const struct account *account,
     if (code != PAM_SUCCESS)
         return code;
     account_adopt_agent();
-    if (as_user && (initgroups(account->name, account->gid) != 0 || setgid(account->gid) != 0 ||
-                    setuid(account->uid) != 0))
+    if (as_user && ((plan->service->drops_groups ? setgroups(0, NULL)
+                                                 : initgroups(account->name, account->gid)) != 0 ||
+                    setgid(account->gid) != 0 || setuid(account->uid) != 0))
         code = PAM_SYSTEM_ERR;
     else
         code = pam_authenticate(pamh, 0);
@@ -114,7 +115,9 @@ static int try_person(const struct stack_plan *plan, const struct person *person
     fflush(stdout);
     const pid_t pid = fork();
     if (pid == 0)
-        _exit(attempt(plan, &person->account, settings->start_on_empty));
+        _exit(attempt(plan, &person->account,
+                      settings->start_on_empty ||
+                          (settings->start_by_asking && !settings->verification_required)));
     while (pid > 0 && waitpid(pid, &status, 0) < 0) {
         if (errno != EINTR)
             return PAM_SYSTEM_ERR;

@@ -61,7 +61,8 @@ static bool needs_a_key(const struct person *person, const struct service *servi
 static void list_dependents(char *names, size_t size, const struct person *person,
                             const struct fi_credentials *chosen)
 {
-    for (const struct service *service = known_services; service->name != NULL; service++) {
+    for (size_t at = 0; service_at(at) != NULL; at++) {
+        const struct service *const service = service_at(at);
         struct service_state state;
         struct fi_fault ignored;
 

@@ -48,8 +48,8 @@ static void warn_of_access(struct plan *plan, const struct machine *machine)
     struct findings findings = {0};
     bool has_locker = false;
 
-    for (size_t i = 0; known_services[i].name != NULL; i++)
-        has_locker |= known_services[i].kind == SERVICE_LOCKER && machine->states[i].installed;
+    for (size_t i = 0; service_at(i) != NULL; i++)
+        has_locker |= service_at(i)->kind == SERVICE_LOCKER && machine->states[i].installed;
     if (has_locker && !fi_session_is_remote())
         check_attached_keys(&findings, machine);
     for (size_t i = 0; i < findings.count; i++) {
@@ -168,9 +168,9 @@ static void choose(const struct setup *setup, struct plan *plan)
         puts("The console and screen lockers can be set up only at the machine itself.");
     if (!setup->can_verify)
         puts("A key of yours has no PIN, so a touch alone will admit whoever holds it.");
-    for (size_t i = 0; known_services[i].name != NULL; i++) {
+    for (size_t i = 0; service_at(i) != NULL; i++) {
         const struct service_state *const state = &setup->machine->states[i];
-        struct choice choice = {.service = &known_services[i], .state = state, .mode = state->mode};
+        struct choice choice = {.service = service_at(i), .state = state, .mode = state->mode};
 
         if (!is_within_reach(choice.service))
             continue;

@@ -4,7 +4,7 @@
 
 #include "common/system/atomic_file.h"
 
-#define EDITS_MAX 64
+#define EDITS_MAX 256
 
 struct edit {
     const char *directory;

@@ -19,6 +19,8 @@ static const struct {
     {"touch", offsetof(struct marks, mode.touch)},
     {"empty-enter", offsetof(struct marks, mode.empty_enter)},
     {"replace-u2f", offsetof(struct marks, mode.replace_u2f)},
+    {"shown", offsetof(struct marks, mode.shown)},
+    {"blind", offsetof(struct marks, mode.blind)},
     {"no-password", offsetof(struct marks, no_password)},
     {"created", offsetof(struct marks, created)},
 };
@@ -54,6 +56,21 @@ void marks_begin(struct buffer *out, const struct marks *marks, const char *serv
 void marks_end(struct buffer *out)
 {
     buffer_print(out, END "\n");
+}
+
+static bool holds(struct fi_span text, const char *part)
+{
+    return text.length > 0 && memmem(text.text, text.length, part, strlen(part)) != NULL;
+}
+
+bool marks_seen(struct fi_span text, const char *service)
+{
+    char note[128] = "";
+
+    if (service == NULL)
+        return holds(text, BEGIN) || holds(text, WAS) || holds(text, MARK_ADDED);
+    fi_append(note, sizeof note, "'facein disable %s'", service);
+    return holds(text, note);
 }
 
 static bool read_heading(struct marks *marks, struct fi_span rest, struct fi_fault *fault)

@@ -13,6 +13,7 @@
 
 #define MARK_NOTE "# facein: "
 #define MARK_ADDED "#facein-added"
+#define MARK_SUBSTACK "facein-" /* before the name of a service, for its copy of a substack */
 
 /* What 'facein enable' is asked for, and records in the stack. */
 struct service_mode {
@@ -20,6 +21,8 @@ struct service_mode {
     bool touch;
     bool empty_enter;
     bool replace_u2f;
+    bool shown; /* --prompts, if it was given */
+    bool blind;
 };
 
 struct marks {
@@ -33,6 +36,8 @@ void marks_begin(struct buffer *out, const struct marks *marks, const char *serv
                  struct fi_span replaced);
 void marks_end(struct buffer *out);
 
+/* Whether the text holds a line of ours or, if a service is given, a block written for that. */
+bool marks_seen(struct fi_span text, const char *service);
 /* The text without our lines, and with those that they replaced. The path is for messages. */
 FI_CHECKED bool marks_strip(struct fi_file *original, struct marks *marks, struct fi_span text,
                             const char *path, struct fi_fault *fault);

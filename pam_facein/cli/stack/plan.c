@@ -19,14 +19,14 @@ static struct short_text substack_name(const char *name)
 {
     struct short_text result = {""};
 
-    fi_append(result.text, sizeof result.text, "facein-%s", name);
+    fi_append(result.text, sizeof result.text, MARK_SUBSTACK "%s", name);
     return result;
 }
 
 struct readers {
     const struct service *service;
     const char *path;
-    bool any;
+    struct fi_path first; /* "" while there is none */
 };
 
 static bool note_reader(void *context, const char *name, struct fi_fault *fault)
@@ -40,22 +40,33 @@ static bool note_reader(void *context, const char *name, struct fi_fault *fault)
     }
     /* Of a stack that cannot be analysed, what was read so far still tells. */
     const bool loaded = stack_load_original(&stack, name, fault);
-    readers->any = readers->any || stack_reads(&stack, readers->path);
+    if (readers->first.text[0] == '\0' && stack_reads(&stack, readers->path))
+        fi_append(readers->first.text, sizeof readers->first.text, "%s", name);
     stack_free(&stack);
     return loaded || fault->reason != FI_NO_MEMORY;
+}
+
+bool plan_find_reader(struct fi_path *reader, const struct service *service, const char *name,
+                      struct fi_fault *fault)
+{
+    struct fi_path path;
+    struct readers readers = {service, path.text, {""}};
+    const bool ok = !stack_locate(&path, name) || stack_each_name(note_reader, &readers, fault);
+
+    *reader = readers.first;
+    return ok;
 }
 
 static bool choose_guard(struct short_text *guard, const struct service *service, const char *name,
                          struct fi_fault *fault)
 {
-    struct fi_path path;
     /* A screen locker that is installed tomorrow will include login. */
-    struct readers readers = {service, path.text, strcmp(name, "login") == 0};
+    struct fi_path reader = {"a locker"};
 
     *guard = (struct short_text){""};
-    if (!readers.any && stack_locate(&path, name) && !stack_each_name(note_reader, &readers, fault))
+    if (strcmp(name, "login") != 0 && !plan_find_reader(&reader, service, name, fault))
         return false;
-    for (size_t i = 0; readers.any && service->stacks[i] != NULL; i++)
+    for (size_t i = 0; reader.text[0] != '\0' && service->stacks[i] != NULL; i++)
         fi_append(guard->text, sizeof guard->text, "%s%s", i > 0 ? ":" : "", service->stacks[i]);
     return true;
 }
@@ -66,10 +77,46 @@ static void add_argument(struct stack_plan *plan, struct fi_span word)
               plan->arguments[0] != '\0' ? " " : "", (int)word.length, word.text);
 }
 
+bool plan_is_blind(const struct stack_plan *plan)
+{
+    const struct service *const service = plan->service;
+
+    if (plan->mode.shown || plan->mode.blind)
+        return plan->mode.blind;
+    return service->prompts == FI_PROMPTS_BLIND ||
+           (service->prompts == FI_PROMPTS_UNKNOWN &&
+            (service->kind == SERVICE_LOCKER || service->kind == SERVICE_GREETER));
+}
+
+/* The one argument that tells the module how to get a PIN out of the program, or "". */
+static const char *way_of_asking(const struct stack_plan *plan)
+{
+    if (plan->mode.empty_enter)
+        return "start=empty";
+    if (plan->mode.shown)
+        return "prompts=shown";
+    if (!plan_is_blind(plan))
+        return "";
+    if (plan->service->starts_early)
+        return "start=ask";
+    return plan->service->prompts == FI_PROMPTS_BLIND ? "pin=ask" : "prompts=blind";
+}
+
+static bool follows_from_mode(const struct stack_plan *plan, struct fi_span word)
+{
+    const bool told = plan->mode.shown || plan->mode.blind;
+
+    return fi_span_is_caseless(word, "verify=touch") || fi_span_is_caseless(word, "start=empty") ||
+           fi_span_is_caseless(word, way_of_asking(plan)) ||
+           (plan->mode.touch && fi_span_is_caseless(word, "verify=required")) ||
+           (plan->service->starts_early && fi_span_is_caseless(word, "start=ask")) ||
+           (plan->service->prompts == FI_PROMPTS_BLIND && fi_span_is_caseless(word, "pin=ask")) ||
+           ((told || plan_is_blind(plan)) && fi_span_skip_caseless(&word, "prompts="));
+}
+
 /* Arguments that somebody added to our present line, such as timeout=, are kept. */
 static void choose_arguments(struct stack_plan *plan, const struct stack_rule *line)
 {
-    const bool blind = plan->service->prompts == FI_PROMPTS_BLIND;
     struct fi_span rest = fi_span_of(line != NULL ? line->arguments : "");
     struct fi_span word;
 
@@ -84,15 +131,10 @@ static void choose_arguments(struct stack_plan *plan, const struct stack_rule *l
     }
     if (plan->mode.touch)
         add_argument(plan, fi_span_of("verify=touch"));
-    if (plan->mode.empty_enter)
-        add_argument(plan, fi_span_of("start=empty"));
-    else if (blind)
-        add_argument(plan, fi_span_of("pin=ask"));
+    if (way_of_asking(plan)[0] != '\0')
+        add_argument(plan, fi_span_of(way_of_asking(plan)));
     while (fi_span_word(&rest, &word)) {
-        if (!fi_span_is_caseless(word, "verify=touch") &&
-            !fi_span_is_caseless(word, "start=empty") &&
-            !(blind && fi_span_is_caseless(word, "pin=ask")) &&
-            !(plan->mode.touch && fi_span_is_caseless(word, "verify=required")))
+        if (!follows_from_mode(plan, word))
             add_argument(plan, word);
     }
     if (plan->service->kind == SERVICE_LOCKER && strstr(plan->arguments, "wait=") == NULL)
@@ -234,6 +276,9 @@ static bool enable_stack(struct edits *edits, struct stack_plan *plan, const cha
 bool plan_enable(struct edits *edits, struct stack_plan *plan, struct fi_fault *fault)
 {
     for (const char *const *name = plan->service->stacks; *name != NULL; name++) {
+        /* Arch has no sudo-i, since its sudo does not use one. */
+        if (name != plan->service->stacks && stack_is_shut(*name))
+            continue;
         if (!enable_stack(edits, plan, *name, fault))
             return false;
     }

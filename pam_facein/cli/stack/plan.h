@@ -28,6 +28,11 @@ struct stack_plan {
 FI_CHECKED bool plan_enable(struct edits *edits, struct stack_plan *plan, struct fi_fault *fault);
 FI_CHECKED bool plan_disable(struct edits *edits, const struct service *service,
                              struct fi_fault *fault);
+/* Whether the program is taken to answer with text typed beforehand. */
+bool plan_is_blind(const struct stack_plan *plan);
+/* Names another service that includes this stack of the service's, or gives "". */
+FI_CHECKED bool plan_find_reader(struct fi_path *reader, const struct service *service,
+                                 const char *name, struct fi_fault *fault);
 /* What the service's blocks record. Nothing is present if it has none. */
 FI_CHECKED bool plan_recorded(struct marks *marks, const struct service *service,
                               struct fi_fault *fault);

@@ -78,6 +78,14 @@ static bool steers_by_account(const struct stack_rule *rule)
            fi_control_action(rule->control, "auth_err").kind == FI_CONTROL_JUMP;
 }
 
+/* openSUSE puts these before pam_unix, where they would take a PIN for a wallet's password. */
+static bool collects_password(const struct stack_rule *rule)
+{
+    return fi_span_is_caseless(fi_span_of(rule->control), "optional") &&
+           (rule_runs(rule, "pam_kwallet5.so") || rule_runs(rule, "pam_kwallet.so") ||
+            rule_runs(rule, "pam_gnome_keyring.so") || rule_runs(rule, "pam_mount.so"));
+}
+
 static void lay_out(struct scope *scope, const struct rewrite *rewrite, size_t first,
                     const struct stack_rule *anchor)
 {
@@ -95,7 +103,8 @@ static void lay_out(struct scope *scope, const struct rewrite *rewrite, size_t f
     }
     scope->insertion = scope->anchor;
     while (scope->insertion != NOWHERE && scope->insertion > 0 &&
-           steers_by_account(scope->rules[scope->insertion - 1]))
+           (steers_by_account(scope->rules[scope->insertion - 1]) ||
+            collects_password(scope->rules[scope->insertion - 1])))
         scope->insertion--;
     for (size_t at = 0; at < scope->count; at++)
         scope->start[at + 1] = scope->start[at] + inserted_lines(scope, at) + own_lines(scope, at);

@@ -16,6 +16,9 @@
 #define NESTING_MAX 12
 #define FALLBACK_SERVICE "other"
 
+/* In libpam's order. The last is openSUSE's. */
+static const char *const directories[] = {STACK_DIRECTORY, "/usr/lib/pam.d", "/usr/etc/pam.d"};
+
 /* A file that is being read. */
 struct frame {
     struct fi_file content;
@@ -29,6 +32,7 @@ struct loader {
     struct stack *stack;
     const struct edits *planned;
     bool original;
+    const char *stand_in; /* for the service's own file, if that is absent */
     struct frame frames[NESTING_MAX];
     size_t open;
     unsigned int entry_types;
@@ -37,18 +41,34 @@ struct loader {
 bool stack_locate(struct fi_path *path, const char *name)
 {
     *path = fi_path_in(name[0] == '/' ? "/" : STACK_DIRECTORY, name + (name[0] == '/' ? 1 : 0));
-    if (name[0] != '/' && access(path->text, F_OK) != 0)
-        *path = fi_path_in(STACK_VENDOR_DIRECTORY, name);
+    for (size_t d = 1; name[0] != '/' && d < FI_COUNT(directories) && access(path->text, F_OK) != 0;
+         d++)
+        *path = fi_path_in(directories[d], name);
     return access(path->text, F_OK) == 0;
+}
+
+bool stack_is_shut(const char *name)
+{
+    struct stack other = {0};
+    struct fi_path path;
+    struct fi_fault ignored;
+    const bool shut = !stack_locate(&path, name) &&
+                      stack_load(&other, FALLBACK_SERVICE, &ignored) &&
+                      stack_find(&other, RULE_PASSWORD) == NULL &&
+                      !simulator_can_admit(&other, WITH_PASSWORD_AND_U2F);
+
+    stack_free(&other);
+    return shut;
 }
 
 struct fi_path stack_stand_in(const char *name)
 {
-    const struct fi_path vendor = fi_path_in(STACK_VENDOR_DIRECTORY, name);
+    const char *const borrowed = stack_is_shut(name) ? "login" : FALLBACK_SERVICE;
+    struct fi_path vendor;
     struct fi_path line = {""};
 
     fi_append(line.text, sizeof line.text, "@include %s\n",
-              access(vendor.text, F_OK) == 0 ? vendor.text : FALLBACK_SERVICE);
+              stack_locate(&vendor, name) ? vendor.text : borrowed);
     return line;
 }
 
@@ -79,11 +99,8 @@ static bool fetch(const struct loader *loader, const char *name, struct fi_path 
     struct marks marks;
 
     *path = fi_path_in(STACK_DIRECTORY, name);
-    if (planned != NULL ||
-        (loader->original && loader->stack->file_count == 0 && access(path->text, F_OK) != 0)) {
-        const struct fi_path line = stack_stand_in(name);
-
-        buffer_add(&copy, planned != NULL ? fi_file_span(planned) : fi_span_of(line.text));
+    if (planned != NULL || (loader->stand_in != NULL && loader->stack->file_count == 0)) {
+        buffer_add(&copy, planned != NULL ? fi_file_span(planned) : fi_span_of(loader->stand_in));
         return buffer_finish(&copy, content, fault);
     }
     if (!stack_locate(path, name))
@@ -206,7 +223,12 @@ bool stack_load_planned(struct stack *stack, const char *service, const struct e
 
 bool stack_load_original(struct stack *stack, const char *service, struct fi_fault *fault)
 {
-    return load(&(struct loader){.stack = stack, .original = true}, service, fault);
+    const bool absent = access(fi_path_in(STACK_DIRECTORY, service).text, F_OK) != 0;
+    const struct fi_path line = stack_stand_in(service);
+    struct loader loader = {
+        .stack = stack, .original = true, .stand_in = absent ? line.text : NULL};
+
+    return load(&loader, service, fault);
 }
 
 void stack_free(struct stack *stack)
@@ -254,7 +276,6 @@ static int is_service_file(const struct dirent *entry)
 bool stack_each_name(bool (*visit)(void *context, const char *name, struct fi_fault *fault),
                      void *context, struct fi_fault *fault)
 {
-    static const char *const directories[] = {STACK_DIRECTORY, STACK_VENDOR_DIRECTORY};
     bool ok = true;
 
     for (size_t d = 0; ok && d < FI_COUNT(directories); d++) {
@@ -265,8 +286,10 @@ bool stack_each_name(bool (*visit)(void *context, const char *name, struct fi_fa
             return fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot list %s", directories[d]);
         for (int i = 0; i < count; i++) {
             const char *const name = entries[i]->d_name;
+            struct fi_path found;
 
-            if (d == 0 || access(fi_path_in(STACK_DIRECTORY, name).text, F_OK) != 0)
+            if (d == 0 || (stack_locate(&found, name) &&
+                           strcmp(found.text, fi_path_in(directories[d], name).text) == 0))
                 ok = ok && visit(context, name, fault);
             free(entries[i]);
         }

@@ -6,7 +6,6 @@
 #include "common/system/trusted_file.h"
 
 #define STACK_DIRECTORY "/etc/pam.d"
-#define STACK_VENDOR_DIRECTORY "/usr/lib/pam.d"
 #define STACK_FILE_MAX ((size_t)256 * 1024)
 #define STACK_RULES_MAX FI_STACK_RULES_MAX
 #define STACK_FILES_MAX 32
@@ -50,7 +49,7 @@ struct stack {
 };
 
 /*
- * Looks in /etc/pam.d, then /usr/lib/pam.d, then at the service "other". Needs no privilege.
+ * Looks in /etc/pam.d, /usr/lib/pam.d and /usr/etc/pam.d, then at "other". Needs no privilege.
  * Fails with the file and line of whatever cannot be analysed. Free the stack either way.
  */
 FI_CHECKED bool stack_load(struct stack *stack, const char *service, struct fi_fault *fault);
@@ -73,12 +72,17 @@ bool stack_blame(const struct stack *stack, const struct stack_rule *rule, struc
 /* The file that a name stands for. False if there is none. */
 bool stack_locate(struct fi_path *path, const char *name);
 
-/* The one line that a file in /etc/pam.d would need in order to mean what its absence means. */
+/* Whether the service has no file, and "other" has no password module to serve it with. */
+bool stack_is_shut(const char *name);
+/*
+ * The one line that a file in /etc/pam.d would need in order to mean what its absence means. A
+ * stack that is shut borrows login's rules instead, as lockers' own files do.
+ */
 struct fi_path stack_stand_in(const char *name);
 /* Follows links, as libpam does: Fedora's system-auth is one. */
 FI_CHECKED bool stack_read_file(struct fi_file *file, const char *path, struct fi_fault *fault);
 
-/* Calls visit with the name of each file in the two directories, once and in order. */
+/* Calls visit with the name of each file in those directories, once and in order. */
 FI_CHECKED bool stack_each_name(bool (*visit)(void *context, const char *name,
                                               struct fi_fault *fault),
                                 void *context, struct fi_fault *fault);

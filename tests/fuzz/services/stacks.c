@@ -81,7 +81,8 @@ PARSER('e', enable_and_disable)
     if (input.length == 0)
         return;
     const char modes = input.text[0];
-    plan.mode = (struct service_mode){modes & 1, modes & 2, modes & 4, modes & 8};
+    plan.mode = (struct service_mode){
+        .only = modes & 1, .touch = modes & 2, .empty_enter = modes & 4, .replace_u2f = modes & 8};
     input = (struct fi_span){input.text + 1, input.length - 1};
     fi_span_split(&input, '\f', &own);
     files_reset();

@@ -4,10 +4,22 @@
 
 #include <security/pam_modules.h>
 
+#include "common/channel/password_check.h"
 #include "common/channel/prover_call.h"
 #include "common/settings/service.h"
 #include "common/settings/settings.h"
 #include "common/verifier/verifier.h"
+
+/* Who or what answers a prompt, as far as the module knows. */
+enum sight {
+    SIGHT_UNSURE,   /* perhaps a person who sees it */
+    SIGHT_SURE,     /* a person who sees it as it is */
+    SIGHT_TERMINAL, /* a person at sudo's terminal, but sudoers may reword it */
+    SIGHT_REWORDED, /* the same, and sudo -p does reword it */
+    SIGHT_FED,      /* standard input */
+    SIGHT_ASKPASS,
+    SIGHT_BLIND, /* text typed beforehand */
+};
 
 /* What the calling program and its session look like. */
 struct caller {
@@ -18,6 +30,9 @@ struct caller {
     bool is_sshd;
     bool names_remote_host; /* or is a network server, whatever it names */
     bool prompt_replaced;   /* sudo -S or -p: the user may take a PIN prompt for a password's */
+    bool awaits_prompt;     /* a program reads the prompts, and answers when it sees a password's */
+    bool may_lack_askpass;  /* a prompt that fails makes sudo refuse even a success */
+    enum sight sight;       /* of a command; see caller_sight() */
     bool is_sudo_rs;
     bool mute; /* sudo-rs with no terminal: any message fails, and it then refuses even a success */
     char action[FI_ACTION_MAX + 2];
@@ -28,10 +43,34 @@ struct history {
     uint8_t calls;
     bool settled;
     bool told_of_absence;
+    bool took_answer;
     enum fi_reason reason;
     uint8_t wrong_pins;
     uint8_t salt[16];
     uint8_t last_pin_digest[32];
+};
+
+/* What is known of an answer that may be the PIN or a password; see pin.c. */
+struct answer {
+    bool checked;
+    enum fi_password_check password;
+    bool went_to_key;
+    bool abandoned; /* at our own prompt, so sudo has not seen the Ctrl-C */
+    bool yields;    /* it is the password, found before any PIN was asked for */
+};
+
+/* What the stack does when FaceIn finds no key. */
+enum fallback {
+    FALLBACK_UNKNOWN,
+    FALLBACK_PRESENT,
+    FALLBACK_IN_VAIN, /* later modules run, and cannot admit */
+    FALLBACK_CUT_OFF,
+};
+
+enum retry {
+    RETRY_AS_BEFORE,
+    RETRY_UNAVAILABLE,
+    RETRY_STOPS_STACK,
 };
 
 struct attempt {
@@ -54,15 +93,22 @@ struct attempt {
     /* If set, all that a stranger at the far end may learn of a failure. */
     const char *public_message;
 
-    /* The only answer that some callers give, which may be a password longer than any PIN. */
+    /* The answer to a prompt that may be unseen, which may be a password longer than any PIN. */
     bool took_only_answer;
     char only_answer[PAM_MAX_RESP_SIZE + 1];
+    struct answer answer;
+    struct filter *filter; /* see withhold.c */
 };
 
 /* caller.c */
 void caller_describe(struct caller *caller, pam_handle_t *pamh);
 bool caller_is_remote(const struct attempt *attempt);
 struct fi_routes caller_routes(const struct attempt *attempt);
+enum sight caller_sight(const struct attempt *attempt);
+/* Whether the answer comes whatever the prompt says. */
+bool sight_is_scripted(enum sight sight);
+/* Whether the program was started by the account itself, or by root as a console login is. */
+bool caller_is_owner(const struct attempt *attempt);
 enum fi_pin_mode caller_pin_mode(const struct attempt *attempt);
 
 /* conversation.c */
@@ -70,9 +116,41 @@ void conversation_say(const struct attempt *attempt, int style, const char *text
 /* A reply that does not fit is cut to size - 1 bytes. */
 FI_CHECKED bool conversation_ask(const struct attempt *attempt, int style, const char *prompt,
                                  char *reply, size_t size, struct fi_fault *fault);
-struct fi_dialogue conversation_dialogue(struct attempt *attempt, const char *approval);
+void conversation_show(const struct attempt *attempt, const struct fi_event *event,
+                       const char *text);
 void conversation_explain(const struct attempt *attempt, const struct fi_fault *fault);
-void conversation_end(struct attempt *attempt, bool verified);
+
+/* pin.c */
+struct fi_dialogue pin_dialogue(struct attempt *attempt, const char *approval);
+/* For a key that needs no PIN: true, with the fault set, if the caller has the password ready. */
+bool pin_finds_password_first(struct attempt *attempt, struct fi_fault *fault);
+/* After a failure, before it is explained. */
+void pin_conclude(struct attempt *attempt, struct fi_fault *failure);
+/* Hands the answer to later modules, or keeps it from them. */
+void pin_end(struct attempt *attempt, enum fi_reason reason);
+
+/* password.c */
+enum fi_password_check password_check(const struct attempt *attempt, const char *text);
+/* Whether standard input can be read, or has ended. */
+bool password_input_is_ready(void);
+/* Whether its next line is the password. The line stays unread. */
+bool password_is_next_line(const struct attempt *attempt);
+
+/* terminal.c */
+bool terminal_exists(void);
+FI_CHECKED bool terminal_ask(const char *prompt, char *reply, size_t size, struct fi_fault *fault);
+
+/* withhold.c */
+/* Does all that can fail, before there is a PIN to lose. The next two need it. */
+FI_CHECKED bool withhold_prepare(struct attempt *attempt, struct fi_fault *fault);
+void withhold_note(const struct attempt *attempt, const char *text);
+/* With answer_for_all, later modules find a stand-in in PAM_AUTHTOK and need not prompt. */
+void withhold_noted(const struct attempt *attempt, bool verified, bool answer_for_all);
+bool withhold_is_repeat(pam_handle_t *pamh, const char *answer);
+void withhold_nothing(pam_handle_t *pamh);
+
+/* retry.c */
+enum retry retry_judge(const struct attempt *attempt);
 
 /* screen.c */
 /* Applies the settings that describe the caller. False if they leave this service out. */
@@ -81,12 +159,16 @@ FI_CHECKED bool screen_adapt(struct attempt *attempt, struct fi_fault *fault);
 FI_CHECKED bool screen_ask_first(struct attempt *attempt, struct fi_fault *fault);
 
 /* fallback.c */
+enum fallback fallback_of(const char *service);
+bool fallback_counts_failures(const char *service);
 bool fallback_is_absent(const char *service);
 /* For users with no key enrolled as well. */
 bool fallback_is_absent_for_all(const char *service);
 
 /* history.c */
 FI_CHECKED bool history_open(struct attempt *attempt, struct fi_fault *fault);
+/* Whether this call only repeats an earlier one's failure. */
+bool history_is_settled(const struct attempt *attempt);
 /* False if this very PIN has just been found wrong. */
 bool history_admit_pin(struct history *history, const struct fi_pin *pin);
 void history_record(const struct attempt *attempt, enum fi_reason reason);

@@ -209,7 +209,7 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
         return false;
     if (!learn_user(attempt, fault))
         return false;
-    if (attempt->history != NULL && attempt->history->settled)
+    if (history_is_settled(attempt))
         return fi_fail(fault, attempt->history->reason);
     if (!wanted(attempt, fault))
         return false;

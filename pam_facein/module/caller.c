@@ -1,10 +1,13 @@
 /* What can be told about the calling program, and the defaults that follow from it. */
 #include "pam_facein/module/attempt.h"
 
-#include <fcntl.h>
+#include <errno.h>
 #include <link.h>
+#include <pwd.h>
+#include <security/pam_modutil.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "common/base/escape.h"
@@ -34,6 +37,7 @@ struct sudo_options {
     bool standard_input;
     bool prompt;
     bool askpass;
+    bool never_asks;
 };
 
 static bool has_letter(struct fi_span letters, char letter)
@@ -48,13 +52,15 @@ static bool note_letters(struct sudo_options *options, struct fi_span letters)
 
     while (flags < letters.length && strchr("CDRTUghprtu", letters.text[flags]) == NULL)
         flags++;
-    options->standard_input |= has_letter(letters, 'S');
-    options->prompt |= has_letter(letters, 'p');
-    options->askpass |= has_letter((struct fi_span){letters.text, flags}, 'A');
+    const struct fi_span own = {letters.text, flags};
+    options->standard_input |= has_letter(own, 'S');
+    options->prompt |= flags < letters.length && letters.text[flags] == 'p';
+    options->askpass |= has_letter(own, 'A');
+    options->never_asks |= has_letter(own, 'n');
     return flags + 1 == letters.length;
 }
 
-/* Errs towards seeing -S and -p, which only keeps the key's last PIN tries from the prompt. */
+/* A mistake here cannot spend the last PIN tries, which sudo's own prompt never gets. */
 static struct sudo_options sudo_options_in(struct fi_span arguments)
 {
     struct sudo_options options = {0};
@@ -69,6 +75,7 @@ static struct sudo_options sudo_options_in(struct fi_span arguments)
             options.standard_input |= fi_span_skip_caseless(&argument, "st");
             options.prompt |= fi_span_skip_caseless(&argument, "pro");
             options.askpass |= fi_span_skip_caseless(&argument, "as");
+            options.never_asks |= fi_span_skip_caseless(&argument, "non");
         } else if (fi_span_skip_caseless(&argument, "-")) {
             may_be_value = note_letters(&options, argument);
         } else if (!may_be_value && !has_letter(argument, '=')) {
@@ -108,13 +115,24 @@ static bool is_sudo_rs(void)
     return found;
 }
 
-static bool has_terminal(void)
+static bool is_set(const char *variable)
 {
-    const int fd = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    const char *const value = fi_environment_value(variable);
+    return value != NULL && value[0] != '\0';
+}
 
-    if (fd >= 0)
-        close(fd);
-    return fd >= 0;
+/* With no terminal, sudo runs an askpass unbidden if there is a display. */
+static enum sight sudo_sight(const struct caller *caller, struct sudo_options options)
+{
+    if (options.never_asks)
+        return SIGHT_UNSURE;
+    if (options.askpass)
+        return SIGHT_ASKPASS;
+    if (options.standard_input)
+        return SIGHT_FED;
+    if (terminal_exists())
+        return caller->prompt_replaced ? SIGHT_REWORDED : SIGHT_TERMINAL;
+    return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") ? SIGHT_ASKPASS : SIGHT_UNSURE;
 }
 
 static void describe_sudo(struct caller *caller, struct fi_span arguments, bool cut)
@@ -124,11 +142,24 @@ static void describe_sudo(struct caller *caller, struct fi_span arguments, bool 
 
     caller->prompt_replaced = cut || options.standard_input || options.prompt;
     caller->is_sudo_rs = is_sudo_rs();
-    if (!caller->is_sudo_rs)
-        return;
     /* An empty prompt of its own makes sudo-rs leave ours out too. */
-    caller->prompt_replaced |= prompt != NULL && prompt[0] == '\0';
-    caller->mute = !options.standard_input && !options.askpass && !has_terminal();
+    caller->prompt_replaced |= caller->is_sudo_rs && prompt != NULL && prompt[0] == '\0';
+    caller->mute =
+        caller->is_sudo_rs && !options.standard_input && !options.askpass && !terminal_exists();
+    caller->awaits_prompt = options.standard_input && options.prompt;
+    caller->may_lack_askpass = !options.askpass && !is_set("SUDO_ASKPASS");
+    caller->sight = sudo_sight(caller, options);
+}
+
+/* su reads standard input and prompts on standard error. doas uses the terminal for both. */
+static void describe_other_command(struct caller *caller)
+{
+    caller->awaits_prompt = caller->service->kind == SERVICE_LOGIN && getauxval(AT_SECURE) != 0 &&
+                            isatty(STDERR_FILENO) != 1;
+    if (isatty(STDIN_FILENO) == 1 && !caller->awaits_prompt)
+        caller->sight = SIGHT_SURE;
+    else
+        caller->sight = caller->service->kind == SERVICE_LOGIN ? SIGHT_FED : SIGHT_UNSURE;
 }
 
 /* The buffer has room for one byte more than a challenge, which then marks it as shortened. */
@@ -156,6 +187,8 @@ static void describe_command(struct caller *caller)
     fi_span_split(&arguments, '\0', &program);
     if (caller->service->kind == SERVICE_SUDO)
         describe_sudo(caller, arguments, cut);
+    else
+        describe_other_command(caller);
     join(caller->action, sizeof caller->action, arguments);
     /* A huge argv[0] must not push the command out of sight unremarked. */
     if (cut)
@@ -202,17 +235,47 @@ static bool shows_prompts(const struct caller *caller)
     return caller->service->prompts == FI_PROMPTS_SHOWN;
 }
 
+enum sight caller_sight(const struct attempt *attempt)
+{
+    const struct service *const service = attempt->caller.service;
+
+    if (service->prompts == FI_PROMPTS_BLIND || service->answers_once)
+        return SIGHT_BLIND;
+    if (service->runs_command)
+        return attempt->caller.sight;
+    if (service->prompts == FI_PROMPTS_SHOWN)
+        return SIGHT_SURE;
+    return shows_prompts(&attempt->caller) ? SIGHT_UNSURE : SIGHT_BLIND;
+}
+
+bool sight_is_scripted(enum sight sight)
+{
+    return sight == SIGHT_FED || sight == SIGHT_ASKPASS || sight == SIGHT_BLIND;
+}
+
+bool caller_is_owner(const struct attempt *attempt)
+{
+    struct ucred asker = {.uid = getuid()};
+    socklen_t size = sizeof asker;
+
+    /* From polkit 127, systemd starts the helper as root, with the asker on its input. */
+    if (asker.uid == 0 && attempt->caller.service->kind == SERVICE_ELEVATES &&
+        getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &asker, &size) != 0 && errno != ENOTSOCK)
+        return false;
+    if (asker.uid == 0)
+        return true;
+    const struct passwd *const account = pam_modutil_getpwnam(attempt->pamh, attempt->user);
+    return account != NULL && account->pw_uid == asker.uid;
+}
+
 enum fi_pin_mode caller_pin_mode(const struct attempt *attempt)
 {
-    const struct caller *const caller = &attempt->caller;
     const enum fi_pin_setting setting = attempt->settings.pin;
-    /* su takes its answers from standard input, which a script may be feeding. */
-    const bool fed = caller->service->runs_command && caller->service->kind != SERVICE_SUDO &&
-                     isatty(STDIN_FILENO) != 1;
+    const enum sight sight = caller_sight(attempt);
 
     if (setting == FI_PIN_NEVER || attempt->settings.start_on_empty ||
-        (setting == FI_PIN_BY_SERVICE && !shows_prompts(caller)))
+        (setting == FI_PIN_BY_SERVICE && !shows_prompts(&attempt->caller)))
         return FI_PIN_MODE_NEVER;
-    return shows_prompts(caller) && !caller->prompt_replaced && !fed ? FI_PIN_MODE_SEEN
-                                                                     : FI_PIN_MODE_UNSEEN;
+    return sight_is_scripted(sight) || sight == SIGHT_REWORDED ? FI_PIN_MODE_UNSEEN
+                                                               : FI_PIN_MODE_SEEN;
 }

@@ -2,7 +2,6 @@
 #include "pam_facein/module/attempt.h"
 
 #include <security/pam_ext.h>
-#include <signal.h>
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
@@ -35,10 +34,9 @@ bool conversation_ask(const struct attempt *attempt, int style, const char *prom
 }
 
 /* Cues and warnings are shown despite PAM_SILENT: nobody should touch a key unawares. */
-static void show(void *context, const struct fi_event *event, const char *text)
+void conversation_show(const struct attempt *attempt, const struct fi_event *event,
+                       const char *text)
 {
-    const struct attempt *const attempt = context;
-
     /* A mute caller cannot use route local, and on the others the key's own machine asks. */
     if (attempt->caller.mute)
         return;
@@ -46,61 +44,6 @@ static void show(void *context, const struct fi_event *event, const char *text)
         conversation_say(attempt, PAM_ERROR_MSG, text);
     else if (!attempt->settings.quiet)
         conversation_say(attempt, PAM_TEXT_INFO, text);
-}
-
-static bool take_only_answer(struct attempt *attempt, const char *prompt, struct fi_pin *pin,
-                             struct fi_fault *fault)
-{
-    if (!attempt->took_only_answer)
-        attempt->took_only_answer =
-            conversation_ask(attempt, PAM_PROMPT_ECHO_OFF, prompt, attempt->only_answer,
-                             sizeof attempt->only_answer, fault);
-    memcpy(pin->text, attempt->only_answer, sizeof pin->text - 1);
-    pin->text[sizeof pin->text - 1] = '\0';
-    return attempt->took_only_answer;
-}
-
-/* If the key did not admit, a caller's only answer goes to the next module as the password. */
-void conversation_end(struct attempt *attempt, bool verified)
-{
-    /* Under start=ask, an empty answer chose the key, and the password is yet to be asked. */
-    const bool chose_key = attempt->settings.start_by_asking && attempt->only_answer[0] == '\0';
-
-    if (attempt->took_only_answer && !verified && !chose_key)
-        pam_set_item(attempt->pamh, PAM_AUTHTOK, attempt->only_answer);
-    sodium_memzero(attempt->only_answer, sizeof attempt->only_answer);
-}
-
-static bool ask_pin(void *context, const struct fi_event *event, const char *prompt,
-                    struct fi_pin *pin, struct fi_fault *fault)
-{
-    struct attempt *const attempt = context;
-
-    if (attempt->caller.service->answers_once)
-        return take_only_answer(attempt, prompt, pin, fault);
-    /* sudoers can replace the prompt too, which we cannot see; the last tries deserve a line. */
-    if (attempt->caller.prompt_replaced ||
-        (attempt->caller.service->kind == SERVICE_SUDO && event->tries <= FI_PIN_RESERVE))
-        conversation_say(attempt, PAM_TEXT_INFO, prompt);
-    if (!conversation_ask(attempt, PAM_PROMPT_ECHO_OFF, prompt, pin->text, sizeof pin->text, fault))
-        return false;
-    return history_admit_pin(attempt->history, pin) ||
-           fi_failf(fault, FI_PIN_WRONG, "the same wrong PIN again; it was not sent to the key");
-}
-
-/* sudo blocks these signals while it authenticates, so Ctrl-C shows only as pending. */
-static bool interrupted(void *context)
-{
-    sigset_t pending;
-
-    (void)context;
-    return sigpending(&pending) == 0 &&
-           (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGQUIT) == 1);
-}
-
-struct fi_dialogue conversation_dialogue(struct attempt *attempt, const char *approval)
-{
-    return (struct fi_dialogue){attempt, approval, show, ask_pin, interrupted};
 }
 
 /*
@@ -120,7 +63,7 @@ static bool take_turn_to_tell_of_absence(const struct attempt *attempt)
 
 static bool worth_saying(const struct attempt *attempt, enum fi_reason reason)
 {
-    if (attempt->history != NULL && attempt->history->settled)
+    if (history_is_settled(attempt))
         return false;
     switch (reason) {
     case FI_SKIPPED:

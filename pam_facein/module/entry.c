@@ -25,6 +25,19 @@ static int failure_code(const struct attempt *attempt, enum fi_reason reason)
     }
 }
 
+/* libpam leaves the stack at PAM_INCOMPLETE whatever the control says, and sudo then gives up. */
+static int retry_code(const struct attempt *attempt, int code)
+{
+    switch (retry_judge(attempt)) {
+    case RETRY_UNAVAILABLE:
+        return PAM_AUTHINFO_UNAVAIL;
+    case RETRY_STOPS_STACK:
+        return PAM_INCOMPLETE;
+    default:
+        return code;
+    }
+}
+
 EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
     struct attempt attempt = {
@@ -33,16 +46,21 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
     int code = PAM_SYSTEM_ERR;
 
     caller_describe(&attempt.caller, pamh);
+    /* sudo's retries have the same answer; any other call has a new one. */
+    if (attempt.caller.service->kind != SERVICE_SUDO)
+        withhold_nothing(pamh);
     if (authenticate(&attempt, argc, argv, &outcome)) {
         outcome.reason = FI_VERIFIED;
         code = PAM_SUCCESS;
     } else {
-        code = failure_code(&attempt, outcome.reason);
+        pin_conclude(&attempt, &outcome);
+        code = retry_code(&attempt, failure_code(&attempt, outcome.reason));
         conversation_explain(&attempt, &outcome);
     }
-    conversation_end(&attempt, code == PAM_SUCCESS);
+    if (!history_is_settled(&attempt))
+        audit_attempt(&attempt, code, &outcome);
     history_record(&attempt, outcome.reason);
-    audit_attempt(&attempt, code, &outcome);
+    pin_end(&attempt, outcome.reason);
     fi_credentials_free(&attempt.credentials);
     return code;
 }
@@ -50,6 +68,12 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
 /* There is nothing to set. PAM_IGNORE would make a stack that holds only FaceIn fail here. */
 EXPORTED int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char **argv)
 {
-    (void)pamh, (void)flags, (void)argc, (void)argv;
+    const void *service = NULL;
+
+    (void)flags, (void)argc, (void)argv;
+    /* sudo and su last as long as their command, and a PIN's digest could be searched. */
+    if (pam_get_item(pamh, PAM_SERVICE, &service) == PAM_SUCCESS && service != NULL &&
+        fi_service_named(service)->runs_command)
+        withhold_nothing(pamh);
     return PAM_SUCCESS;
 }

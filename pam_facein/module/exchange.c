@@ -21,7 +21,7 @@ bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation
 {
     struct attempt *const attempt = exchange->attempt;
     const struct fi_approval approval = fi_approval_of(exchange->challenge);
-    const struct fi_dialogue dialogue = conversation_dialogue(attempt, approval.text);
+    const struct fi_dialogue dialogue = pin_dialogue(attempt, approval.text);
     struct fi_request request = {
         .operation = operation,
         .channel = attempt->route,

@@ -1,6 +1,6 @@
 /*
  * Whether anything after this module could still admit. libpam does not tell, so the stack's files
- * are searched for our own line. The answer decides only whether a message is shown.
+ * are searched for our own line. The answer shapes messages and failures, and never admits.
  */
 #include "pam_facein/module/attempt.h"
 
@@ -16,7 +16,8 @@ struct search {
     char names[FILES_MAX][64]; /* the service's own file, then those that it includes */
     size_t count;
     const char *result; /* ours, as a control names it */
-    bool is_final;
+    enum fallback fallback;
+    bool counts_failures;
 };
 
 static void add_file(struct search *search, struct fi_span name)
@@ -26,9 +27,13 @@ static void add_file(struct search *search, struct fi_span name)
         search->count++;
 }
 
+static bool names(struct fi_span target, const char *module)
+{
+    return memmem(target.text, target.length, module, strlen(module)) != NULL;
+}
+
 static void read_line(struct search *search, struct fi_span line)
 {
-    static const char module[] = "pam_facein.so";
     struct fi_span type;
     struct fi_span control;
     struct fi_span target;
@@ -48,14 +53,17 @@ static void read_line(struct search *search, struct fi_span line)
         return;
     if (fi_span_is_caseless(control, "include") || fi_span_is_caseless(control, "substack")) {
         add_file(search, target);
-    } else if (memmem(target.text, target.length, module, strlen(module)) != NULL &&
-               fi_span_copy(control, text, sizeof text)) {
+    } else if (names(target, "pam_faillock.so") || names(target, "pam_tally2.so")) {
+        search->counts_failures = true;
+    } else if (names(target, "pam_facein.so") && fi_span_copy(control, text, sizeof text)) {
         const enum fi_action_kind action = fi_control_action(text, search->result).kind;
-        search->is_final = action == FI_CONTROL_BAD || action == FI_CONTROL_DIE;
+        search->fallback = action == FI_CONTROL_DIE   ? FALLBACK_CUT_OFF
+                           : action == FI_CONTROL_BAD ? FALLBACK_IN_VAIN
+                                                      : FALLBACK_PRESENT;
     }
 }
 
-static bool is_final(const char *service, const char *result)
+static struct search search_stack(const char *service, const char *result)
 {
     struct search search = {.result = result};
 
@@ -73,7 +81,23 @@ static bool is_final(const char *service, const char *result)
             read_line(&search, line);
         fi_file_free(&file);
     }
-    return search.is_final;
+    return search;
+}
+
+static bool is_final(const char *service, const char *result)
+{
+    const enum fallback fallback = search_stack(service, result).fallback;
+    return fallback == FALLBACK_IN_VAIN || fallback == FALLBACK_CUT_OFF;
+}
+
+enum fallback fallback_of(const char *service)
+{
+    return search_stack(service, "authinfo_unavail").fallback;
+}
+
+bool fallback_counts_failures(const char *service)
+{
+    return search_stack(service, "auth_err").counts_failures;
 }
 
 bool fallback_is_absent(const char *service)

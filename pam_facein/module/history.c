@@ -46,6 +46,11 @@ bool history_open(struct attempt *attempt, struct fi_fault *fault)
     return true;
 }
 
+bool history_is_settled(const struct attempt *attempt)
+{
+    return attempt->history != NULL && attempt->history->settled;
+}
+
 bool history_admit_pin(struct history *history, const struct fi_pin *pin)
 {
     uint8_t digest[sizeof history->last_pin_digest];
@@ -93,6 +98,7 @@ void history_record(const struct attempt *attempt, enum fi_reason reason)
         history->wrong_pins++;
     history->settled = !worth_repeating(attempt, reason);
     history->reason = reason;
+    history->took_answer = attempt->took_only_answer;
     /* Only a wrong PIN's digest is kept: the right one's could be searched. */
     if (history->settled || reason == FI_VERIFIED)
         sodium_memzero(history->last_pin_digest, sizeof history->last_pin_digest);

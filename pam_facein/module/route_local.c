@@ -17,6 +17,10 @@ static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
 
 static bool exchange_local(struct exchange *exchange, struct fi_fault *fault)
 {
+    struct attempt *const attempt = exchange->attempt;
+
+    if (!attempt->settings.verification_required && pin_finds_password_first(attempt, fault))
+        return false;
     return exchange_with_prover(exchange, FI_OPERATION_PROVE, "", fault);
 }
 

@@ -137,8 +137,8 @@ bool password_input_is_ready(void);
 bool password_is_next_line(const struct attempt *attempt);
 
 /* terminal.c */
-bool terminal_exists(void);
-FI_CHECKED bool terminal_ask(const char *prompt, char *reply, size_t size, struct fi_fault *fault);
+FI_CHECKED bool terminal_prompt(const char *prompt, char *reply, size_t size,
+                                struct fi_fault *fault);
 
 /* withhold.c */
 /* Does all that can fail, before there is a PIN to lose. The next two need it. */

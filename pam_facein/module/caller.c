@@ -2,6 +2,7 @@
 #include "pam_facein/module/attempt.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <link.h>
 #include <pwd.h>
 #include <security/pam_modutil.h>
@@ -115,6 +116,15 @@ static bool is_sudo_rs(void)
     return found;
 }
 
+static bool has_terminal(void)
+{
+    const int fd = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
 static bool is_set(const char *variable)
 {
     const char *const value = fi_environment_value(variable);
@@ -130,7 +140,7 @@ static enum sight sudo_sight(const struct caller *caller, struct sudo_options op
         return SIGHT_ASKPASS;
     if (options.standard_input)
         return SIGHT_FED;
-    if (terminal_exists())
+    if (has_terminal())
         return caller->prompt_replaced ? SIGHT_REWORDED : SIGHT_TERMINAL;
     return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") ? SIGHT_ASKPASS : SIGHT_UNSURE;
 }
@@ -145,7 +155,7 @@ static void describe_sudo(struct caller *caller, struct fi_span arguments, bool 
     /* An empty prompt of its own makes sudo-rs leave ours out too. */
     caller->prompt_replaced |= caller->is_sudo_rs && prompt != NULL && prompt[0] == '\0';
     caller->mute =
-        caller->is_sudo_rs && !options.standard_input && !options.askpass && !terminal_exists();
+        caller->is_sudo_rs && !options.standard_input && !options.askpass && !has_terminal();
     caller->awaits_prompt = options.standard_input && options.prompt;
     caller->may_lack_askpass = !options.askpass && !is_set("SUDO_ASKPASS");
     caller->sight = sudo_sight(caller, options);

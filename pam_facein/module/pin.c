@@ -69,7 +69,7 @@ static bool ask_on_terminal(struct attempt *attempt, const char *heading, const 
 
     drop_answer(attempt);
     fi_append(text, sizeof text, "%s%s", heading, prompt);
-    attempt->answer.abandoned = !terminal_ask(text, pin->text, sizeof pin->text, fault);
+    attempt->answer.abandoned = !terminal_prompt(text, pin->text, sizeof pin->text, fault);
     return !attempt->answer.abandoned;
 }
 

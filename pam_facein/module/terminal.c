@@ -16,20 +16,6 @@
 
 static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 
-static int open_terminal(void)
-{
-    return open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-}
-
-bool terminal_exists(void)
-{
-    const int fd = open_terminal();
-
-    if (fd >= 0)
-        close(fd);
-    return fd >= 0;
-}
-
 static bool must_stop(void)
 {
     sigset_t pending;
@@ -80,7 +66,7 @@ static bool converse(int fd, const char *prompt, char *reply, size_t size)
 }
 
 /* A signal takes effect only once the terminal has its mode back. */
-bool terminal_ask(const char *prompt, char *reply, size_t size, struct fi_fault *fault)
+bool terminal_prompt(const char *prompt, char *reply, size_t size, struct fi_fault *fault)
 {
     sigset_t held, before;
 
@@ -90,7 +76,7 @@ bool terminal_ask(const char *prompt, char *reply, size_t size, struct fi_fault 
         sigaddset(&held, endings[i]);
     if (pthread_sigmask(SIG_BLOCK, &held, &before) != 0)
         return fi_fail(fault, FI_CONVERSATION_FAILED);
-    const int fd = open_terminal();
+    const int fd = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
     const bool answered = fd >= 0 && converse(fd, prompt, reply, size);
     if (fd >= 0)
         close(fd);

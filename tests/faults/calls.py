@@ -38,7 +38,7 @@ _IMPORTS = [
     (r"""(BN|EC|ERR|OPENSSL|RAND)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
          isatty pam_getenv getauxval""", [Failure(0)]),
     (r"fido_\w+", [Failure(_FIDO_ERR_INTERNAL)]),
-    (r"pam_(get_\w+|set_\w+|prompt)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
+    (r"pam_(get_\w+|set_\w+|prompt|fail_delay)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
     (r"posix_spawn\w* getpwnam_r pthread_sigmask", [Failure(ENOMEM, ENOMEM)]),
     (r"glob64", [Failure(_GLOB_NOSPACE), Failure(_GLOB_ABORTED)]),
     (r"strerror_r", []),  # the GNU one always returns a text
@@ -51,7 +51,7 @@ _IMPORTS = [
     (r"""crypto_(core|scalarmult)_ed25519_\w+ sodium_(base64|hex)2bin (__)?v?snprintf(_chk)?
          access chdir clock_gettime dup2 execve faccessat fchmod(at)? fchown fcntl64
          [fl]?stat(at|vfs)?64 (__)?getdelim getsockopt getentropy gethostname getresuid getrlimit64
-         ioctl pipe2 readlinkat scandir64
+         ioctl lseek64 pipe2 pread64 readlinkat scandir64 tc(drain|[gs]etattr) tee
          shutdown sig(action|ismember|nal|nalfd|pending|procmask) socket(pair)? time unlinkat""",
      _errors(EIO)),
 ]

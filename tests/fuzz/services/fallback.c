@@ -10,5 +10,6 @@ PARSER('w', own_rule)
 
     for (struct fi_lines lines = fi_lines_over(input); fi_lines_next(&lines, &line);)
         read_line(&search, line);
-    REQUIRE(!search.is_final || memmem(input.text, input.length, "pam_facein.so", 13) != NULL);
+    REQUIRE(search.fallback == FALLBACK_UNKNOWN ||
+            memmem(input.text, input.length, "pam_facein.so", 13) != NULL);
 }

@@ -79,13 +79,29 @@ static bool apply_section(struct fi_settings *settings, const struct pass *pass,
 bool fi_settings_parse(struct fi_settings *settings, struct fi_span text, const char *file,
                        const char *service, struct fi_damage *damage, struct fi_fault *fault)
 {
-    /* The section [sudo] also applies to sudo-i. */
-    const char *const family = fi_service_named(service)->stacks[0];
+    /* The section [polkit] also applies to polkit-1, and [sudo] to sudo-i. */
+    const struct service *const known = fi_service_named(service);
+    const char *const wider[] = {known->name, known->stacks[0]};
+    bool ok = apply_section(settings, &(struct pass){text, file, "", NULL}, fault);
 
-    return apply_section(settings, &(struct pass){text, file, "", NULL}, fault) &&
-           (family == NULL || fi_span_is_caseless(fi_span_of(service), family) ||
-            apply_section(settings, &(struct pass){text, file, family, NULL}, fault)) &&
-           apply_section(settings, &(struct pass){text, file, service, damage}, fault);
+    for (size_t i = 0; ok && known->stacks[0] != NULL && i < FI_COUNT(wider); i++) {
+        if (!fi_span_is_caseless(fi_span_of(service), wider[i]))
+            ok = apply_section(settings, &(struct pass){text, file, wider[i], NULL}, fault);
+    }
+    return ok && apply_section(settings, &(struct pass){text, file, service, damage}, fault);
+}
+
+bool fi_settings_next_section(struct fi_lines *lines, struct fi_span *section)
+{
+    struct fi_span line;
+    struct fi_fault ignored;
+
+    while (fi_lines_next(lines, &line)) {
+        line = fi_setting_without_comment(line);
+        if (fi_span_skip_caseless(&line, "[") && read_heading(line, section, &ignored))
+            return true;
+    }
+    return false;
 }
 
 static bool apply_arguments(struct fi_settings *settings, const char *service,

@@ -61,6 +61,8 @@ FI_CHECKED bool fi_settings_apply(struct fi_settings *settings, struct fi_span s
 FI_CHECKED bool fi_settings_parse(struct fi_settings *settings, struct fi_span text,
                                   const char *file, const char *service, struct fi_damage *damage,
                                   struct fi_fault *fault);
+/* Gives the name in a configuration file's next well-formed heading. */
+bool fi_settings_next_section(struct fi_lines *lines, struct fi_span *section);
 /* Defaults, then the file, then a PAM line's arguments. */
 FI_CHECKED bool fi_settings_load(struct fi_settings *settings, const char *service,
                                  const char *const *arguments, size_t count,

@@ -21,6 +21,7 @@ void machine_free(struct machine *machine);
 const struct service_state *machine_enabled(const struct machine *machine, enum service_kind kind);
 
 void check_registry(struct findings *findings, const struct machine *machine);
+void check_sections(struct findings *findings, const struct machine *machine);
 void check_stacks(struct findings *findings, const struct machine *machine);
 void check_services(struct findings *findings, const struct machine *machine);
 void check_administrators(struct findings *findings, const struct machine *machine);

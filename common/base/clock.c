@@ -55,6 +55,17 @@ static uint64_t days_in_month(uint64_t year, uint64_t month)
     return month == 2 && leap ? 29 : days[month];
 }
 
+uint32_t fi_date_after(uint32_t date, uint16_t days)
+{
+    for (; days > 0; days--) {
+        if (date % 100 < days_in_month(date / 10000, date / 100 % 100))
+            date++;
+        else
+            date = date % 10000 == 1231 ? date + 10000 - 1130 : date - date % 100 + 101;
+    }
+    return date;
+}
+
 bool fi_date_parse(struct fi_span text, uint32_t *date)
 {
     struct fi_span year_text, month_text;

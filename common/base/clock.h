@@ -18,6 +18,7 @@ struct fi_date_text {
 
 /* If the clock cannot be read, the last possible date, on which everything has expired. */
 uint32_t fi_date_today(void);
+uint32_t fi_date_after(uint32_t date, uint16_t days);
 /* YYYY-MM-DD, a day that exists, from 1970 on. */
 FI_CHECKED bool fi_date_parse(struct fi_span text, uint32_t *date);
 struct fi_date_text fi_date_text(uint32_t date);

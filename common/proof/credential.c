@@ -8,6 +8,8 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 
+#define NOTICE_DAYS 14
+
 bool fi_credential_set_key(struct fi_credential *credential, const struct fi_suite *suite,
                            struct fi_bytes key, struct fi_fault *fault)
 {
@@ -80,6 +82,23 @@ bool fi_credential_counts(const struct fi_credential *credential, enum fi_route 
 {
     return !credential->revoked && !fi_credential_expired(credential, today) &&
            fi_credential_serves(credential, route);
+}
+
+uint32_t fi_credentials_ending(const struct fi_credentials *list, uint32_t today)
+{
+    uint32_t last = 0;
+
+    for (size_t i = 0; i < list->count; i++) {
+        const struct fi_credential *const credential = &list->items[i];
+
+        if (credential->revoked || fi_credential_expired(credential, today))
+            continue;
+        if (credential->expires == 0)
+            return 0;
+        if (credential->expires > last)
+            last = credential->expires;
+    }
+    return last <= fi_date_after(today, NOTICE_DAYS) ? last : 0;
 }
 
 bool fi_key_id_equal(const struct fi_key_id *a, const struct fi_key_id *b)

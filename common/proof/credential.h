@@ -72,6 +72,8 @@ FI_CHECKED bool fi_credentials_add(struct fi_credentials *list,
 /* Adds those of all that count on the route today. */
 FI_CHECKED bool fi_credentials_select(struct fi_credentials *list, const struct fi_credentials *all,
                                       enum fi_route route, struct fi_fault *fault);
+/* The day on which the last credential in force expires, if that is within two weeks; else 0. */
+uint32_t fi_credentials_ending(const struct fi_credentials *list, uint32_t today);
 /* NULL if there is none. Labels match in either case. */
 const struct fi_credential *fi_credentials_find(const struct fi_credentials *list,
                                                 const struct fi_key_id *id);

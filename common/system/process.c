@@ -91,24 +91,50 @@ static bool descends_from_server(pid_t pid)
     return false;
 }
 
-/* This is the environment that the process began with, whatever it has cleared since. */
-static bool began_with_connection(pid_t pid)
+bool fi_process_value(pid_t pid, const char *name, char *value, size_t size)
 {
-    static const char name[] = CONNECTION "=";
+    const size_t length = strlen(name);
     char path[64] = "";
     char *entry = NULL;
-    size_t size = 0;
+    size_t capacity = 0;
     bool found = false;
 
     fi_append(path, sizeof path, "/proc/%d/environ", pid);
     FILE *const entries = fopen(path, "re");
     if (entries == NULL)
         return false;
-    while (!found && getdelim(&entry, &size, '\0', entries) > 0)
-        found = strncmp(entry, name, strlen(name)) == 0 && entry[strlen(name)] != '\0';
+    while (!found && getdelim(&entry, &capacity, '\0', entries) > 0)
+        found = strncmp(entry, name, length) == 0 && entry[length] == '=' &&
+                entry[length + 1] != '\0' &&
+                (value == NULL || fi_span_copy(fi_span_of(entry + length + 1), value, size));
     free(entry);
     fclose(entries);
     return found;
+}
+
+bool fi_inherited_value(const char *name, char *value, size_t size)
+{
+    struct fi_process process = {.parent = getpid()};
+
+    for (int depth = 0; depth < ANCESTORS_MAX && process.parent > 1; depth++) {
+        const pid_t pid = process.parent;
+
+        if (!fi_process_read(&process, pid) || serves_remote_users(process.name))
+            break;
+        if (fi_process_value(pid, name, value, size))
+            return true;
+    }
+    return false;
+}
+
+static bool began_with_connection(pid_t pid)
+{
+    return fi_process_value(pid, CONNECTION, NULL, 0);
+}
+
+bool fi_process_is_remote(pid_t pid)
+{
+    return descends_from_server(pid) || began_with_connection(pid);
 }
 
 /* From polkit 127, systemd starts the helper, and only its input leads to the user's agent. */
@@ -123,7 +149,7 @@ static bool serves_remote_peer(void)
     /* polkit's helper may look at any process, so a peer that it cannot see may be remote. */
     if (!fi_process_read(&process, peer.pid))
         return getuid() == 0 && getppid() == 1;
-    return descends_from_server(peer.pid) || began_with_connection(peer.pid);
+    return fi_process_is_remote(peer.pid);
 }
 
 bool fi_session_is_remote(void)

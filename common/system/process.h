@@ -17,6 +17,13 @@ FI_CHECKED bool fi_process_read(struct fi_process *process, pid_t pid);
 /* The start of /proc/PID/NAME; empty if it cannot be read. */
 struct fi_span fi_process_file(pid_t pid, const char *name, char *buffer, size_t size);
 
+/* A variable, not empty, that a process began with. With no room for it, only whether it did. */
+bool fi_process_value(pid_t pid, const char *name, char *value, size_t size);
+/* The same for the nearest that has it, of this session's processes from here upwards. */
+bool fi_inherited_value(const char *name, char *value, size_t size);
+/* Whether the process began with SSH_CONNECTION, or descends from a server such as sshd. */
+bool fi_process_is_remote(pid_t pid);
+
 /* Like getenv, which sudo redirects to the environment that it has built for the command. */
 const char *fi_environment_value(const char *name);
 /*

@@ -10,7 +10,7 @@ add_executable(facein main.c)
 target_link_libraries(facein PRIVATE facein_strict facein_cli)
 install(TARGETS facein)
 
-# The same program under the names by which git, rsync and ssh itself start it.
+# The same program under the names by which git, rsync, ssh and the module start it.
 function(install_alias name directory)
     file(RELATIVE_PATH target ${directory} ${CMAKE_INSTALL_FULL_BINDIR}/facein)
     file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/aliases)
@@ -19,4 +19,5 @@ function(install_alias name directory)
 endfunction()
 install_alias(facein-ssh ${CMAKE_INSTALL_FULL_BINDIR})
 install_alias(facein-askpass ${CMAKE_INSTALL_FULL_LIBEXECDIR}/facein)
+install_alias(facein-tmux ${CMAKE_INSTALL_FULL_LIBEXECDIR}/facein)
 install_alias(facein-known-hosts ${CMAKE_INSTALL_FULL_LIBEXECDIR}/facein)

@@ -23,5 +23,6 @@ int run_setup(const struct cli_call *call);
 int run_status(const struct cli_call *call);
 int run_sync(const struct cli_call *call);
 int run_test(const struct cli_call *call);
+int run_tmux(const struct cli_call *call);
 
 #endif

@@ -36,11 +36,12 @@ static const struct cli_command commands[] = {
     {"sync", "Make the registry match a directory of users' files", run_sync},
 };
 
-/* git, rsync and ssh start this program as facein-NAME. A row with no function is a command. */
+/* Other programs start this program as facein-NAME. A row with no function is a command. */
 static const struct cli_command aliases[] = {
     {.name = "ssh"},
     {.name = "askpass", .run = run_askpass},
     {.name = "known-hosts", .run = run_known_hosts},
+    {.name = "tmux", .run = run_tmux},
 };
 
 static int print_help(void)

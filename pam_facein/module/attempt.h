@@ -8,6 +8,7 @@
 #include "common/channel/prover_call.h"
 #include "common/settings/service.h"
 #include "common/settings/settings.h"
+#include "common/system/seat.h"
 #include "common/verifier/verifier.h"
 
 /* Who or what answers a prompt, as far as the module knows. */
@@ -35,6 +36,7 @@ struct caller {
     enum sight sight;       /* of a command; see caller_sight() */
     bool is_sudo_rs;
     bool mute; /* sudo-rs with no terminal: any message fails, and it then refuses even a success */
+    struct fi_seat seat;
     char action[FI_ACTION_MAX + 2];
 };
 
@@ -157,6 +159,9 @@ enum retry retry_judge(const struct attempt *attempt);
 FI_CHECKED bool screen_adapt(struct attempt *attempt, struct fi_fault *fault);
 /* With start=ask, waits for the person. False if what they typed is not for the key. */
 FI_CHECKED bool screen_ask_first(struct attempt *attempt, struct fi_fault *fault);
+
+/* expiry.c */
+void expiry_warn(const struct attempt *attempt);
 
 /* fallback.c */
 enum fallback fallback_of(const char *service);

@@ -213,14 +213,18 @@ void caller_describe(struct caller *caller, pam_handle_t *pamh)
     caller->is_sshd = strcmp(item(pamh, PAM_TTY), "ssh") == 0;
     caller->names_remote_host =
         !is_loopback(caller->remote_host) || fi_service_serves_network(caller->service_name);
-    if (caller->service->runs_command)
+    if (caller->service->runs_command) {
         describe_command(caller);
+        fi_seat_find(&caller->seat, fi_environment_value("TMUX"), fi_environment_value("TMUX_PANE"),
+                     getuid(), getgid());
+    }
 }
 
 bool caller_is_remote(const struct attempt *attempt)
 {
     return attempt->caller.is_sshd || attempt->caller.names_remote_host ||
-           pam_getenv(attempt->pamh, "SSH_CONNECTION") != NULL || fi_session_is_remote();
+           pam_getenv(attempt->pamh, "SSH_CONNECTION") != NULL ||
+           fi_seat_is_remote(&attempt->caller.seat);
 }
 
 /* sshd is known by its PAM_TTY, since its service name can be changed. */

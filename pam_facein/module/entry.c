@@ -52,6 +52,7 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
     if (authenticate(&attempt, argc, argv, &outcome)) {
         outcome.reason = FI_VERIFIED;
         code = PAM_SUCCESS;
+        expiry_warn(&attempt);
     } else {
         pin_conclude(&attempt, &outcome);
         code = retry_code(&attempt, failure_code(&attempt, outcome.reason));

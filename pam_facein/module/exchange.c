@@ -5,7 +5,6 @@
 
 #include "common/channel/prompts.h"
 #include "common/system/forwarding.h"
-#include "common/system/process.h"
 
 void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential)
 {
@@ -62,16 +61,9 @@ bool exchange_by_prompt(struct exchange *exchange, const char *prompt, struct fi
            fi_fail(fault, FI_MALFORMED);
 }
 
-const char *route_agent_socket(void)
-{
-    const char *const path = fi_environment_value("SSH_AUTH_SOCK");
-    return path != NULL ? path : "";
-}
-
 bool route_has_agent(const struct attempt *attempt, struct fi_fault *fault)
 {
-    (void)attempt;
-    if (fi_forwarding_is_missing())
+    if (fi_seat_lacks_agent(&attempt->caller.seat))
         return fi_forwarding_explain(fault, FI_NO_AGENT);
-    return route_agent_socket()[0] == '/' || fi_fail(fault, FI_NO_AGENT);
+    return fi_seat_agent(&attempt->caller.seat)[0] == '/' || fi_fail(fault, FI_NO_AGENT);
 }

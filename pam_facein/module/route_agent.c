@@ -7,7 +7,8 @@ static bool exchange_agent(struct exchange *exchange, struct fi_fault *fault)
     struct attempt *const attempt = exchange->attempt;
 
     if (fi_host_keys_load(&attempt->host_keys, attempt->settings.host_keys, fault))
-        return exchange_with_prover(exchange, FI_OPERATION_AGENT, route_agent_socket(), fault);
+        return exchange_with_prover(exchange, FI_OPERATION_AGENT,
+                                    fi_seat_agent(&attempt->caller.seat), fault);
     /* A desktop has an agent of its own and perhaps no sshd; its local key comes next. */
     fault->reason = FI_NO_AGENT;
     return false;

@@ -4,7 +4,7 @@
 
 static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
 {
-    if (fi_service_forwards(attempt->caller.service) && fi_forwarding_is_missing())
+    if (fi_service_forwards(attempt->caller.service) && fi_seat_lacks_agent(&attempt->caller.seat))
         return fi_forwarding_explain(fault, FI_NO_ROUTE);
     if (caller_is_remote(attempt))
         return fi_failf(fault, FI_NO_ROUTE,

@@ -34,8 +34,6 @@ FI_CHECKED bool exchange_with_prover(struct exchange *exchange, enum fi_operatio
 /* Has the user, or their ssh client, answer. An empty answer skips the route. */
 FI_CHECKED bool exchange_by_prompt(struct exchange *exchange, const char *prompt,
                                    struct fi_fault *fault);
-/* SSH_AUTH_SOCK, or "". */
-const char *route_agent_socket(void);
 bool route_has_agent(const struct attempt *attempt, struct fi_fault *fault);
 void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential);
 

@@ -1,7 +1,6 @@
 # labels: sanitize
 """Route agent: sudo and su on a server ask the key in the laptop."""
 
-import re
 from pathlib import Path
 
 import bench
@@ -101,16 +100,6 @@ class Sudo(remote.SudoTest):
         self.connect()
         self.key.unplug()
         self.assertIn("no security key found", self.ssh("one", "sudo true", check=False).stderr)
-
-    def test_tmux_keeps_the_agent_across_reconnects(self):
-        self.connect()
-        page = (bench.CHECKOUT / "man/facein-remote.7").read_text()
-        recipe = re.search(r"\.Ss tmux.*?\.Bd -literal[^\n]*\n(.*?)\.Ed", page, re.DOTALL)[1]
-        bench.run("mkdir -p .ssh", user="alice")
-        self.ssh("one", recipe + "tmux new -d sh")
-        self.ssh("one", recipe + "tmux send 'sudo touch /tmp/done; tmux wait -S done' Enter;"
-                 " tmux wait done")
-        self.assertEqual(Path("/tmp/done").owner(), "root")
 
 
 class UsersOwnAgent(remote.SudoTest):

@@ -2,8 +2,10 @@
 #include <grp.h>
 #include <string.h>
 
+#include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "pam_facein/cli/doctor/checks.h"
+#include "pam_facein/cli/machine/expiry.h"
 
 static const struct root_group {
     const char *name;
@@ -34,11 +36,24 @@ static void check_keys_of(struct findings *findings, const struct person *person
                        fi_shown(name).text);
 }
 
+static void check_expiry(struct findings *findings, const char *name, uint32_t day)
+{
+    if (day != 0)
+        finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "expiry", name},
+                                    "the last key of %s, an administrator, expires on %s",
+                                    fi_shown(name).text, fi_date_text(day).text),
+                       "before then, enrol another with 'sudo facein enroll %s'",
+                       fi_shown(name).text);
+}
+
 void check_administrators(struct findings *findings, const struct machine *machine)
 {
     for (size_t i = 0; i < machine->people.count; i++) {
-        if (machine->people.items[i].administrator)
-            check_keys_of(findings, &machine->people.items[i]);
+        const struct person *const person = &machine->people.items[i];
+
+        if (person->administrator)
+            check_keys_of(findings, person);
+        check_expiry(findings, person->account.name, expiry_of(person, &machine->settings));
     }
 }
 

@@ -4,7 +4,6 @@
 #include "common/proof/proof.h"
 #include "common/registry/registry.h"
 #include "common/registry/sources.h"
-#include "common/system/process.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
@@ -12,7 +11,8 @@
 /* Only routes local and agent are tried: the rest need another program to carry the challenge. */
 static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
 {
-    const bool remote = fi_session_is_remote();
+    const struct fi_seat seat = account_seat();
+    const bool remote = fi_seat_is_remote(&seat);
     struct fi_routes routes = round->settings->routes;
 
     if (routes.order[0] == FI_ROUTE_NONE)

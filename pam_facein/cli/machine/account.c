@@ -40,12 +40,43 @@ bool account_require_root(const char *command, struct fi_fault *fault)
                                       "only root can do this; run 'sudo facein %s'", command);
 }
 
+struct fi_seat account_seat(void)
+{
+    char server[FI_SEAT_TEXT_SIZE], pane[FI_SEAT_TEXT_SIZE];
+    struct fi_seat seat = {0};
+    struct account account;
+    struct fi_fault ignored;
+
+    if (geteuid() != 0)
+        fi_seat_find(&seat, getenv("TMUX"), getenv("TMUX_PANE"), getuid(), getgid());
+    else if (fi_inherited_value("TMUX", server, sizeof server) &&
+             fi_inherited_value("TMUX_PANE", pane, sizeof pane) &&
+             account_find(&account, NULL, &ignored))
+        fi_seat_find(&seat, server, pane, account.uid, account.gid);
+    return seat;
+}
+
+/* Only whether SSH_CONNECTION is set is ever asked. */
+static void adopt_seat(const struct fi_seat *seat)
+{
+    unsetenv("SSH_AUTH_SOCK");
+    if (seat->agent[0] != '\0')
+        setenv("SSH_AUTH_SOCK", seat->agent, 1);
+    if (seat->remote)
+        setenv("SSH_CONNECTION", "tmux", 0);
+    else
+        unsetenv("SSH_CONNECTION");
+}
+
 void account_adopt_agent(void)
 {
     static char buffer[128 * 1024];
     struct fi_process process = {.parent = getppid()};
+    const struct fi_seat seat = account_seat();
 
-    if (geteuid() != 0 || getenv("SUDO_USER") == NULL)
+    if (seat.has_client)
+        adopt_seat(&seat);
+    if (seat.has_client || geteuid() != 0 || getenv("SUDO_USER") == NULL)
         return;
     while (getenv("SSH_AUTH_SOCK") == NULL && process.parent > 1) {
         struct fi_span rest = fi_process_file(process.parent, "environ", buffer, sizeof buffer);

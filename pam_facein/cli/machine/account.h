@@ -6,6 +6,7 @@
 
 #include "common/proof/challenge.h"
 #include "common/settings/settings.h"
+#include "common/system/seat.h"
 
 struct account {
     char name[FI_USER_MAX + 1];
@@ -18,6 +19,8 @@ struct account {
 FI_CHECKED bool account_find(struct account *account, const char *name, struct fi_fault *fault);
 FI_CHECKED bool account_require_root(const char *command, struct fi_fault *fault);
 
+/* The tmux client, if any, of whoever ran us or ran sudo. */
+struct fi_seat account_seat(void);
 /* sudo clears SSH_AUTH_SOCK; as root, this takes it back from the session that ran sudo. */
 void account_adopt_agent(void);
 

@@ -214,7 +214,7 @@ void fi_settings_default(struct fi_settings *settings)
         .timeout = DEFAULT_TIMEOUT,
         .registry = FI_REGISTRY_DIRECTORY,
         .registry_timeout = DEFAULT_REGISTRY_TIMEOUT,
-        .host_keys = "/etc/ssh/ssh_host_*_key.pub",
+        .host_keys = FI_HOST_KEYS_PATTERN,
     };
 }
 

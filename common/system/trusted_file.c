@@ -63,7 +63,7 @@ static int open_step(int parent, const char *name, enum fi_if_absent if_absent)
 
 /* Moves the directory down to one of its children. */
 static bool descend(struct fi_directory *directory, const char *name, enum fi_if_absent if_absent,
-                    struct fi_fault *fault)
+                    bool anyones, struct fi_fault *fault)
 {
     const struct fi_path path = fi_path_in(directory->path, name[0] == '/' ? "" : name);
     const int fd = open_step(directory->fd, name, if_absent);
@@ -78,11 +78,11 @@ static bool descend(struct fi_directory *directory, const char *name, enum fi_if
         return true;
     if (fd < 0 || fstat(fd, &status) != 0)
         return fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot open %s", fi_shown(path.text).text);
-    return check(path.text, &status, S_IFDIR, fault);
+    return (anyones && S_ISDIR(status.st_mode)) || check(path.text, &status, S_IFDIR, fault);
 }
 
-bool fi_directory_open(struct fi_directory *directory, const char *path,
-                       enum fi_if_absent if_absent, struct fi_fault *fault)
+static bool walk(struct fi_directory *directory, const char *path, enum fi_if_absent if_absent,
+                 bool anyones, struct fi_fault *fault)
 {
     struct fi_span rest = fi_span_of(path);
 
@@ -90,18 +90,30 @@ bool fi_directory_open(struct fi_directory *directory, const char *path,
     if (path[0] != '/' || rest.length >= FI_PATH_SIZE)
         return fi_failf(fault, FI_FILE_UNSAFE, "%s is not an absolute path of under %d bytes",
                         fi_shown(path).text, FI_PATH_SIZE);
-    bool ok = descend(directory, "/", FI_ABSENT_FAILS, fault);
+    bool ok = descend(directory, "/", FI_ABSENT_FAILS, anyones, fault);
     while (ok && directory->fd >= 0 && rest.length > 0) {
         char name[FI_PATH_SIZE];
         struct fi_span step;
 
         fi_span_split(&rest, '/', &step);
         if (step.length > 0 && fi_span_copy(step, name, sizeof name))
-            ok = descend(directory, name, if_absent, fault);
+            ok = descend(directory, name, if_absent, anyones, fault);
     }
     if (!ok)
         fi_directory_close(directory);
     return ok;
+}
+
+bool fi_directory_open(struct fi_directory *directory, const char *path,
+                       enum fi_if_absent if_absent, struct fi_fault *fault)
+{
+    return walk(directory, path, if_absent, false, fault);
+}
+
+bool fi_directory_open_anyones(struct fi_directory *directory, const char *path,
+                               enum fi_if_absent if_absent, struct fi_fault *fault)
+{
+    return walk(directory, path, if_absent, true, fault);
 }
 
 void fi_directory_close(struct fi_directory *directory)

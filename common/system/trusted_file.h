@@ -36,6 +36,9 @@ enum fi_if_absent {
 /* The path must be absolute. Closing is safe after a failure too. */
 FI_CHECKED bool fi_directory_open(struct fi_directory *directory, const char *path,
                                   enum fi_if_absent if_absent, struct fi_fault *fault);
+/* The same, whoever can write the directories. It follows no link, but is not for deciding. */
+FI_CHECKED bool fi_directory_open_anyones(struct fi_directory *directory, const char *path,
+                                          enum fi_if_absent if_absent, struct fi_fault *fault);
 void fi_directory_close(struct fi_directory *directory);
 
 /* Checks that an open name in a directory is a regular file that only root can write. */

@@ -2,8 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/paths.h"
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/enable/agent_socket.h"
+#include "pam_facein/cli/machine/sshd_access.h"
+#include "pam_facein/cli/machine/sshd_keys.h"
 
 static void report(struct findings *findings, const char *check, const char *setting,
                    const char *effect, const char *wanted)
@@ -38,6 +41,9 @@ static void check_blocks(struct findings *findings, const struct sshd_settings *
                    : "is off, so no client gets a challenge",
                "set 'KbdInteractiveAuthentication yes' everywhere, then run 'sudo facein enable "
                "--refresh'");
+    if (strcmp(sshd->pam_service, "sshd") != 0 || sshd->pam_service_varies)
+        report(findings, check, "PAMServiceName", "leads to another stack than sshd",
+               "take it out, in Match blocks too");
     if (!sshd_methods_of(sshd).offers_facein)
         report(findings, check, "AuthenticationMethods", "leaves out " SSHD_INTERACTIVE,
                "add " SSHD_INTERACTIVE " to it");
@@ -68,6 +74,15 @@ static void check_weakens(struct findings *findings, const struct sshd_settings 
         report(findings, check, "AuthenticationMethods",
                "differs in a Match block, where FaceIn may not be needed",
                "take it out of that block");
+    for (const struct sshd_way *way = sshd_ways; way->keyword != NULL; way++) {
+        char effect[128] = "";
+
+        fi_append(effect, sizeof effect, "admits %s", way->admits);
+        if (sshd_has_way(sshd, way) &&
+            (way->by_key_file ? methods.key_file_admits : !methods.demands_facein))
+            report(findings, check, way->keyword, effect,
+                   "run 'sudo facein enable sshd --only', or turn it off");
+    }
 }
 
 static void report_unchecked(struct findings *findings, const struct fi_fault *fault)
@@ -76,6 +91,75 @@ static void report_unchecked(struct findings *findings, const struct fi_fault *f
                                 "sshd could not be checked: %s", fault->message),
                    "run 'sudo sshd -t', and mend what it names; after a downgrade of sshd, run "
                    "'sudo facein enable --refresh'");
+}
+
+/* Root is left out, since most servers keep it out on purpose. */
+static void check_access(struct findings *findings, const struct sshd_settings *sshd,
+                         const struct people *people)
+{
+    for (size_t i = 0, asked = 0; i < people->count && asked < SSHD_ACCOUNTS_ASKED_MAX; i++) {
+        const struct person *const person = &people->items[i];
+        struct sshd_obstacle obstacle;
+
+        if (!person->administrator || person->keys == 0 || person->account.uid == 0)
+            continue;
+        asked++;
+        if (sshd_lets_in(sshd, &person->account, &obstacle))
+            continue;
+        if (obstacle.setting == NULL)
+            report_unchecked(findings, &obstacle.fault);
+        else
+            finding_remedy(
+                findings_add(findings,
+                             (struct topic){SEVERITY_RISK, "sshd-blocks", obstacle.setting}, "%s",
+                             obstacle.fault.message),
+                "change sshd's %s, then reload sshd", obstacle.setting);
+    }
+}
+
+static void check_binding(struct findings *findings, const struct sshd_keys *keys, const char *name,
+                          const char *pattern)
+{
+    const char *const remedy =
+        strcmp(pattern, FI_HOST_KEYS_PATTERN) == 0
+            ? "run 'sudo facein enable --refresh' before you log out"
+            : "remove the setting host_keys=, then run 'sudo facein enable --refresh'";
+
+    if (!sshd_keys_all_count(keys, pattern))
+        finding_remedy(findings_add(findings, (struct topic){SEVERITY_FAULT, "host-keys", name},
+                                    "sshd serves a host key that FaceIn does not know, so %s "
+                                    "refuses proofs over SSH",
+                                    name),
+                       "%s", remedy);
+    else if (sshd_keys_stale_counts(keys, pattern))
+        finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "host-keys", name},
+                                    "a .pub file of sshd's is stale, so %s takes proofs for a host "
+                                    "key that this host does not serve",
+                                    name),
+                       "%s", remedy);
+}
+
+static bool tries(const struct machine *machine, size_t index, enum fi_route route)
+{
+    return machine->states[index].enabled &&
+           fi_service_tries(service_at(index), &machine->states[index].settings, route);
+}
+
+static void check_host_keys(struct findings *findings, const struct sshd_settings *sshd,
+                            const struct machine *machine)
+{
+    struct sshd_keys keys;
+    struct fi_fault fault;
+    const bool known = sshd_keys_read(&keys, sshd, &fault);
+
+    if (!known)
+        report_unchecked(findings, &fault);
+    for (size_t i = 0; known && service_at(i) != NULL; i++) {
+        if (tries(machine, i, FI_ROUTE_SSH) || tries(machine, i, FI_ROUTE_AGENT))
+            check_binding(findings, &keys, service_at(i)->name,
+                          machine->states[i].settings.host_keys);
+    }
+    fi_file_free(&keys.record);
 }
 
 static const char *remedy_for_socket(const struct sshd_settings *sshd)
@@ -110,19 +194,21 @@ static void check_forwarding(struct findings *findings, const struct sshd_settin
 void check_sshd(struct findings *findings, const struct machine *machine)
 {
     const bool for_login = machine_enabled(machine, SERVICE_SSHD) != NULL;
-    const struct service_state *const sudo = machine_enabled(machine, SERVICE_SUDO);
-    const bool for_sudo =
-        sudo != NULL && fi_service_tries(fi_service_named("sudo"), &sudo->settings, FI_ROUTE_AGENT);
+    bool for_sudo = false;
     struct sshd_settings sshd;
     struct fi_fault fault;
 
+    for (size_t i = 0; service_at(i) != NULL; i++)
+        for_sudo |= fi_service_forwards(service_at(i)) && tries(machine, i, FI_ROUTE_AGENT);
     if (geteuid() != 0 || !sshd_installed() || !(for_login || for_sudo))
         return;
     if (!sshd_settings_read(&sshd, &fault)) {
         report_unchecked(findings, &fault);
         return;
     }
+    check_host_keys(findings, &sshd, machine);
     if (for_login) {
+        check_access(findings, &sshd, &machine->people);
         check_blocks(findings, &sshd, machine);
         check_weakens(findings, &sshd);
     }

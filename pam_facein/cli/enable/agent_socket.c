@@ -5,6 +5,7 @@
 
 #include "common/settings/service.h"
 #include "pam_facein/cli/enable/drop_in.h"
+#include "pam_facein/cli/enable/host_record.h"
 #include "pam_facein/cli/machine/program.h"
 #include "pam_facein/cli/stack/plan.h"
 #include "pam_facein/cli/ui/command.h"
@@ -49,17 +50,32 @@ static bool plan_file(struct edits *edits, bool wanted, struct fi_fault *fault)
            fault->reason != FI_NO_MEMORY;
 }
 
+static bool any_is_new(const struct service *const *services, size_t count)
+{
+    struct marks recorded;
+    struct fi_fault ignored;
+
+    for (size_t i = 0; i < count; i++) {
+        if (calls_for_it(services[i]) && plan_recorded(&recorded, services[i], &ignored) &&
+            !recorded.present)
+            return true;
+    }
+    return false;
+}
+
 bool agent_socket_plan(struct edits *edits, const struct service *const *enabled, size_t count,
                        struct fi_fault *fault)
 {
     struct sshd_settings settings;
     struct fi_fault unknown;
 
-    if (!any_calls_for_it(enabled, count) || !sshd_installed() ||
-        access(SSHD_DROP_IN_DIRECTORY, F_OK) != 0)
+    if (!any_calls_for_it(enabled, count) || !sshd_installed())
         return true;
     if (sshd_settings_read(&settings, &unknown))
-        return plan_file(edits, settings.agent_socket[0] != '\0' && !settings.agent_socket_chosen,
+        return host_record_plan(edits, &settings, any_is_new(enabled, count), fault) &&
+               plan_file(edits,
+                         settings.agent_socket[0] != '\0' && !settings.agent_socket_chosen &&
+                             access(SSHD_DROP_IN_DIRECTORY, F_OK) == 0,
                          fault);
     /* After a downgrade, our own line is what keeps sshd from answering, and from starting. */
     return !sshd_rejects_it() || plan_file(edits, false, fault);
@@ -74,29 +90,35 @@ static bool is_among(const struct service *service, const struct service *const 
     return false;
 }
 
-bool agent_socket_plan_removal(struct edits *edits, const struct service *const *disabled,
-                               size_t count, struct fi_fault *fault)
+bool agent_socket_is_left(const struct service *const *disabled, size_t count)
 {
     if (!any_calls_for_it(disabled, count))
-        return true;
+        return false;
     for (const struct service *service = known_services; service->name != NULL; service++) {
         struct marks recorded;
         struct fi_fault ignored;
 
         if (calls_for_it(service) && !is_among(service, disabled, count) &&
             (!plan_recorded(&recorded, service, &ignored) || recorded.present))
-            return true;
+            return false;
     }
-    return plan_file(edits, false, fault);
+    return true;
+}
+
+bool agent_socket_plan_removal(struct edits *edits, const struct service *const *disabled,
+                               size_t count, struct fi_fault *fault)
+{
+    return !agent_socket_is_left(disabled, count) || plan_file(edits, false, fault);
 }
 
 bool agent_socket_report(const struct service *service, const struct fi_settings *own)
 {
     struct sshd_settings settings;
     struct fi_fault fault;
+    const bool by_agent =
+        fi_service_forwards(service) && fi_service_tries(service, own, FI_ROUTE_AGENT);
 
-    if (!fi_service_forwards(service) || !fi_service_tries(service, own, FI_ROUTE_AGENT) ||
-        !sshd_installed())
+    if (!(by_agent || fi_service_tries(service, own, FI_ROUTE_SSH)) || !sshd_installed())
         return false;
     if (!sshd_settings_read(&settings, &fault)) {
         cli_warn("cannot tell whether %s would reach a key over SSH: %s; run 'sshd -t', and mend "
@@ -104,8 +126,9 @@ bool agent_socket_report(const struct service *service, const struct fi_settings
                  service->name, fault.message);
         return true;
     }
-    if (sshd_forwards_agents(&settings) && !settings.forwarding_varies)
-        return false;
+    const bool unbound = host_record_report(&settings, service->name, own->host_keys);
+    if (!by_agent || (sshd_forwards_agents(&settings) && !settings.forwarding_varies))
+        return unbound;
     cli_warn("sshd forwards no agent%s, so %s cannot reach a key over SSH; set "
              "'AllowAgentForwarding yes' and 'DisableForwarding no' everywhere",
              settings.forwarding_varies ? " for some logins" : "", service->name);

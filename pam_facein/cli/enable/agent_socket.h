@@ -12,10 +12,12 @@
 
 #define AGENT_SOCKET_SETTING "AgentSocketPath shared:/tmp"
 
-/* Brings the drop-in in line with the installed sshd, if one of these services calls for it. */
+/* Brings the drop-in and the host record in line with sshd, if one of these services uses them. */
 FI_CHECKED bool agent_socket_plan(struct edits *edits, const struct service *const *enabled,
                                   size_t count, struct fi_fault *fault);
-/* Removes it, if no enabled service but these calls for it. */
+/* Whether these are the last enabled services that use them. */
+bool agent_socket_is_left(const struct service *const *disabled, size_t count);
+/* Removes the drop-in if so. */
 FI_CHECKED bool agent_socket_plan_removal(struct edits *edits,
                                           const struct service *const *disabled, size_t count,
                                           struct fi_fault *fault);

@@ -7,6 +7,7 @@
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/enable.h"
 #include "pam_facein/cli/enable/forgotten.h"
+#include "pam_facein/cli/enable/host_record.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/people.h"
@@ -89,6 +90,10 @@ static bool plan_job(struct job *job, const struct disable_request *request, boo
             cli_warn("%s", fault->message);
         job->skipped++;
     }
+    /* A stack that is still enabled may need the record of host keys, so that goes last. */
+    if (job->skipped == 0 && agent_socket_is_left(request->services, request->count) &&
+        !host_record_plan_removal(&job->edits, fault))
+        return false;
     if (request->force || job->edits.count == 0)
         return true;
     return forgotten_each(note_stranded, job, fault) &&
@@ -96,14 +101,26 @@ static bool plan_job(struct job *job, const struct disable_request *request, boo
             fi_failf(fault, FI_REFUSED, "nothing was changed; set the password, or add --force"));
 }
 
+static bool is_roots_alone(const char *path, struct fi_fault *fault)
+{
+    struct fi_directory directory;
+    const bool ok = fi_directory_open(&directory, path, FI_ABSENT_IS_EMPTY, fault);
+
+    fi_directory_close(&directory);
+    return ok;
+}
+
 /* What makes FaceIn's directory unfit for a lock also makes the module deny everyone. */
 static bool take_lock(struct fi_locked_directory *lock, bool force, struct fi_fault *fault)
 {
+    struct fi_fault above;
+
     if (edits_lock(lock, fault))
         return true;
-    if (force)
-        cli_warn("warning: going on without a lock: %s", fault->message);
-    return force;
+    if (!force && is_roots_alone("/etc", &above))
+        return false;
+    cli_warn("warning: going on without a lock: %s", fault->message);
+    return true;
 }
 
 static bool commit(const struct disable_request *request, struct fi_fault *fault)
@@ -141,10 +158,20 @@ static void warn_of_foreign_line(const struct service *service)
     stack_free(&stack);
 }
 
+static void warn_of_loose_directory(void)
+{
+    struct fi_fault fault;
+
+    if (!is_roots_alone(STACK_DIRECTORY, &fault))
+        cli_warn("warning: others than root can change the PAM stacks: %s", fault.message);
+}
+
 bool services_disable(const struct disable_request *request, bool *changed, struct fi_fault *fault)
 {
     struct job job = {0};
 
+    edits_begin_recovery();
+    warn_of_loose_directory();
     bool ok = account_require_root("disable", fault) && plan_job(&job, request, true, fault);
     *changed = ok && job.edits.count > 0;
     if (*changed && request->dry_run) {

@@ -18,6 +18,7 @@
 #define INTERACTIVE "KbdInteractiveAuthentication yes"
 #define INTERACTIVE_ONLY "AuthenticationMethods keyboard-interactive"
 #define PASSWORDS_OFF MARK_NOTE "password login was off, so the PAM stack takes no password"
+#define METHODS_KEPT MARK_NOTE "--only rests on your own AuthenticationMethods"
 #define REMINDER MARK_NOTE "after changing PasswordAuthentication, run 'facein enable --refresh'"
 
 static bool is_ours(struct fi_span line)
@@ -110,7 +111,19 @@ bool sshd_has_drop_in(void)
 
 bool sshd_was_only(void)
 {
-    return drop_in_holds(INTERACTIVE_ONLY);
+    return drop_in_holds(INTERACTIVE_ONLY) || drop_in_holds(METHODS_KEPT);
+}
+
+/* The method "password" runs the same stack, which under --only takes none. */
+static bool needs_the_key(const struct sshd_settings *settings)
+{
+    const struct sshd_methods methods = sshd_methods_of(settings);
+    return methods.demands_facein && !methods.offers_password;
+}
+
+bool sshd_keeps_methods(const struct sshd_settings *settings)
+{
+    return needs_the_key(settings) && !sshd_methods_of(settings).facein_alone;
 }
 
 /* Without PAM, sshd itself refuses an account whose hash is locked; with it, nothing does. */
@@ -161,11 +174,13 @@ bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool o
     char ours[512] = "";
 
     if (settings != NULL)
-        fi_append(ours, sizeof ours, DROP_IN_HEADING "\n" REMINDER "\n%s%s%s%s",
+        fi_append(ours, sizeof ours, DROP_IN_HEADING "\n" REMINDER "\n%s%s%s",
                   sshd_took_passwords(settings) ? "" : PASSWORDS_OFF "\n",
                   used_pam(settings) ? "" : USE_PAM "\n",
-                  was_interactive(settings) ? "" : INTERACTIVE "\n",
-                  only ? INTERACTIVE_ONLY "\n" : "");
+                  was_interactive(settings) ? "" : INTERACTIVE "\n");
+    if (settings != NULL && only)
+        fi_append(ours, sizeof ours, "%s\n",
+                  sshd_keeps_methods(settings) ? METHODS_KEPT : INTERACTIVE_ONLY);
     return drop_in_plan(edits, SSHD_DROP_IN_DIRECTORY, SSHD_DROP_IN_NAME, 0644, ours, fault);
 }
 
@@ -175,8 +190,7 @@ bool sshd_check(bool only, struct fi_fault *fault)
 
     if (!sshd_settings_read(&now, fault))
         return false;
-    return (now.use_pam && now.keyboard_interactive &&
-            (!only || sshd_methods_of(&now).facein_alone)) ||
+    return (now.use_pam && now.keyboard_interactive && (!only || needs_the_key(&now))) ||
            fi_failf(fault, FI_BAD_INPUT,
                     "sshd does not heed " SSHD_DROP_IN "; " SSHD_INCLUDE_REMEDY);
 }

@@ -20,6 +20,8 @@ bool sshd_had_passwords_off(void);
 /* The drop-in outlives the block when an upgrade replaces sshd's PAM file. True if unreadable. */
 bool sshd_has_drop_in(void);
 bool sshd_was_only(void);
+/* Whether the server's own AuthenticationMethods asks for the key and more, and so stays. */
+bool sshd_keeps_methods(const struct sshd_settings *settings);
 /* Refuses settings under which FaceIn would not be asked, or another way in would open. */
 FI_CHECKED bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault *fault);
 /* With no settings, plans its removal as for sudoers. */

@@ -13,7 +13,9 @@
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/enable/sudo_safeguards.h"
 #include "pam_facein/cli/enable/suitability.h"
+#include "pam_facein/cli/enable/weakening.h"
 #include "pam_facein/cli/machine/audit.h"
+#include "pam_facein/cli/machine/expiry.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 
@@ -175,7 +177,8 @@ static const char *what_admits(const struct stack_plan *plan)
         return plan->admits_otherwise
                    ? "no password admits, but other rules of its stack still can without the key"
                    : "nothing else admits";
-    return "the password remains as a fallback";
+    return weakening_restores_password(plan) ? "the password comes back as a fallback"
+                                             : "the password remains as a fallback";
 }
 
 static void describe(const struct enable_request *request, const struct step *step)
@@ -206,11 +209,13 @@ static bool is_safe(const struct job *job, struct people *people, struct fi_faul
     const struct enable_request *const request = job->request;
     size_t dangers = 0;
 
+    expiry_report(people, &job->steps[0].settings);
     for (size_t i = 0; i < request->count; i++) {
         const struct step *const step = &job->steps[i];
 
         if (!step->changes)
             continue;
+        weakening_report(&step->plan, &step->settings, request->keep_sudo_cache);
         people_count_keys_for(people, step->plan.service, &step->settings);
         dangers += agent_socket_report(step->plan.service, &step->settings) && step->plan.mode.only;
         dangers += safeguards_report(&step->plan, people, &job->sshd, request->way_back);
@@ -304,6 +309,10 @@ bool services_enable(const struct enable_request *request, bool *changed, struct
                fi_failf(fault, FI_FILE_UNREADABLE, "%s is missing; install FaceIn", MODULE_PATH)) &&
               plan_job(&job, request, fault);
     *changed = ok && job.edits.count > 0;
+    for (size_t i = 0; *changed && request->unattended && i < request->count; i++) {
+        if (job.steps[i].changes)
+            weakening_report(&job.steps[i].plan, &job.steps[i].settings, request->keep_sudo_cache);
+    }
     if (*changed) {
         if (!request->unattended)
             ok = is_approved(&job, fault);

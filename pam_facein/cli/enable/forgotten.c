@@ -35,7 +35,10 @@ bool forgotten_each(bool (*visit)(void *context, const char *user, struct fi_fau
                     void *context, struct fi_fault *fault)
 {
     struct fi_file file = {0};
-    bool ok = fi_trusted_read(&file, PATH, LIMIT, fault);
+    struct fi_directory directory;
+    /* The list only warns, so it is worth reading wherever it lies. */
+    bool ok = fi_directory_open_anyones(&directory, FI_ETC_DIRECTORY, FI_ABSENT_IS_EMPTY, fault) &&
+              fi_trusted_read_in(&file, &directory, NAME, LIMIT, fault);
     struct fi_lines lines = fi_lines_over(fi_file_span(&file));
     struct fi_span line;
 
@@ -50,6 +53,7 @@ bool forgotten_each(bool (*visit)(void *context, const char *user, struct fi_fau
         else if (getpwnam(user) != NULL && !person_has_password(user))
             ok = visit(context, user, fault);
     }
+    fi_directory_close(&directory);
     fi_file_free(&file);
     return ok;
 }

@@ -4,11 +4,12 @@
 
 #include "common/base/escape.h"
 #include "pam_facein/cli/enable/drop_in.h"
+#include "pam_facein/cli/enable/sshd_safeguards.h"
 #include "pam_facein/cli/enable/sudo_safeguards.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ui/command.h"
 
-#define NAMES_SHOWN_MAX 50
+#define NAMES_IN_A_ROW 50
 
 static bool stranded_from_sshd(const struct person *person, const struct sshd_settings *sshd)
 {
@@ -47,7 +48,7 @@ static bool report_doubts(const struct service *service, const struct people *pe
 {
     size_t count = 0;
 
-    for (size_t i = 0; i < people->count && count < NAMES_SHOWN_MAX; i++) {
+    for (size_t i = 0; i < people->count; i++) {
         const char *const doubt = doubt_about(&people->items[i], service);
 
         if (doubt == NULL)
@@ -59,10 +60,18 @@ static bool report_doubts(const struct service *service, const struct people *pe
     return count > 0;
 }
 
+static void name_stranded(const struct service *service, char *names, bool root)
+{
+    cli_warn("these accounts would lose %s: %s; run 'facein enroll USER' for each%s", service->name,
+             names,
+             root && service->kind == SERVICE_SSHD ? " (root also needs PermitRootLogin yes)" : "");
+    names[0] = '\0';
+}
+
 static bool report_stranded(const struct service *service, const struct people *people,
                             const struct sshd_settings *sshd)
 {
-    char names[NAMES_SHOWN_MAX * sizeof(struct fi_shown)] = "";
+    char names[NAMES_IN_A_ROW * (sizeof(struct fi_shown) + 2)] = "";
     size_t count = 0;
     bool root = false;
 
@@ -72,17 +81,15 @@ static bool report_stranded(const struct service *service, const struct people *
         if (!is_stranded(&people->items[i], service, sshd))
             continue;
         root = root || account->uid == 0;
-        if (count++ < NAMES_SHOWN_MAX)
-            fi_append(names, sizeof names, "%s%s", count > 1 ? ", " : "",
-                      fi_shown(account->name).text);
+        fi_append(names, sizeof names, "%s%s", names[0] != '\0' ? ", " : "",
+                  fi_shown(account->name).text);
+        if (++count % NAMES_IN_A_ROW == 0) {
+            name_stranded(service, names, root);
+            root = false;
+        }
     }
-    if (count > NAMES_SHOWN_MAX)
-        fi_append(names, sizeof names, " and %zu more", count - NAMES_SHOWN_MAX);
-    if (count > 0)
-        cli_warn("these accounts would lose %s: %s; run 'facein enroll USER' for each%s",
-                 service->name, names,
-                 root && service->kind == SERVICE_SSHD ? " (root also needs PermitRootLogin yes)"
-                                                       : "");
+    if (names[0] != '\0')
+        name_stranded(service, names, root);
     return count > 0;
 }
 
@@ -110,17 +117,6 @@ static bool report_no_way_back(const char *way_back)
     return true;
 }
 
-static bool report_exceptions(const struct service *service, const struct sshd_settings *sshd)
-{
-    const bool found =
-        service->kind == SERVICE_SSHD && (sshd->methods_vary || sshd->keyboard_interactive_varies);
-
-    if (found)
-        cli_warn("a Match block in sshd's configuration sets AuthenticationMethods or "
-                 "KbdInteractiveAuthentication, and would override --only; remove that line");
-    return found;
-}
-
 static bool report_untested(const struct stack_plan *plan)
 {
     const bool found = plan->untested_module[0] != '\0';
@@ -142,6 +138,8 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
                  "alone, %s",
                  plan->service->name, plan->mode.touch ? "with a mere touch" : "with its PIN");
     const bool sudo_in_danger = plan->service->kind == SERVICE_SUDO && sudo_report_dangers(people);
+    if (plan->service->kind == SERVICE_SSHD)
+        dangers += sshd_report_dangers(sshd, people, plan->mode.only);
     if (!plan->mode.only) {
         /* Without nouserok, pam_u2f was already refusing those who have no key. */
         const bool strands = plan->u2f_was_needed && report_stranded(plan->service, people, sshd);
@@ -151,7 +149,6 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
     dangers += report_stranded(plan->service, people, sshd);
     dangers += report_doubts(plan->service, people);
     dangers += sudo_in_danger;
-    dangers += report_exceptions(plan->service, sshd);
     dangers += report_untested(plan);
     dangers += report_no_way_back(way_back);
     return dangers;

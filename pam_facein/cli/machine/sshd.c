@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/system/process.h"
 #include "pam_facein/cli/machine/program.h"
@@ -14,6 +15,20 @@
 #define PRIVILEGE_DIRECTORY "/run/sshd"
 #define VENDOR_CONFIGURATION "/usr" SSHD_CONFIGURATION /* where /etc starts out empty */
 #define INCLUDES_MAX 256
+#define OPTIONS_MAX 32
+#define KEYTAB "/etc/krb5.keytab"
+
+const struct sshd_way sshd_ways[] = {
+    {"AuthorizedKeysCommand", "by key files that a program supplies", true, NULL},
+    {"TrustedUserCAKeys", "by certificates", true, NULL},
+    {"HostbasedAuthentication", "on another host's word", false, NULL},
+    {"GSSAPIAuthentication", "by Kerberos tickets", false, KEYTAB},
+    {"GSSAPIKeyExchange", "by Kerberos tickets, with no host key to bind a proof to", false,
+     KEYTAB},
+    {"KerberosAuthentication", "by Kerberos passwords", false, NULL},
+    {"PermitEmptyPasswords", "accounts that have an empty password", false, NULL},
+    {0},
+};
 
 bool sshd_installed(void)
 {
@@ -35,6 +50,45 @@ static bool split_setting(struct fi_span line, struct fi_span *keyword, struct f
     fi_span_split(value, '#', &word);
     *value = fi_span_trim(word);
     return true;
+}
+
+bool sshd_next_value(struct fi_lines *report, const char *keyword, struct fi_span *value)
+{
+    struct fi_span line, found;
+
+    while (fi_lines_next(report, &line) && split_setting(line, &found, value)) {
+        if (fi_span_is_caseless(found, keyword))
+            return true;
+    }
+    return false;
+}
+
+struct fi_span sshd_value(struct fi_span report, const char *keyword)
+{
+    struct fi_lines lines = fi_lines_over(report);
+    struct fi_span value;
+
+    return sshd_next_value(&lines, keyword, &value) ? value : fi_span_of("");
+}
+
+static bool is_off(struct fi_span value)
+{
+    return fi_span_is_caseless(value, "no") || fi_span_is_caseless(value, "\"no\"") ||
+           fi_span_is_caseless(value, "none");
+}
+
+static void note_way(struct sshd_settings *settings, struct fi_span keyword, struct fi_span value)
+{
+    for (size_t i = 0; sshd_ways[i].keyword != NULL; i++) {
+        if (fi_span_is_caseless(keyword, sshd_ways[i].keyword) && !is_off(value))
+            settings->ways |= 1U << i;
+    }
+}
+
+bool sshd_has_way(const struct sshd_settings *settings, const struct sshd_way *way)
+{
+    return (settings->ways & 1U << (way - sshd_ways)) != 0 &&
+           (way->needs == NULL || access(way->needs, F_OK) == 0);
 }
 
 /* Every sshd that FaceIn supports reports this many settings, which lead the table below. */
@@ -64,12 +118,12 @@ static uint32_t take_setting(struct sshd_settings *settings, struct fi_span keyw
         {"AgentSocketPath", NULL, settings->agent_socket, sizeof settings->agent_socket},
     };
 
+    note_way(settings, keyword, value);
     for (size_t i = 0; i < FI_COUNT(known); i++) {
         if (!fi_span_is_caseless(keyword, known[i].keyword))
             continue;
         if (known[i].flag != NULL) {
-            *known[i].flag =
-                !fi_span_is_caseless(value, "no") && !fi_span_is_caseless(value, "\"no\"");
+            *known[i].flag = !is_off(value);
             return 1U << i;
         }
         known[i].text[0] = '\0';
@@ -100,8 +154,13 @@ static void note_exception(struct sshd_settings *settings, struct fi_span keywor
                            struct fi_span value)
 {
     struct sshd_settings matched = *settings;
+    struct sshd_settings ours = {.keyboard_interactive = true, .methods = SSHD_INTERACTIVE};
 
+    take_setting(&ours, keyword, value);
+    settings->match_stops_interactive |= !ours.keyboard_interactive;
+    settings->match_sets_methods |= !sshd_methods_of(&ours).facein_alone;
     take_setting(&matched, keyword, value);
+    settings->ways = matched.ways;
     if (matched.password != settings->password)
         settings->password_varies = true;
     if (matched.keyboard_interactive != settings->keyboard_interactive)
@@ -174,12 +233,50 @@ static void scan_file(struct sshd_settings *settings, struct pending_files *pend
     }
 }
 
+/* Those of the running server's options that change its settings, each as one argument. */
+struct options {
+    char text[OPTIONS_MAX][sizeof((struct sshd_settings *)NULL)->command_line];
+    size_t count;
+};
+
+/* sshd's title joins its arguments with blanks, so a value runs to the next dash. */
+static void read_options(struct options *options, const struct sshd_settings *settings)
+{
+    const char *at = strstr(settings->command_line, " -");
+
+    for (options->count = 0; at != NULL && options->count < OPTIONS_MAX;) {
+        const char *const letter = at + 2 + strspn(at + 2, "46DdeiqRr");
+
+        at = strstr(letter, " -");
+        if (*letter == '\0' || strchr("fgho", *letter) == NULL)
+            continue;
+        const char *const end = at != NULL ? at : letter + strlen(letter);
+        const struct fi_span value =
+            fi_span_trim((struct fi_span){letter + 1, (size_t)(end - letter) - 1});
+        char *const text = options->text[options->count++];
+
+        text[0] = '\0';
+        fi_append(text, sizeof options->text[0], "-%c%.*s", *letter, (int)value.length, value.text);
+    }
+}
+
+static const char *configuration_of(const struct options *options)
+{
+    for (size_t i = options->count; i > 0; i--) {
+        if (options->text[i - 1][1] == 'f')
+            return options->text[i - 1] + 2;
+    }
+    return SSHD_CONFIGURATION;
+}
+
 static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fault)
 {
     struct pending_files pending = {0};
+    struct options options;
     bool ok = true;
 
-    queue_files(&pending, fi_span_of(SSHD_CONFIGURATION), false);
+    read_options(&options, settings);
+    queue_files(&pending, fi_span_of(configuration_of(&options)), false);
     if (pending.count == 0)
         queue_files(&pending, fi_span_of(VENDOR_CONFIGURATION), false);
     if (pending.count == 0)
@@ -205,28 +302,84 @@ static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fau
             fi_failf(fault, FI_BAD_INPUT, "sshd reads %d files or more; merge some", INCLUDES_MAX));
 }
 
-/* Debian's service makes the directory when it starts; until then even a test fails. */
-static bool run_test(struct fi_file *output, struct fi_fault *fault)
+bool sshd_report(struct fi_file *report, const struct sshd_settings *settings,
+                 const char *connection, struct fi_fault *fault)
 {
-    static const char *const command[] = {"sshd", "-T", NULL};
+    const char *command[OPTIONS_MAX + 5] = {"sshd", "-T", "-C", connection};
+    size_t count = connection != NULL ? 4 : 2;
+    struct options options;
 
-    if (program_run(command, output, fault))
+    read_options(&options, settings);
+    for (size_t i = 0; i < options.count; i++)
+        command[count++] = options.text[i];
+    command[count] = NULL;
+    if (program_run(command, report, fault))
         return true;
-    if (strstr(fi_file_span(output).text, "directory: " PRIVILEGE_DIRECTORY) == NULL ||
+    /* Debian's service makes the directory when it starts; until then even a test fails. */
+    if (strstr(fi_file_span(report).text, "directory: " PRIVILEGE_DIRECTORY) == NULL ||
         mkdir(PRIVILEGE_DIRECTORY, 0755) != 0)
         return false;
-    fi_file_free(output);
-    return program_run(command, output, fault);
+    fi_file_free(report);
+    return program_run(command, report, fault);
+}
+
+/* The server that PidFile names, with its command line; 0 if none is running. */
+static pid_t find_server(const struct sshd_settings *settings, char *command_line, size_t size)
+{
+    struct fi_file file = {0};
+    struct fi_process process;
+    struct fi_fault ignored;
+    char text[1024] = "";
+    uint64_t pid = 0;
+
+    const bool named = stack_read_file(&file, settings->pid_file, &ignored) &&
+                       fi_span_number(fi_span_trim(fi_file_span(&file)), INT_MAX, &pid) && pid > 0;
+    fi_file_free(&file);
+    if (!named || !fi_process_read(&process, (pid_t)pid) || strcmp(process.name, "sshd") != 0)
+        return 0;
+    /* A stale number may by now be anybody's process, or a session that HUP would end. */
+    fi_process_file((pid_t)pid, "status", text, sizeof text - 1);
+    if (strstr(text, "\nUid:\t0\t0\t") == NULL)
+        return 0;
+    struct fi_span rest = fi_process_file((pid_t)pid, "cmdline", text, sizeof text);
+    struct fi_span argument;
+    fi_span_skip_caseless(&rest, "sshd: ");
+    while (rest.length > 0) {
+        fi_span_split(&rest, '\0', &argument);
+        fi_append(command_line, size, "%.*s ", (int)argument.length, argument.text);
+    }
+    char *const state = strstr(command_line, " [listener]");
+    if (state != NULL)
+        *state = '\0';
+    return command_line[0] == '/' ? (pid_t)pid : 0;
+}
+
+static bool ask(struct sshd_settings *settings, struct fi_fault *fault)
+{
+    struct fi_file report = {0};
+    const bool ok = sshd_report(&report, settings, NULL, fault) &&
+                    read_report(settings, fi_file_span(&report), fault);
+
+    fi_file_free(&report);
+    return ok;
 }
 
 bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault)
 {
-    struct fi_file output = {0};
+    struct sshd_settings running = {.pam_service = "sshd"};
+    struct options options;
 
-    *settings = (struct sshd_settings){.pam_service = "sshd"};
-    const bool ok = run_test(&output, fault) && read_report(settings, fi_file_span(&output), fault);
-    fi_file_free(&output);
-    return ok && find_exceptions(settings, fault);
+    *settings = running;
+    if (!ask(settings, fault))
+        return false;
+    const pid_t server = find_server(settings, running.command_line, sizeof running.command_line);
+    read_options(&options, &running);
+    if (server != 0 && options.count > 0) {
+        *settings = running;
+        if (!ask(settings, fault))
+            return false;
+    }
+    return find_exceptions(settings, fault);
 }
 
 struct sshd_methods sshd_methods_of(const struct sshd_settings *settings)
@@ -243,6 +396,7 @@ struct sshd_methods sshd_methods_of(const struct sshd_settings *settings)
 
         for (bool more = true; more;) {
             more = fi_span_split(&list, ',', &method);
+            methods.has_chain |= more;
             const bool is_facein = fi_span_is_caseless(method, SSHD_INTERACTIVE) ||
                                    fi_span_is_caseless(method, SSHD_INTERACTIVE ":pam");
             has_facein |= is_facein;
@@ -269,20 +423,8 @@ bool sshd_forwards_agents(const struct sshd_settings *settings)
 
 bool sshd_reload(const struct sshd_settings *settings)
 {
-    struct fi_file file = {0};
-    struct fi_process process;
-    struct fi_fault ignored;
-    char title[64];
-    uint64_t pid = 0;
+    char command_line[sizeof settings->command_line] = "";
+    const pid_t server = find_server(settings, command_line, sizeof command_line);
 
-    const bool named = stack_read_file(&file, settings->pid_file, &ignored) &&
-                       fi_span_number(fi_span_trim(fi_file_span(&file)), INT_MAX, &pid) && pid > 0;
-    fi_file_free(&file);
-    if (!named || !fi_process_read(&process, (pid_t)pid) || strcmp(process.name, "sshd") != 0)
-        return false;
-    /* A stale number may by now be that of somebody's session, "sshd: USER", which HUP would end.
-     */
-    struct fi_span rest = fi_process_file((pid_t)pid, "cmdline", title, sizeof title);
-    fi_span_skip_caseless(&rest, "sshd: ");
-    return fi_span_skip_caseless(&rest, "/") && kill((pid_t)pid, SIGHUP) == 0;
+    return server != 0 && kill(server, SIGHUP) == 0;
 }

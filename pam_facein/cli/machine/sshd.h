@@ -14,6 +14,14 @@
     "make \"Include " SSHD_DROP_IN_DIRECTORY "/*.conf\" the first line of " SSHD_CONFIGURATION
 #define SSHD_INTERACTIVE "keyboard-interactive"
 
+/* Ways in whose users cannot be listed. The table ends with a NULL keyword. */
+extern const struct sshd_way {
+    const char *keyword;
+    const char *admits; /* completes "sshd admits ..." */
+    bool by_key_file;   /* it is part of the method publickey */
+    const char *needs;  /* a file without which it admits nobody, or NULL */
+} sshd_ways[];
+
 /* Those outside any Match block. */
 struct sshd_settings {
     bool use_pam;
@@ -35,6 +43,12 @@ struct sshd_settings {
     bool methods_vary;
     bool pam_service_varies;
     bool forwarding_varies;
+    /* Whether some Match block would override FaceIn's drop-in, whatever the general value is. */
+    bool match_stops_interactive;
+    bool match_sets_methods;
+
+    uint32_t ways;          /* a bit for each of sshd_ways that is on, in a Match block or not */
+    char command_line[512]; /* the running server's, whose -f, -g, -h and -o count too */
 };
 
 /* What AuthenticationMethods comes to. Each of its lists is an alternative. */
@@ -44,11 +58,20 @@ struct sshd_methods {
     bool facein_alone;    /* and none has any other */
     bool offers_password; /* some list has the method "password" */
     bool key_file_admits; /* some list takes a key file without FaceIn's method */
+    bool has_chain;       /* some list has several methods, which must all pass */
 };
 
 bool sshd_installed(void);
 /* Runs 'sshd -T', which needs root. Fails with sshd's own complaint, or for want of an answer. */
 FI_CHECKED bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault);
+/* All that 'sshd -T' says of a connection, given as for its -C, or with NULL in general. */
+FI_CHECKED bool sshd_report(struct fi_file *report, const struct sshd_settings *settings,
+                            const char *connection, struct fi_fault *fault);
+/* Gives the value on the report's next line that has the keyword. */
+bool sshd_next_value(struct fi_lines *report, const char *keyword, struct fi_span *value);
+/* The first such value, or an empty one. */
+struct fi_span sshd_value(struct fi_span report, const char *keyword);
+bool sshd_has_way(const struct sshd_settings *settings, const struct sshd_way *way);
 struct sshd_methods sshd_methods_of(const struct sshd_settings *settings);
 bool sshd_demands_facein(const struct sshd_settings *settings);
 bool sshd_forwards_agents(const struct sshd_settings *settings);

@@ -10,17 +10,30 @@
 
 #define LOCK_WAIT_MS 60000
 
+static bool (*open_directory)(struct fi_directory *directory, const char *path,
+                              enum fi_if_absent if_absent,
+                              struct fi_fault *fault) = fi_directory_open;
+
+void edits_begin_recovery(void)
+{
+    open_directory = fi_directory_open_anyones;
+}
+
 bool edit_begin(struct edit *edit, const char *directory, const char *name, mode_t mode_if_new,
                 struct fi_fault *fault)
 {
     const struct fi_path path = fi_path_in(directory, name);
+    struct fi_directory parent;
     struct stat status;
 
     *edit = (struct edit){.directory = directory, .mode = mode_if_new};
     fi_append(edit->name, sizeof edit->name, "%s", name);
     if (lstat(path.text, &status) == 0)
         edit->mode = status.st_mode & 0777;
-    return fi_trusted_read(&edit->before, path.text, STACK_FILE_MAX, fault);
+    const bool ok = open_directory(&parent, directory, FI_ABSENT_IS_EMPTY, fault) &&
+                    fi_trusted_read_in(&edit->before, &parent, name, STACK_FILE_MAX, fault);
+    fi_directory_close(&parent);
+    return ok;
 }
 
 void edit_free(struct edit *edit)
@@ -151,7 +164,7 @@ static bool put(const struct edit *edit, const struct fi_file *content, struct f
     const struct fi_span text = fi_file_span(content);
     struct fi_directory directory;
 
-    const bool ok = fi_directory_open(&directory, edit->directory, FI_ABSENT_IS_CREATED, fault) &&
+    const bool ok = open_directory(&directory, edit->directory, FI_ABSENT_IS_CREATED, fault) &&
                     (content->text != NULL
                          ? fi_atomic_write(&directory, edit->name, edit->mode, &text, 1, fault)
                          : fi_atomic_remove(&directory, edit->name, fault));

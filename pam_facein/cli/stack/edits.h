@@ -20,6 +20,12 @@ struct edits {
     size_t count;
 };
 
+/*
+ * From now on, this process edits files even below a directory that others can write. That is for
+ * taking FaceIn out: such a directory makes the module deny everyone.
+ */
+void edits_begin_recovery(void);
+
 /* Reads a file that may be changed, so it must be a regular one and root's alone. */
 FI_CHECKED bool edit_begin(struct edit *edit, const char *directory, const char *name,
                            mode_t mode_if_new, struct fi_fault *fault);

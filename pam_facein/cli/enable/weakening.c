@@ -1,0 +1,59 @@
+#include "pam_facein/cli/enable/weakening.h"
+
+#include <unistd.h>
+
+#include "pam_facein/cli/enable/state.h"
+#include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/ui/command.h"
+
+static bool drops_only(const struct stack_plan *plan)
+{
+    struct marks recorded;
+    struct fi_fault ignored;
+
+    return plan_recorded(&recorded, plan->service, &ignored) && recorded.mode.only &&
+           !plan->mode.only;
+}
+
+bool weakening_restores_password(const struct stack_plan *plan)
+{
+    return drops_only(plan) && !plan->no_password && !plan->u2f_was_needed;
+}
+
+static void report_routes(const struct service *service, const struct fi_settings *before,
+                          const struct fi_settings *after)
+{
+    static const enum fi_route unbound[] = {FI_ROUTE_PASTE, FI_ROUTE_SSH_AGENT};
+
+    for (size_t i = 0; i < FI_COUNT(unbound); i++) {
+        if (fi_service_tries(service, after, unbound[i]) &&
+            !fi_service_tries(service, before, unbound[i]))
+            cli_warn("warning: %s gains the route %s, which is open to relay", service->name,
+                     fi_route_name(unbound[i]));
+    }
+}
+
+void weakening_report(const struct stack_plan *plan, const struct fi_settings *settings,
+                      bool keep_sudo_cache)
+{
+    const struct service *const service = plan->service;
+    struct service_state now;
+    struct fi_fault ignored;
+
+    if (weakening_restores_password(plan))
+        cli_warn("warning: %s now takes only the key, and the password comes back; add --only to "
+                 "keep it out",
+                 service->name);
+    if (drops_only(plan) && service->kind == SERVICE_SSHD)
+        cli_warn("warning: sshd now takes only the key, and SSH key files come back; add --only "
+                 "to keep them out");
+    if (plan->refresh || !service_state_read(&now, service, &ignored) || !now.enabled)
+        return;
+    if (!now.touch && !settings->verification_required)
+        cli_warn("warning: %s now needs the PIN or a fingerprint, and would take a mere touch",
+                 service->name);
+    if (service->kind == SERVICE_SUDO && keep_sudo_cache &&
+        access(SUDOERS_DROP_IN_DIRECTORY "/" SUDOERS_DROP_IN_NAME, F_OK) == 0)
+        cli_warn("warning: sudo now asks every time, and its cache comes back");
+    report_routes(service, &now.settings, settings);
+}

@@ -14,11 +14,11 @@ static char lower(char c)
     return (char)(c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c);
 }
 
-static struct fi_span take(struct fi_span *span, size_t length)
+struct fi_span fi_span_take(struct fi_span *span, size_t length)
 {
-    const struct fi_span head = {span->text, length};
-    span->text += length;
-    span->length -= length;
+    const struct fi_span head = {span->text, MIN(length, span->length)};
+    span->text += head.length;
+    span->length -= head.length;
     return head;
 }
 
@@ -39,7 +39,7 @@ struct fi_span fi_span_of(const char *text)
 struct fi_span fi_span_trim(struct fi_span span)
 {
     while (span.length > 0 && blank_at(span, 0) > 0)
-        take(&span, blank_at(span, 0));
+        fi_span_take(&span, blank_at(span, 0));
     return fi_span_trim_end(span);
 }
 
@@ -64,8 +64,13 @@ bool fi_span_skip_caseless(struct fi_span *span, const char *prefix)
         if (lower(span->text[i]) != lower(prefix[i]))
             return false;
     }
-    take(span, length);
+    fi_span_take(span, length);
     return true;
+}
+
+bool fi_span_is_exactly(struct fi_span span, const char *word)
+{
+    return span.length == strlen(word) && memcmp(span.text, word, span.length) == 0;
 }
 
 bool fi_span_is_caseless(struct fi_span span, const char *word)
@@ -76,9 +81,9 @@ bool fi_span_is_caseless(struct fi_span span, const char *word)
 bool fi_span_split(struct fi_span *span, char separator, struct fi_span *head)
 {
     const char *const found = memchr(span->text, separator, span->length);
-    *head = take(span, found != NULL ? (size_t)(found - span->text) : span->length);
+    *head = fi_span_take(span, found != NULL ? (size_t)(found - span->text) : span->length);
     if (found != NULL)
-        take(span, 1);
+        fi_span_take(span, 1);
     return found != NULL;
 }
 
@@ -94,7 +99,7 @@ bool fi_span_word(struct fi_span *span, struct fi_span *word)
         else if (quoted && span->text[length] == '\\' && length + 1 < span->length)
             length++;
     }
-    *word = take(span, length);
+    *word = fi_span_take(span, length);
     return length > 0;
 }
 
@@ -140,7 +145,7 @@ static size_t line_length(struct fi_span text)
 bool fi_lines_next(struct fi_lines *lines, struct fi_span *line)
 {
     while (lines->rest.length > 0) {
-        lines->raw = take(&lines->rest, line_length(lines->rest));
+        lines->raw = fi_span_take(&lines->rest, line_length(lines->rest));
         lines->number++;
         *line = lines->raw;
         /* A byte order mark may start any line, since files get concatenated. */

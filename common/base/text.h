@@ -23,6 +23,9 @@ struct fi_lines {
 struct fi_span fi_span_of(const char *text);
 struct fi_span fi_span_trim(struct fi_span span);
 struct fi_span fi_span_trim_end(struct fi_span span);
+/* Takes bytes from the front; fewer if the span ends first. */
+struct fi_span fi_span_take(struct fi_span *span, size_t length);
+bool fi_span_is_exactly(struct fi_span span, const char *word);
 /* Compares without regard to ASCII case, whatever the host program's locale. */
 bool fi_span_is_caseless(struct fi_span span, const char *word);
 /* Removes prefix, in either case, from the front of span if it is there. */

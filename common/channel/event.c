@@ -1,7 +1,6 @@
 #include "common/channel/event.h"
 
 #include <sodium.h>
-#include <string.h>
 
 #define REQUEST_VERSION 1
 #define PACKET_MAX (FI_CREDENTIAL_LINE_SIZE + 16)

@@ -86,3 +86,19 @@ struct fi_sentence fi_sentence_for(const struct fi_event *event,
     }
     return out;
 }
+
+struct fi_span fi_prompt_challenge(struct fi_span text)
+{
+    const size_t marker = strlen(FI_CHALLENGE_MARKER);
+    struct fi_span found = {text.text + text.length, 0};
+    const char *start;
+
+    while ((start = memmem(text.text, text.length, FI_CHALLENGE_MARKER, marker)) != NULL) {
+        found = (struct fi_span){start, text.length - (size_t)(start - text.text)};
+        text = (struct fi_span){start + marker, found.length - marker};
+    }
+    struct fi_span word, challenge;
+    fi_span_word(&found, &word);
+    fi_span_split(&word, ']', &challenge);
+    return challenge;
+}

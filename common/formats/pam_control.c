@@ -1,14 +1,16 @@
 #include "common/formats/pam_control.h"
 
-#include <string.h>
-
 /* libpam fails every result of a rule whose brackets hold any other name. */
-static const char result_names[] =
-    "success open_err symbol_err service_err system_err buf_err perm_denied auth_err "
-    "cred_insufficient authinfo_unavail user_unknown maxtries new_authtok_reqd acct_expired "
-    "session_err cred_unavail cred_expired cred_err no_module_data conv_err authtok_err "
-    "authtok_recover_err authtok_lock_busy authtok_disable_aging try_again ignore abort "
-    "authtok_expired module_unknown bad_item conv_again incomplete default";
+/* clang-format off */
+static const char *const result_names[] = {
+    "success", "open_err", "symbol_err", "service_err", "system_err", "buf_err", "perm_denied",
+    "auth_err", "cred_insufficient", "authinfo_unavail", "user_unknown", "maxtries",
+    "new_authtok_reqd", "acct_expired", "session_err", "cred_unavail", "cred_expired", "cred_err",
+    "no_module_data", "conv_err", "authtok_err", "authtok_recover_err", "authtok_lock_busy",
+    "authtok_disable_aging", "try_again", "ignore", "abort", "authtok_expired", "module_unknown",
+    "bad_item", "conv_again", "incomplete", "default",
+};
+/* clang-format on */
 
 static const char *const action_names[] = {
     [FI_CONTROL_BAD] = "bad", [FI_CONTROL_DIE] = "die",   [FI_CONTROL_IGNORE] = "ignore",
@@ -40,18 +42,10 @@ struct fi_span fi_control_pairs(const char *control)
 }
 
 /* Between brackets libpam heeds case. */
-static bool is_exactly(struct fi_span text, struct fi_span word)
-{
-    return text.length == word.length && memcmp(text.text, word.text, word.length) == 0;
-}
-
 static bool is_result(struct fi_span text)
 {
-    struct fi_span rest = fi_span_of(result_names);
-    struct fi_span name;
-
-    while (fi_span_word(&rest, &name)) {
-        if (is_exactly(text, name))
+    for (size_t i = 0; i < FI_COUNT(result_names); i++) {
+        if (fi_span_is_exactly(text, result_names[i]))
             return true;
     }
     return false;
@@ -63,7 +57,7 @@ static bool parse_action(struct fi_span text, struct fi_action *action)
 
     for (size_t i = 0; i < FI_COUNT(action_names); i++) {
         *action = (struct fi_action){(enum fi_action_kind)i, 0};
-        if (is_exactly(text, fi_span_of(action_names[i])))
+        if (fi_span_is_exactly(text, action_names[i]))
             return true;
     }
     const bool ok = fi_span_number(text, FI_STACK_RULES_MAX, &jump) && jump > 0;

@@ -58,7 +58,7 @@ static bool take_digits(struct fi_span *digits, size_t count, uint64_t most, int
     if (digits->length < count ||
         !fi_span_number((struct fi_span){digits->text, count}, most, &value))
         return false;
-    *digits = (struct fi_span){digits->text + count, digits->length - count};
+    fi_span_take(digits, count);
     *out = (int)value;
     return true;
 }

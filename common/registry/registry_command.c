@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pwd.h>
-#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -71,16 +70,6 @@ static bool choose_identity(struct fi_launch *launch, struct fi_fault *fault)
     return true;
 }
 
-/* sudo blocks these signals while it authenticates, so Ctrl-C shows only as pending. */
-static bool interrupted(void *unused)
-{
-    sigset_t pending;
-
-    (void)unused;
-    return sigpending(&pending) == 0 &&
-           (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGQUIT) == 1);
-}
-
 static void quote_last_complaint(const struct fi_file *errors, struct fi_fault *fault)
 {
     struct fi_lines lines = fi_lines_over(fi_file_span(errors));
@@ -104,7 +93,7 @@ bool fi_registry_command_run(struct fi_file *output, const char *path, const cha
                    .environment = (char *const[]){search_path, NULL},
                    .seconds = seconds},
         .limit = FI_CREDENTIAL_FILE_MAX,
-        .cancelled = interrupted,
+        .cancelled = fi_interrupted,
     };
     struct fi_reply reply;
 

@@ -39,7 +39,20 @@ static bool absent_or_trusted(const struct fi_directory *directory, const char *
     return errno == ENOENT || cannot(fault, "inspect", directory, name);
 }
 
-static bool take_lock(struct fi_locked_directory *locked, int64_t deadline, struct fi_fault *fault)
+bool fi_lock_within(int fd, int wait_milliseconds)
+{
+    const int64_t deadline = fi_deadline_in(wait_milliseconds);
+
+    while (flock(fd, LOCK_EX | LOCK_NB) != 0) {
+        if (errno != EWOULDBLOCK || fi_deadline_passed(deadline))
+            return false;
+        fi_pause(LOCK_RETRY_MS);
+    }
+    return true;
+}
+
+static bool take_lock(struct fi_locked_directory *locked, int wait_milliseconds,
+                      struct fi_fault *fault)
 {
     const struct fi_directory *const directory = &locked->directory;
 
@@ -50,16 +63,13 @@ static bool take_lock(struct fi_locked_directory *locked, int64_t deadline, stru
     /* A recursive chmod must not leave the lock open to everyone. */
     if (locked->lock < 0 || fchmod(locked->lock, 0600) != 0)
         return cannot(fault, "open", directory, LOCK_NAME);
-    while (flock(locked->lock, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK)
-            return cannot(fault, "lock", directory, LOCK_NAME);
-        if (fi_deadline_passed(deadline))
-            return fi_failf(fault, FI_FILE_UNWRITABLE,
-                            "another process holds %s; try again when it has ended",
-                            fi_shown(fi_path_in(directory->path, LOCK_NAME).text).text);
-        fi_pause(LOCK_RETRY_MS);
-    }
-    return true;
+    if (fi_lock_within(locked->lock, wait_milliseconds))
+        return true;
+    if (errno != EWOULDBLOCK)
+        return cannot(fault, "lock", directory, LOCK_NAME);
+    return fi_failf(fault, FI_FILE_UNWRITABLE,
+                    "another process holds %s; try again when it has ended",
+                    fi_shown(fi_path_in(directory->path, LOCK_NAME).text).text);
 }
 
 bool fi_directory_lock(struct fi_locked_directory *locked, const char *path, int wait_milliseconds,
@@ -67,7 +77,7 @@ bool fi_directory_lock(struct fi_locked_directory *locked, const char *path, int
 {
     locked->lock = -1;
     if (fi_directory_open(&locked->directory, path, FI_ABSENT_IS_CREATED, fault) &&
-        take_lock(locked, fi_deadline_in(wait_milliseconds), fault))
+        take_lock(locked, wait_milliseconds, fault))
         return true;
     fi_directory_unlock(locked);
     return false;

@@ -9,6 +9,9 @@
 
 #include "common/system/trusted_file.h"
 
+/* Takes an exclusive flock. If the time runs out, errno is EWOULDBLOCK. */
+bool fi_lock_within(int fd, int wait_milliseconds);
+
 struct fi_locked_directory {
     struct fi_directory directory;
     int lock;

@@ -133,6 +133,15 @@ void fi_child_end(struct fi_child *child, int grace_milliseconds)
     }
 }
 
+bool fi_interrupted(void *unused)
+{
+    sigset_t pending;
+
+    (void)unused;
+    return sigpending(&pending) == 0 &&
+           (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGQUIT) == 1);
+}
+
 bool fi_packet_send(int channel, struct fi_bytes packet)
 {
     const int64_t deadline = fi_deadline_in(SEND_WAIT_MS);

@@ -27,6 +27,9 @@ void fi_child_dismiss(const struct fi_child *child);
 /* Dismisses the child, kills it if it outstays the grace, and reaps it. */
 void fi_child_end(struct fi_child *child, int grace_milliseconds);
 
+/* Whether Ctrl-C is pending, which is all that shows of it while sudo authenticates. */
+bool fi_interrupted(void *unused);
+
 FI_CHECKED bool fi_packet_send(int channel, struct fi_bytes packet);
 /* Fills an empty writer with one packet. A packet that does not fit is FI_RECEIVED_END. */
 enum fi_receipt fi_packet_receive(int channel, struct fi_writer *packet, int wait_milliseconds);

@@ -13,10 +13,8 @@
 #include <sodium.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/formats/credential_line.h"
 #include "common/registry/registry_command.h"
@@ -29,7 +27,6 @@
 #define LOCK_NAME ".lock"
 #define TEMPORARY_NAME ".new"
 #define LOCK_WAIT_MS 1000
-#define LOCK_RETRY_MS 2
 #define OPEN_FLAGS (O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
 
 struct cache {
@@ -134,18 +131,6 @@ static bool read_record(struct record *record, const struct cache *cache, const 
     return ok;
 }
 
-static bool take_lock(int lock)
-{
-    const int64_t deadline = fi_deadline_in(LOCK_WAIT_MS);
-
-    while (flock(lock, LOCK_EX | LOCK_NB) != 0) {
-        if (errno != EWOULDBLOCK || fi_deadline_passed(deadline))
-            return false;
-        fi_pause(LOCK_RETRY_MS);
-    }
-    return true;
-}
-
 /* A record dated in the future comes from a wrong clock, so it may be overwritten. */
 static bool superseded(const struct cache *cache, const struct lookup *lookup)
 {
@@ -182,7 +167,7 @@ static bool replace(const struct cache *cache, const struct lookup *lookup, stru
                     struct fi_fault *fault)
 {
     const int lock = openat(cache->fd, LOCK_NAME, O_RDWR | O_CREAT | OPEN_FLAGS, 0600);
-    const bool ok = (lock >= 0 && take_lock(lock) &&
+    const bool ok = (lock >= 0 && fi_lock_within(lock, LOCK_WAIT_MS) &&
                      (superseded(cache, lookup) || write_record(cache, lookup, lines))) ||
                     fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write in " CACHE);
 

@@ -174,20 +174,9 @@ static void show(void *context, const struct fi_event *event, const char *text)
         conversation_show(attempt, event, text);
 }
 
-/* sudo blocks these signals while it authenticates, so Ctrl-C shows only as pending. */
-static bool interrupted(void *context)
-{
-    const struct attempt *const attempt = context;
-    sigset_t pending;
-
-    return attempt->answer.yields ||
-           (sigpending(&pending) == 0 &&
-            (sigismember(&pending, SIGINT) == 1 || sigismember(&pending, SIGQUIT) == 1));
-}
-
 struct fi_dialogue pin_dialogue(struct attempt *attempt, const char *approval)
 {
-    return (struct fi_dialogue){attempt, approval, show, ask_pin, interrupted};
+    return (struct fi_dialogue){attempt, approval, show, ask_pin, fi_interrupted};
 }
 
 /* The key is there and wants its PIN, which the caller may be about to give to the next module. */

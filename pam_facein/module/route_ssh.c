@@ -1,5 +1,5 @@
 /* Route ssh: sshd's keyboard-interactive prompt, which 'facein ssh' answers. */
-#include "common/channel/login_prompt.h"
+#include "common/channel/prompts.h"
 #include "common/verifier/host_keys.h"
 #include "pam_facein/module/routes.h"
 

@@ -60,7 +60,7 @@ class Manual(bench.Test):
                 if name in numbers and int(numbers[name]) < int(numbers["FI_KEY_LOCKED"])]
         self.assertCountEqual(re.findall(r"\b(\d+)=([a-z-]+)", page), sent)
         self.assertIn(re.search(r'FI_LOGIN_PROMPT "(.*) \["',
-                                source("common/channel/login_prompt.h"))[1], page)
+                                source("common/channel/prompts.h"))[1], page)
 
     def test_every_command_and_flag_that_is_shown_exists(self):
         helps = {name: bench.run([FACEIN, name, "--help"]).stdout for name in commands()}

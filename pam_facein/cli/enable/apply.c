@@ -4,7 +4,6 @@
 
 #include "pam_facein/cli/enable/agent_socket.h"
 #include "pam_facein/cli/enable/drop_in.h"
-#include "pam_facein/cli/enable/enable.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/ui/command.h"
 

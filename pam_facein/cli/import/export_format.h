@@ -1,4 +1,4 @@
-/* The forms that credentials can be written in. A new one is one export_*.c and one row. */
+/* The forms that credentials can be written in. A new one is one function and one row. */
 #ifndef FACEIN_CLI_IMPORT_EXPORT_FORMAT_H
 #define FACEIN_CLI_IMPORT_EXPORT_FORMAT_H
 

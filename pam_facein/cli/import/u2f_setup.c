@@ -20,12 +20,7 @@ struct options {
     bool too_long;
 };
 
-/* Exactly, as pam_u2f passes over a word in any other case. */
-static bool named(struct fi_span name, const char *word)
-{
-    return name.length == strlen(word) && memcmp(name.text, word, name.length) == 0;
-}
-
+/* Case matters, as pam_u2f passes over a word in any other. */
 static void apply(struct options *options, struct fi_span value)
 {
     struct u2f_setup *const setup = options->setup;
@@ -35,22 +30,22 @@ static void apply(struct options *options, struct fi_span value)
     fi_span_split(&value, '=', &name);
     name = fi_span_trim(name);
     value = fi_span_trim(value);
-    if (named(name, "authfile"))
+    if (fi_span_is_exactly(name, "authfile"))
         options->too_long |= !fi_span_copy(value, setup->authfile, sizeof setup->authfile);
-    else if (named(name, "origin"))
+    else if (fi_span_is_exactly(name, "origin"))
         options->too_long |= !fi_span_copy(value, setup->origin, sizeof setup->origin);
-    else if (named(name, "appid"))
+    else if (fi_span_is_exactly(name, "appid"))
         options->too_long |= !fi_span_copy(value, setup->appid, sizeof setup->appid);
-    else if (named(name, "conf"))
+    else if (fi_span_is_exactly(name, "conf"))
         options->too_long |= !fi_span_copy(value, options->conf, sizeof options->conf);
-    else if (named(name, "max_devices") && fi_span_number(value, UINT32_MAX, &number))
+    else if (fi_span_is_exactly(name, "max_devices") && fi_span_number(value, UINT32_MAX, &number))
         setup->max_devices = (size_t)number;
-    else if (named(name, "pinverification"))
-        options->pin = named(value, "1");
-    else if (named(name, "userverification"))
-        options->fingerprint = named(value, "1");
-    setup->expand |= named(name, "expand");
-    setup->ssh_format |= named(name, "sshformat");
+    else if (fi_span_is_exactly(name, "pinverification"))
+        options->pin = fi_span_is_exactly(value, "1");
+    else if (fi_span_is_exactly(name, "userverification"))
+        options->fingerprint = fi_span_is_exactly(value, "1");
+    setup->expand |= fi_span_is_exactly(name, "expand");
+    setup->ssh_format |= fi_span_is_exactly(name, "sshformat");
 }
 
 /* libpam lets an argument in square brackets hold blanks. */

@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/escape.h"
 #include "pam_facein/cli/machine/program.h"
 #include "pam_facein/cli/stack/stack.h"
 

@@ -11,21 +11,13 @@ static bool is_among(char letter, const char *set)
     return letter != '\0' && strchr(set, letter) != NULL;
 }
 
-static struct fi_span take_bytes(struct fi_span *text, size_t count)
-{
-    const struct fi_span head = {text->text, count < text->length ? count : text->length};
-
-    *text = (struct fi_span){head.text + head.length, text->length - head.length};
-    return head;
-}
-
 static struct fi_span take_run(struct fi_span *text, const char *set)
 {
     size_t count = 0;
 
     while (count < text->length && is_among(text->text[count], set))
         count++;
-    return take_bytes(text, count);
+    return fi_span_take(text, count);
 }
 
 bool sudoers_skip(struct fi_span *text, const char *prefix)
@@ -36,7 +28,7 @@ bool sudoers_skip(struct fi_span *text, const char *prefix)
     take_run(&rest, BLANKS);
     if (rest.length < length || memcmp(rest.text, prefix, length) != 0)
         return false;
-    take_bytes(&rest, length);
+    fi_span_take(&rest, length);
     *text = rest;
     return true;
 }
@@ -51,7 +43,7 @@ struct fi_span sudoers_take(struct fi_span *text, const char *stops)
         quoted = quoted != (text->text[count] == '"');
         count += text->text[count] == '\\' ? 2 : 1;
     }
-    return take_bytes(text, count);
+    return fi_span_take(text, count);
 }
 
 bool sudoers_take_negation(struct fi_span *text)
@@ -91,7 +83,7 @@ bool sudoers_take_alias(struct fi_span *text, struct fi_span *name, struct fi_sp
     const char *const colon = rest.length > 0 ? memrchr(list->text, ':', list->length) : NULL;
     if (colon != NULL)
         list->length = (size_t)(colon - list->text);
-    take_bytes(text, (size_t)(list->text - text->text) + list->length + 1);
+    fi_span_take(text, (size_t)(list->text - text->text) + list->length + 1);
     return true;
 }
 
@@ -171,7 +163,7 @@ struct fi_span sudoers_take_command(struct fi_span *text, bool *unasked)
     }
     while (take_modifier(text, unasked) || take_digest(text))
         continue;
-    return fi_span_trim(take_bytes(text, command_length(*text)));
+    return fi_span_trim(fi_span_take(text, command_length(*text)));
 }
 
 static char take_escaped(struct fi_span *word)
@@ -180,8 +172,8 @@ static char take_escaped(struct fi_span *word)
 
     if (word->length < 3 || at[0] != 'x' || !isxdigit((unsigned char)at[1]) ||
         !isxdigit((unsigned char)at[2]))
-        return *take_bytes(word, 1).text;
-    take_bytes(word, 3);
+        return *fi_span_take(word, 1).text;
+    fi_span_take(word, 3);
     return (char)strtol((const char[]){at[1], at[2], '\0'}, NULL, 16);
 }
 
@@ -190,7 +182,7 @@ bool sudoers_unquote(struct fi_span word, char *out, size_t size)
     size_t used = 0;
 
     while (word.length > 0 && used + 1 < size) {
-        const char letter = *take_bytes(&word, 1).text;
+        const char letter = *fi_span_take(&word, 1).text;
 
         if (letter == '\\' && word.length > 0)
             out[used++] = take_escaped(&word);

@@ -10,11 +10,10 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
-#include "common/channel/login_prompt.h"
+#include "common/channel/prompts.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/ssh/connection_watch.h"
 #include "pam_facein/cli/ssh/consent.h"
-#include "pam_facein/cli/ssh/find_challenge.h"
 #include "pam_facein/cli/ssh/give_up.h"
 #include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -140,6 +139,6 @@ int run_askpass(const struct cli_call *call)
     prctl(PR_SET_PDEATHSIG, SIGTERM);
     session_join();
     const char *const prompt = call->argv[1];
-    const struct fi_span challenge = remote_find_challenge(fi_span_of(prompt));
+    const struct fi_span challenge = fi_prompt_challenge(fi_span_of(prompt));
     return is_servers(prompt) && challenge.length > 0 ? answer(prompt, challenge) : relay(prompt);
 }

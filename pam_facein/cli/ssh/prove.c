@@ -1,10 +1,10 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/channel/prompts.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ssh/client_keys.h"
-#include "pam_facein/cli/ssh/find_challenge.h"
 
 #define PASTE_MAX 2048
 
@@ -15,9 +15,9 @@ static bool read_challenge(struct fi_challenge *challenge, const char *given,
 
     if (given == NULL && isatty(STDIN_FILENO))
         fputs("Paste the line that starts with " FI_CHALLENGE_MARKER "\n", stderr);
-    struct fi_span found = remote_find_challenge(fi_span_of(given != NULL ? given : ""));
+    struct fi_span found = fi_prompt_challenge(fi_span_of(given != NULL ? given : ""));
     while (given == NULL && found.length == 0 && fgets(pasted, sizeof pasted, stdin) != NULL)
-        found = remote_find_challenge(fi_span_of(pasted));
+        found = fi_prompt_challenge(fi_span_of(pasted));
     if (!fi_challenge_parse(challenge, found, fault))
         return false;
     if (challenge->route != FI_ROUTE_PASTE || challenge->purpose != FI_PURPOSE_LOGIN)

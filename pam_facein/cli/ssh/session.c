@@ -1,16 +1,13 @@
 #include "pam_facein/cli/ssh/session.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/system/atomic_file.h"
 #include "common/system/process.h"
@@ -19,7 +16,6 @@
 #define PLAIN_PATH "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-"
 #define BASE_MAX 64 /* leaves room for the socket's name in sockaddr_un */
 #define HELPERS_GRACE_MS 2000
-#define POLL_MS 10
 
 const char *session_askpass(void)
 {
@@ -56,16 +52,13 @@ void session_join(void)
 
 void session_remove(void)
 {
-    const int64_t deadline = fi_deadline_in(HELPERS_GRACE_MS);
     const char *const path = environment_value(SESSION_DIRECTORY);
     DIR *const directory = path != NULL ? opendir(path) : NULL;
     const struct dirent *entry;
 
     if (directory == NULL)
         return;
-    while (flock(dirfd(directory), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK &&
-           !fi_deadline_passed(deadline))
-        poll(NULL, 0, POLL_MS);
+    fi_lock_within(dirfd(directory), HELPERS_GRACE_MS);
     while ((entry = readdir(directory)) != NULL)
         unlinkat(dirfd(directory), entry->d_name, 0);
     closedir(directory);

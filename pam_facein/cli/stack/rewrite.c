@@ -8,8 +8,6 @@
  */
 #include "pam_facein/cli/stack/rewrite.h"
 
-#include <string.h>
-
 #include "common/base/escape.h"
 #include "common/formats/pam_control.h"
 #include "pam_facein/cli/stack/rule.h"

@@ -6,7 +6,7 @@
 PARSER('p', prompt)
 {
     const struct fi_span prompt = fi_span_of(as_string(input));
-    const struct fi_span found = remote_find_challenge(prompt);
+    const struct fi_span found = fi_prompt_challenge(prompt);
     char shown[PROMPT_SIZE];
 
     clean(shown, prompt, true);

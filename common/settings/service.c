@@ -22,7 +22,7 @@ const struct service known_services[] = {
     {"polkit", {"polkit-1"}, SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "pkexec and the desktop's administrator prompts"},
     {"doas", {"doas"}, SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
-     .summary = "doas", .runs_command = true, .advice = UNTESTED},
+     .summary = "doas", .runs_command = true},
     {"vlock", {"vlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "the console locker", .program = "vlock"},
     {"physlock", {"physlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,

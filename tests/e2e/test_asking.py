@@ -62,4 +62,4 @@ class Asking(ServicesTest, LocalTest):
         self.assertIn(saying, done.stderr)
 
 
-bench.main()
+bench.main(plain_module=True)

@@ -216,4 +216,4 @@ class Sshd(Machine):
             self.assertIn(expected, self.problems(), settings)
 
 
-bench.main(packages=["doctor"])
+bench.main(packages=["doctor"], plain_module=True)

@@ -239,4 +239,4 @@ class ForgetPassword(ServicesTest):
         self.assertEqual(snapshot(), before)
 
 
-bench.main()
+bench.main(plain_module=True)

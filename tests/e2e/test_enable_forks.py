@@ -66,4 +66,4 @@ class Forks(ServicesTest):
         self.assert_refused("enable su --only --yes", "also requires pam_ecryptfs.so")
 
 
-bench.main()
+bench.main(plain_module=True)

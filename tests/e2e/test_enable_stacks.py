@@ -173,4 +173,4 @@ class LeavingU2f(ServicesTest):
         self.assert_refused("enable sudo --replace-u2f --yes", "lose sudo: bob;", "--force")
 
 
-bench.main()
+bench.main(plain_module=True)

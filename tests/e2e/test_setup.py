@@ -164,4 +164,4 @@ class LeavingPamU2f(bench.Test):
         self.assertNotIn("facein", Path("/etc/pam.d/sudo").read_text())
 
 
-bench.main(packages=["fido"])
+bench.main(packages=["fido"], plain_module=True)

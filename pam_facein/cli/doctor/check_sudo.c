@@ -3,6 +3,7 @@
 
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/sudo_settings.h"
 
 /* Whatever cannot be told is a finding of its own. */
 static bool is_so(struct findings *findings, const struct sudoers_verdict *verdict)
@@ -68,6 +69,20 @@ static void check_user(struct findings *findings, const struct account *account,
         check_cache(findings, account);
 }
 
+static void check_setting(struct findings *findings, const struct sudo_setting *setting)
+{
+    if (!sudo_may_mention(setting->name))
+        return;
+    const struct sudoers_verdict verdict = people_ask_sudo(setting->is_set);
+    const enum severity severity = setting->defeats_key ? SEVERITY_RISK : SEVERITY_NOTE;
+
+    if (is_so(findings, &verdict))
+        finding_remedy(findings_add(findings,
+                                    (struct topic){severity, "sudo-setting", setting->name},
+                                    "%s: %s", setting->effect, verdict.statement.text),
+                       "take that out of %s, with visudo", verdict.place.text);
+}
+
 void check_sudo(struct findings *findings, const struct machine *machine)
 {
     const bool uses_facein = machine_enabled(machine, SERVICE_SUDO) != NULL;
@@ -80,4 +95,6 @@ void check_sudo(struct findings *findings, const struct machine *machine)
         else if (uses_facein)
             check_root(findings, person);
     }
+    for (size_t i = 0; geteuid() == 0 && uses_facein && sudo_settings[i].name != NULL; i++)
+        check_setting(findings, &sudo_settings[i]);
 }

@@ -6,6 +6,7 @@
 #include "common/base/paths.h"
 #include "pam_facein/cli/enable/agent_socket.h"
 #include "pam_facein/cli/enable/apply.h"
+#include "pam_facein/cli/enable/doas_safeguards.h"
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/live_test.h"
 #include "pam_facein/cli/enable/safeguards.h"
@@ -15,6 +16,7 @@
 #include "pam_facein/cli/enable/suitability.h"
 #include "pam_facein/cli/enable/weakening.h"
 #include "pam_facein/cli/machine/audit.h"
+#include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/machine/expiry.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -25,6 +27,7 @@ struct step {
     struct stack_plan plan;
     struct fi_settings settings;
     bool changes;
+    bool has_exceptions; /* by sudoers or doas.conf, of which the person has been told */
 };
 
 /* The changes that one request needs, given the files as they are. */
@@ -167,8 +170,12 @@ static bool plan_job(struct job *job, const struct enable_request *request, stru
     return true;
 }
 
-static const char *what_admits(const struct stack_plan *plan)
+static const char *what_admits(const struct step *step)
 {
+    const struct stack_plan *const plan = &step->plan;
+
+    if (plan->mode.only && step->has_exceptions)
+        return "its stack takes no password, but see the warnings";
     if (plan->service->kind == SERVICE_SSHD && !plan->mode.only)
         return plan->no_password || plan->u2f_was_needed
                    ? "SSH key files work as before, and password login stays off"
@@ -187,9 +194,9 @@ static void describe(const struct enable_request *request, const struct step *st
     const bool touch = !step->settings.verification_required;
 
     printf("%s: a key admits, with %s; %s.\n", plan->service->name,
-           touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(plan));
+           touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(step));
     service_print_usage(plan, &step->settings);
-    if (plan->service->kind == SERVICE_SUDO)
+    if (plan->service->kind == SERVICE_SUDO && (request->keep_sudo_cache || !step->has_exceptions))
         puts(request->keep_sudo_cache
                  ? "  sudo keeps its cache: for a while after a touch, any process on that\n"
                    "  terminal can use sudo without one."
@@ -202,6 +209,18 @@ static void describe(const struct enable_request *request, const struct step *st
         puts("  Its stack also runs pam_u2f, which --replace-u2f would take out.");
     if (plan->service->advice != NULL)
         printf("  %s\n", plan->service->advice);
+}
+
+/* Before a service is described, its program's own rules are known. */
+static bool report_exceptions(const struct job *job, const struct step *step, struct people *people)
+{
+    const struct service *const service = step->plan.service;
+    const bool keep_cache = job->request->keep_sudo_cache;
+
+    if (service->kind != SERVICE_SUDO)
+        return service_is_doas(service) && doas_report_dangers(people, keep_cache);
+    people_count_keys_for(people, service, &step->settings);
+    return sudo_report_dangers(people, keep_cache);
 }
 
 static bool is_safe(const struct job *job, struct people *people, struct fi_fault *fault)
@@ -218,6 +237,7 @@ static bool is_safe(const struct job *job, struct people *people, struct fi_faul
         weakening_report(&step->plan, &step->settings, request->keep_sudo_cache);
         people_count_keys_for(people, step->plan.service, &step->settings);
         dangers += agent_socket_report(step->plan.service, &step->settings) && step->plan.mode.only;
+        dangers += step->has_exceptions && step->plan.mode.only;
         dangers += safeguards_report(&step->plan, people, &job->sshd, request->way_back);
     }
     return dangers == 0 || request->force ||
@@ -235,27 +255,38 @@ static bool is_agreed(const struct enable_request *request, struct fi_fault *fau
            fi_failf(fault, FI_CANCELLED, "nothing was changed");
 }
 
-static bool is_approved(const struct job *job, struct fi_fault *fault)
+static bool is_approved(struct job *job, struct fi_fault *fault)
 {
     const struct enable_request *const request = job->request;
-    const bool testing = !request->dry_run && !request->tested;
     struct people people = {0};
 
     edits_show(&job->edits, !request->brief);
-    for (size_t i = 0; i < request->count; i++) {
-        if (job->steps[i].changes)
-            describe(request, &job->steps[i]);
+    sudoers_suppose(&job->edits);
+    bool ok = people_load(&people, &job->steps[0].settings, fault);
+    for (size_t i = 0; ok && i < request->count; i++) {
+        struct step *const step = &job->steps[i];
+
+        if (!step->changes)
+            continue;
+        step->has_exceptions = report_exceptions(job, step, &people);
+        describe(request, step);
     }
-    bool ok = people_load(&people, &job->steps[0].settings, fault) &&
-              is_safe(job, &people, fault) && (request->dry_run || is_agreed(request, fault));
-    for (size_t i = 0; ok && testing && i < request->count; i++) {
+    ok = ok && is_safe(job, &people, fault) && (request->dry_run || is_agreed(request, fault));
+    for (size_t i = 0; ok && !request->dry_run && i < request->count; i++) {
         const struct step *const step = &job->steps[i];
 
         if (!step->changes)
             continue;
         people_count_keys_for(&people, step->plan.service, &step->settings);
-        ok = live_test(&step->plan, request->user, &step->settings, &people, fault);
+        const struct rehearsal rehearsal = {.plan = &step->plan,
+                                            .edits = &job->edits,
+                                            .settings = &step->settings,
+                                            .force = request->force,
+                                            .keep_cache = request->keep_sudo_cache,
+                                            .key_tested = request->tested};
+        ok = live_test(&rehearsal, request->user, &people, fault);
     }
+    sudo_suppose(NULL);
     people_free(&people);
     return ok;
 }
@@ -274,7 +305,8 @@ static void record(const struct enable_request *request, const struct step *step
     if (!request->unattended)
         printf("Enabled %s. To undo: facein disable %s\n", plan->service->name,
                plan->service->name);
-    if (plan->service->kind == SERVICE_SUDO && !request->keep_sudo_cache && !request->refresh)
+    if (plan->service->kind == SERVICE_SUDO && request->unattended && !request->keep_sudo_cache &&
+        !request->refresh)
         sudo_report_cache();
 }
 

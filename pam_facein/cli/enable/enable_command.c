@@ -101,7 +101,7 @@ int run_enable(const struct cli_call *call)
         {"--prompts HOW", "for an unknown service: shown, or blind (one field)", .value = &prompts},
         {"--replace-u2f", "take pam_u2f's line out, until 'facein disable'",
          .flag = &request.mode.replace_u2f},
-        {"--keep-sudo-cache", "let sudo go on remembering an authentication",
+        {"--keep-sudo-cache", "let sudo or doas remember an authentication",
          .flag = &request.keep_sudo_cache},
         {"--way-back TEXT", "for --only with no key attached: how you would get in",
          .value = &request.way_back},

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
+#include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -102,27 +103,46 @@ static int attempt(const struct stack_plan *plan, const struct account *account,
     return code;
 }
 
-/* Returns PAM's code. */
-static int try_person(const struct stack_plan *plan, const struct person *person,
-                      const struct fi_settings *settings)
+static int try_line(const struct rehearsal *rehearsal, const struct account *account)
 {
     int status = 0;
 
-    if (plan->service->kind == SERVICE_SSHD)
-        return PAM_SUCCESS;
-    printf("Testing %s with the key of %s.\n", plan->service->name,
-           fi_shown(person->account.name).text);
+    printf("Testing %s with the key of %s.\n", rehearsal->plan->service->name,
+           fi_shown(account->name).text);
     fflush(stdout);
     const pid_t pid = fork();
     if (pid == 0)
-        _exit(attempt(plan, &person->account,
-                      settings->start_on_empty ||
-                          (settings->start_by_asking && !settings->verification_required)));
+        _exit(attempt(rehearsal->plan, account, rehearsal->settings->start_on_empty));
     while (pid > 0 && waitpid(pid, &status, 0) < 0) {
         if (errno != EINTR)
             return PAM_SYSTEM_ERR;
     }
     return pid > 0 && WIFEXITED(status) ? WEXITSTATUS(status) : PAM_SYSTEM_ERR;
+}
+
+struct test {
+    const struct rehearsal *rehearsal;
+    bool strict;     /* --only, and no --force */
+    bool tried_root; /* the program asked for root's key in the administrator's place */
+};
+
+/* Returns PAM's code, or PAM_ABORT if the rehearsal forbids the change. */
+static int try_person(struct test *test, const struct person *person)
+{
+    const struct rehearsal *const rehearsal = test->rehearsal;
+    const struct service *const service = rehearsal->plan->service;
+
+    if (service->kind == SERVICE_SSHD)
+        return PAM_SUCCESS;
+    const struct rehearsal_result result = rehearse(rehearsal, &person->account);
+    if (result.end == REHEARSAL_REFUSED)
+        return PAM_ABORT;
+    if (result.end == REHEARSAL_KEY_UNTRIED)
+        return rehearsal->key_tested ? PAM_SUCCESS : try_line(rehearsal, &person->account);
+    test->tried_root = result.key_was_roots;
+    if (result.outcome == FI_OUTCOME_VERIFIED)
+        return PAM_SUCCESS;
+    return result.outcome == FI_OUTCOME_UNAVAILABLE ? PAM_AUTHINFO_UNAVAIL : PAM_AUTH_ERR;
 }
 
 static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fault)
@@ -131,6 +151,11 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
 
     if (code == PAM_SUCCESS)
         return true;
+    if (code == PAM_ABORT)
+        return fi_failf(fault, FI_REFUSED,
+                        "the rehearsal of %s failed, so nothing was changed; mend the above, or "
+                        "add --force",
+                        plan->service->name);
     if (code == PAM_USER_UNKNOWN)
         return fi_failf(fault, FI_UNENROLLED,
                         "no administrator has an enrolled key that can serve %s, so nothing was "
@@ -145,54 +170,94 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
                     plan->service->name, remedy);
 }
 
-static bool test_administrator(const struct stack_plan *plan, const char *user,
-                               const struct fi_settings *settings, const struct people *people,
-                               struct fi_fault *fault)
+static bool is_worth_another(int code)
 {
-    struct person first;
-    const bool found = person_load(&first, user, settings, fault);
+    return code == PAM_USER_UNKNOWN || code == PAM_AUTHINFO_UNAVAIL;
+}
+
+static bool has_key_to_test(const struct person *person)
+{
+    return person->administrator && person->keys > 0;
+}
+
+/* Tries the administrators but root who may run every command, or else the others. */
+static int try_each(struct test *test, const struct people *people, bool unrestricted, int code)
+{
+    for (size_t i = 0; i < people->count && is_worth_another(code); i++) {
+        const struct person *const person = &people->items[i];
+
+        if (has_key_to_test(person) && person->account.uid != 0 &&
+            person_is_unrestricted(person, test->rehearsal->plan->service) == unrestricted)
+            code = try_person(test, person);
+    }
+    return code;
+}
+
+/* sudo and doas ask nothing of root, so root's key says little of whether they will admit. */
+static int try_anyone(struct test *test, const struct person *invoker, const struct people *people)
+{
+    const struct service *const service = test->rehearsal->plan->service;
+    const bool elevates = service->kind == SERVICE_SUDO || service_is_doas(service);
+    const bool has_key = invoker != NULL && has_key_to_test(invoker);
+    const bool is_root = has_key && invoker->account.uid == 0;
     int code = PAM_USER_UNKNOWN;
 
-    if (user != NULL && !found)
-        return false;
+    if (has_key && !is_root && (!test->strict || person_is_unrestricted(invoker, service)))
+        return try_person(test, invoker);
+    if (is_root && !(elevates && test->strict))
+        code = try_person(test, invoker);
+    code = try_each(test, people, true, code);
+    if (is_root && code == PAM_USER_UNKNOWN)
+        code = try_person(test, invoker);
+    return test->strict ? code : try_each(test, people, false, code);
+}
+
+static bool test_administrator(struct test *test, const char *user, const struct people *people,
+                               struct fi_fault *fault)
+{
+    const struct stack_plan *const plan = test->rehearsal->plan;
+    const struct fi_settings *const settings = test->rehearsal->settings;
+    struct person first;
+    const bool found = person_load(&first, user, settings, fault);
+
     if (found)
         first.keys = person_keys_for(first.account.name, plan->service, settings);
-    if (user != NULL && (!first.administrator || first.keys == 0))
+    if (user == NULL)
+        return explain(plan, try_anyone(test, found ? &first : NULL, people), fault);
+    if (!found)
+        return false;
+    if (!has_key_to_test(&first))
         return fi_failf(fault, FI_UNENROLLED,
                         "%s is not an administrator with an enrolled key; name one who is",
                         fi_shown(user).text);
-    if (found && first.administrator && first.keys > 0) {
-        code = try_person(plan, &first, settings);
-        if (user != NULL || first.account.uid != 0)
-            return explain(plan, code, fault);
-    }
-    for (size_t i = 0;
-         i < people->count && (code == PAM_USER_UNKNOWN || code == PAM_AUTHINFO_UNAVAIL); i++) {
-        const struct person *const person = &people->items[i];
-
-        if (person->administrator && person->keys > 0 && person->account.uid != 0)
-            code = try_person(plan, person, settings);
-    }
-    return explain(plan, code, fault);
+    if (test->strict && !person_is_unrestricted(&first, plan->service))
+        return fi_failf(fault, FI_UNENROLLED,
+                        "%s may not run every command, so their key proves no way back in; name "
+                        "an administrator who may",
+                        fi_shown(user).text);
+    return explain(plan, try_person(test, &first), fault);
 }
 
-/* Under rootpw and the like, an administrator's own key says nothing of whether sudo will admit. */
-static bool test_root_for_sudo(const struct stack_plan *plan, const struct fi_settings *settings,
-                               const struct people *people, struct fi_fault *fault)
+/* rootpw and the like may hold for other users or commands than those rehearsed. */
+static bool test_root_for_sudo(const struct rehearsal *rehearsal, const struct people *people,
+                               struct fi_fault *fault)
 {
     for (size_t i = 0; i < people->count; i++) {
         const struct person *const person = &people->items[i];
 
         if (person->account.uid == 0 && person->uses_sudo == ANSWER_YES && person->keys > 0)
-            return explain(plan, try_person(plan, person, settings), fault);
+            return explain(rehearsal->plan, try_line(rehearsal, &person->account), fault);
     }
     return true;
 }
 
-bool live_test(const struct stack_plan *plan, const char *user, const struct fi_settings *settings,
-               const struct people *people, struct fi_fault *fault)
+bool live_test(const struct rehearsal *rehearsal, const char *user, const struct people *people,
+               struct fi_fault *fault)
 {
-    return test_administrator(plan, user, settings, people, fault) &&
-           (plan->service->kind != SERVICE_SUDO || !plan->mode.only ||
-            test_root_for_sudo(plan, settings, people, fault));
+    const struct stack_plan *const plan = rehearsal->plan;
+    struct test test = {.rehearsal = rehearsal, .strict = plan->mode.only && !rehearsal->force};
+
+    return test_administrator(&test, user, people, fault) &&
+           (plan->service->kind != SERVICE_SUDO || !plan->mode.only || test.tried_root ||
+            rehearsal->key_tested || test_root_for_sudo(rehearsal, people, fault));
 }

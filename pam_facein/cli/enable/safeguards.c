@@ -5,7 +5,6 @@
 #include "common/base/escape.h"
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/sshd_safeguards.h"
-#include "pam_facein/cli/enable/sudo_safeguards.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ui/command.h"
 
@@ -93,12 +92,22 @@ static bool report_stranded(const struct service *service, const struct people *
     return count > 0;
 }
 
-static bool report_single_key(const struct people *people)
+static bool report_single_key(const struct people *people, const struct service *service)
 {
+    const struct person *restricted = NULL;
+
     for (size_t i = 0; i < people->count; i++) {
-        if (people->items[i].administrator && people->items[i].keys >= 2)
+        const struct person *const person = &people->items[i];
+
+        if (!person->administrator || person->keys < 2)
+            continue;
+        if (person_is_unrestricted(person, service))
             return false;
+        restricted = person;
     }
+    if (restricted != NULL)
+        cli_warn("%s has two keys, but is not known to be allowed every command",
+                 fi_shown(restricted->account.name).text);
     cli_warn("no administrator has two keys, so losing one would lock you out; enrol a backup "
              "with 'facein enroll'");
     return true;
@@ -122,10 +131,19 @@ static bool report_untested(const struct stack_plan *plan)
     const bool found = plan->untested_module[0] != '\0';
 
     if (found)
-        cli_warn("%s also requires %s, which the live test does not run and which may need the "
+        cli_warn("%s also requires %s, which FaceIn does not know and which may need the "
                  "password; first see the key admit without --only",
                  plan->service->name, fi_shown(plan->untested_module).text);
     return found;
+}
+
+static bool report_other_rules(const struct stack_plan *plan)
+{
+    if (plan->admits_otherwise)
+        cli_warn("the stack of %s would still admit some users without the key, by a rule such as "
+                 "a trusted group or a fingerprint reader; remove that rule",
+                 plan->service->name);
+    return plan->admits_otherwise;
 }
 
 size_t safeguards_report(const struct stack_plan *plan, const struct people *people,
@@ -137,7 +155,6 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
         cli_warn("warning: %s now takes the password and the key together; it would take the key "
                  "alone, %s",
                  plan->service->name, plan->mode.touch ? "with a mere touch" : "with its PIN");
-    const bool sudo_in_danger = plan->service->kind == SERVICE_SUDO && sudo_report_dangers(people);
     if (plan->service->kind == SERVICE_SSHD)
         dangers += sshd_report_dangers(sshd, people, plan->mode.only);
     if (!plan->mode.only) {
@@ -145,10 +162,10 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
         const bool strands = plan->u2f_was_needed && report_stranded(plan->service, people, sshd);
         return strands && plan->u2f_spared_some ? 1 : 0;
     }
-    dangers += report_single_key(people);
+    dangers += report_single_key(people, plan->service);
     dangers += report_stranded(plan->service, people, sshd);
     dangers += report_doubts(plan->service, people);
-    dangers += sudo_in_danger;
+    dangers += report_other_rules(plan);
     dangers += report_untested(plan);
     dangers += report_no_way_back(way_back);
     return dangers;

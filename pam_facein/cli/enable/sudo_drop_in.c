@@ -4,12 +4,26 @@
 #include <unistd.h>
 
 #include "pam_facein/cli/enable/drop_in.h"
+#include "pam_facein/cli/machine/sudo.h"
 #include "pam_facein/cli/machine/sudo_programs.h"
 
 bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault)
 {
     return drop_in_plan(edits, SUDOERS_DROP_IN_DIRECTORY, SUDOERS_DROP_IN_NAME, 0440,
                         wanted ? DROP_IN_HEADING "\n" SUDOERS_NO_CACHE "\n" : "", fault);
+}
+
+void sudoers_suppose(const struct edits *edits)
+{
+    static struct sudoers_planned planned = {.directory = SUDOERS_DROP_IN_DIRECTORY,
+                                             .name = SUDOERS_DROP_IN_NAME};
+    const struct edit *const edit =
+        edits_find(edits, SUDOERS_DROP_IN_DIRECTORY "/" SUDOERS_DROP_IN_NAME);
+
+    if (edit == NULL)
+        return;
+    planned.text = fi_file_span(&edit->after);
+    sudo_suppose(&planned);
 }
 
 bool sudoers_check(const struct edit *edit, struct fi_fault *fault)

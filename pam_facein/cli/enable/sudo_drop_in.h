@@ -11,6 +11,8 @@
 
 /* Not wanted: our lines go, and the file too unless somebody has added to it. */
 FI_CHECKED bool sudoers_plan(struct edits *edits, bool wanted, struct fi_fault *fault);
+/* Has questions about sudo answered as if the edits were made, until sudo_suppose(NULL). */
+void sudoers_suppose(const struct edits *edits);
 /* Has the visudo of each installed sudo read a planned file, before it can break sudo. */
 FI_CHECKED bool sudoers_check(const struct edit *edit, struct fi_fault *fault);
 

@@ -1,6 +1,7 @@
 #include "pam_facein/cli/enable/sudo_safeguards.h"
 
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/sudo_settings.h"
 #include "pam_facein/cli/ui/command.h"
 
 static bool report_unknown(const char *question, const struct sudoers_verdict *verdict)
@@ -55,25 +56,46 @@ static bool report_possible_users(const struct people *people)
     return false;
 }
 
-bool sudo_report_dangers(const struct people *people)
+static bool report_asking_another(const struct people *people)
 {
     const struct sudoers_verdict asks = people_ask_sudo(sudo_asks_for_another);
 
-    if (report_unknown("whose key sudo will ask for", &asks))
-        return true;
-    const bool misdirected = asks.answer == ANSWER_YES && report_other_account(people, &asks);
-    const struct sudoers_verdict cache = people_ask_sudo(sudo_sets_a_cache);
-    const bool may_cache = report_unknown("whether sudo's cache will be off", &cache);
-    return report_possible_users(people) || misdirected || may_cache;
+    return report_unknown("whose key sudo will ask for", &asks) ||
+           (asks.answer == ANSWER_YES && report_other_account(people, &asks));
 }
 
-void sudo_report_cache(void)
+static bool report_waiver(void)
 {
-    sudo_forget();
+    const struct sudoers_verdict waives = people_ask_sudo(sudo_waives);
+
+    if (waives.answer == ANSWER_YES)
+        cli_warn("sudo will run commands with no key because of \"%s\" in %s; remove that",
+                 waives.statement.text, waives.place.text);
+    return report_unknown("whether sudo will always ask", &waives) || waives.answer == ANSWER_YES;
+}
+
+static bool report_setting(const struct sudo_setting *setting)
+{
+    if (!sudo_may_mention(setting->name))
+        return false;
+    const struct sudoers_verdict verdict = people_ask_sudo(setting->is_set);
+    char question[128] = "";
+
+    if (verdict.answer == ANSWER_YES)
+        cli_warn("%s%s because of \"%s\" in %s; remove that setting",
+                 setting->defeats_key ? "" : "warning: ", setting->effect, verdict.statement.text,
+                 verdict.place.text);
+    fi_append(question, sizeof question, "whether %s", setting->effect);
+    return setting->defeats_key &&
+           (report_unknown(question, &verdict) || verdict.answer == ANSWER_YES);
+}
+
+bool sudo_report_cache(void)
+{
     const struct sudoers_verdict caches = people_ask_sudo(sudo_caches);
 
     if (report_unknown("whether sudo's cache is off", &caches) || caches.answer == ANSWER_NO)
-        return;
+        return caches.answer != ANSWER_NO;
     if (caches.value.set)
         cli_warn("warning: sudo keeps its cache because of \"%s\" in %s; remove that setting",
                  caches.statement.text, caches.place.text);
@@ -81,4 +103,20 @@ void sudo_report_cache(void)
         cli_warn("warning: sudo keeps its cache; check that /etc/sudoers, and /etc/sudoers-rs if "
                  "there is one, ends with \"@includedir %s\"",
                  SUDOERS_DROP_IN_DIRECTORY);
+    return true;
+}
+
+bool sudo_report_dangers(const struct people *people, bool keep_cache)
+{
+    const struct sudoers_verdict readable = sudo_admits(&(struct account){.name = "root"});
+
+    /* Rules that cannot be read would leave every question below open, for the same cause. */
+    if (readable.answer == ANSWER_UNKNOWN && people_ask_sudo(sudo_admits).answer == ANSWER_UNKNOWN)
+        return report_unknown("what sudo will do", &readable);
+    bool found = report_asking_another(people);
+    found |= report_waiver();
+    for (const struct sudo_setting *setting = sudo_settings; setting->name != NULL; setting++)
+        found |= report_setting(setting);
+    found |= !keep_cache && sudo_report_cache();
+    return report_possible_users(people) || found;
 }

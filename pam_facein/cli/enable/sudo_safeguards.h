@@ -4,9 +4,9 @@
 
 #include "pam_facein/cli/machine/people.h"
 
-/* Prints whatever could lock somebody out if no password were left, and returns whether any. */
-bool sudo_report_dangers(const struct people *people);
-/* After the drop-in is written: warns unless the cache is seen to be off. */
-void sudo_report_cache(void);
+/* Prints whatever could lock somebody out or let them past the key, and returns whether any. */
+bool sudo_report_dangers(const struct people *people, bool keep_cache);
+/* Warns unless the cache is seen to be off, and returns whether it warned. */
+bool sudo_report_cache(void);
 
 #endif

@@ -10,6 +10,7 @@
 
 #include "common/base/clock.h"
 #include "common/registry/sources.h"
+#include "pam_facein/cli/machine/doas.h"
 
 #define FIRST_PERSON 1000
 #define NOBODY 65534
@@ -136,6 +137,11 @@ static enum answer uses_sudo(const struct account *account)
         .answer;
 }
 
+static enum answer uses_doas(const struct account *account)
+{
+    return geteuid() == 0 && account->uid != 0 ? doas_admits(account).answer : ANSWER_NO;
+}
+
 static void describe(struct person *person, const struct fi_settings *settings)
 {
     const struct account *const account = &person->account;
@@ -148,8 +154,9 @@ static void describe(struct person *person, const struct fi_settings *settings)
     person->ssh_keys_unknown = ssh_keys == ANSWER_UNKNOWN;
     person->keys = person_keys(account->name, settings);
     person->uses_sudo = uses_sudo(account);
-    person->administrator = account->uid == 0 ? person->has_password || person->keys > 0
-                                              : person->uses_sudo == ANSWER_YES;
+    person->administrator =
+        account->uid == 0 ? person->has_password || person->keys > 0
+                          : person->uses_sudo == ANSWER_YES || uses_doas(account) == ANSWER_YES;
 }
 
 bool person_load(struct person *person, const char *name, const struct fi_settings *settings,
@@ -259,8 +266,27 @@ void people_free(struct people *people)
     *people = (struct people){0};
 }
 
+bool person_is_unrestricted(const struct person *person, const struct service *service)
+{
+    const struct account *const account = &person->account;
+
+    if (account->uid == 0)
+        return true;
+    const bool by_doas = doas_admits_to_all(account).answer == ANSWER_YES;
+    if (service_is_doas(service))
+        return by_doas;
+    const bool by_sudo = sudo_admits_to_all(account).answer == ANSWER_YES;
+    if (service->kind == SERVICE_SUDO)
+        return by_sudo;
+    /* With no rule that is known to be theirs, their group has made them an administrator. */
+    return by_sudo || by_doas ||
+           (sudo_admits(account).answer != ANSWER_YES && uses_doas(account) != ANSWER_YES);
+}
+
 bool person_uses(const struct person *person, const struct service *service)
 {
+    if (service_is_doas(service) && geteuid() == 0)
+        return uses_doas(&person->account) != ANSWER_NO;
     switch (service->kind) {
     case SERVICE_SUDO:
         return person->uses_sudo != ANSWER_NO;

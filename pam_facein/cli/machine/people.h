@@ -50,6 +50,8 @@ struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry);
 
 /* Finds an account that is locked with "!" and may have an authorized_keys file. */
 bool people_find_locked_with_ssh_keys(struct account *account);
+/* False for an administrator whom sudoers or doas.conf allows only some commands. */
+bool person_is_unrestricted(const struct person *person, const struct service *service);
 /* Whether the service may ever ask this person to authenticate. */
 bool person_uses(const struct person *person, const struct service *service);
 

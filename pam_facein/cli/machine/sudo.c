@@ -26,12 +26,14 @@ static struct {
     bool loaded;
     struct policy policies[SUDO_PROGRAMS_MAX];
     size_t count;
+    const struct sudoers_planned *planned;
 } machine;
 
 /* With no question, it is about the rules that grant commands. */
 struct inquiry {
     const struct sudoers_question *question;
     bool unasked;
+    bool to_all;
 };
 
 /* Like sudo, this keeps the plain name if there is no other to be had. */
@@ -73,12 +75,12 @@ static void load_policies(void)
     for (size_t i = 0; i < machine.count; i++) {
         struct policy *const policy = &machine.policies[i];
 
-        *policy = (struct policy){.program = programs[i]};
+        *policy = (struct policy){.program = programs[i], .files.planned = machine.planned};
         policy->known = load_policy(policy, &policy->doubt);
     }
 }
 
-void sudo_forget(void)
+void sudo_suppose(const struct sudoers_planned *planned)
 {
     for (size_t i = 0; i < machine.count; i++) {
         sudoers_free(&machine.policies[i].files);
@@ -86,6 +88,23 @@ void sudo_forget(void)
     }
     machine.count = 0;
     machine.loaded = false;
+    machine.planned = planned;
+}
+
+bool sudo_may_mention(const char *word)
+{
+    load_policies();
+    for (size_t i = 0; i < machine.count; i++) {
+        const struct policy *const policy = &machine.policies[i];
+
+        if (!policy->known || policy->sources.has_directory)
+            return true;
+        for (size_t s = 0; s < policy->files.count; s++) {
+            if (strstr(policy->files.statements[s].text, word) != NULL)
+                return true;
+        }
+    }
+    return false;
 }
 
 /* Some versions end with a failure for a user who has no rule, so the listing itself decides. */
@@ -109,6 +128,8 @@ static bool load_listing(struct policy *policy, const char *user, struct fi_faul
 static struct sudoers_verdict judge(const struct sudoers *sudoers,
                                     const struct sudoers_caller *caller, struct inquiry inquiry)
 {
+    if (inquiry.to_all)
+        return sudoers_grants_all(sudoers, caller);
     return inquiry.question != NULL ? sudoers_ask(sudoers, caller, inquiry.question)
                                     : sudoers_grants(sudoers, caller, inquiry.unasked);
 }
@@ -127,6 +148,10 @@ static struct sudoers_verdict consult(struct policy *policy, struct sudoers_call
     if (!policy->sources.has_directory)
         return by_files;
     const struct sudoers_verdict by_listing = judge(&policy->listing, &caller, inquiry);
+    /* sudo's listing knows nothing of a planned file, so there only a value that is set counts. */
+    if (machine.planned != NULL && inquiry.question != NULL && by_listing.answer == ANSWER_YES &&
+        !by_listing.value.set)
+        return by_files;
     /* Only the files can name the line. */
     return by_listing.answer == by_files.answer && by_files.place.text[0] != '\0' ? by_files
                                                                                   : by_listing;
@@ -150,8 +175,8 @@ static bool name_group(struct sudoers_group *group, gid_t id, struct fi_fault *f
     return true;
 }
 
-static bool load_groups(struct sudoers_group **groups, size_t *count, const struct account *account,
-                        struct fi_fault *fault)
+bool sudo_load_groups(struct sudoers_group **groups, size_t *count, const struct account *account,
+                      struct fi_fault *fault)
 {
     gid_t *const ids = reallocarray(NULL, NGROUPS_MAX, sizeof *ids);
     int found = NGROUPS_MAX;
@@ -175,7 +200,7 @@ static struct sudoers_verdict inquire(const struct account *account, struct inqu
     struct sudoers_group *groups = NULL;
 
     load_policies();
-    if (load_groups(&groups, &caller.group_count, account, &verdict.doubt)) {
+    if (sudo_load_groups(&groups, &caller.group_count, account, &verdict.doubt)) {
         caller.groups = groups;
         verdict.answer = ANSWER_NO;
         for (size_t i = 0; i < machine.count; i++)
@@ -196,7 +221,12 @@ struct sudoers_verdict sudo_admits(const struct account *account)
     return inquire(account, (struct inquiry){.unasked = false});
 }
 
-static bool is_on(const struct sudoers_value *value)
+struct sudoers_verdict sudo_admits_to_all(const struct account *account)
+{
+    return inquire(account, (struct inquiry){.to_all = true});
+}
+
+bool sudo_is_on(const struct sudoers_value *value)
 {
     return value->set && !value->negated;
 }
@@ -212,14 +242,9 @@ static bool is_not_zero(const struct sudoers_value *value)
     return !value->negated && !is_zero;
 }
 
-static bool is_set_and_not_zero(const struct sudoers_value *value)
-{
-    return value->set && is_not_zero(value);
-}
-
 static bool is_not_root(const struct sudoers_value *value)
 {
-    return is_on(value) && strcmp(value->text, "root") != 0 && strcmp(value->text, "#0") != 0;
+    return sudo_is_on(value) && strcmp(value->text, "root") != 0 && strcmp(value->text, "#0") != 0;
 }
 
 static struct sudoers_verdict ask(const struct account *account, const char *setting,
@@ -233,7 +258,7 @@ struct sudoers_verdict sudo_waives(const struct account *account)
     const struct sudoers_verdict by_rule = inquire(account, (struct inquiry){.unasked = true});
 
     return sudo_either(by_rule, sudo_either(ask(account, "authenticate", is_off),
-                                            ask(account, "exempt_group", is_on)));
+                                            ask(account, "exempt_group", sudo_is_on)));
 }
 
 struct sudoers_verdict sudo_caches(const struct account *account)
@@ -241,15 +266,11 @@ struct sudoers_verdict sudo_caches(const struct account *account)
     return ask(account, "timestamp_timeout", is_not_zero);
 }
 
-struct sudoers_verdict sudo_sets_a_cache(const struct account *account)
-{
-    return ask(account, "timestamp_timeout", is_set_and_not_zero);
-}
-
 struct sudoers_verdict sudo_asks_for_another(const struct account *account)
 {
-    return sudo_either(ask(account, "rootpw", is_on), sudo_either(ask(account, "targetpw", is_on),
-                                                                  ask(account, "runaspw", is_on)));
+    return sudo_either(
+        ask(account, "rootpw", sudo_is_on),
+        sudo_either(ask(account, "targetpw", sudo_is_on), ask(account, "runaspw", sudo_is_on)));
 }
 
 struct sudoers_verdict sudo_defaults_to_another_target(const struct account *account)

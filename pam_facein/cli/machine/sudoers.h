@@ -19,7 +19,8 @@ enum sudoers_kind {
     SUDOERS_DEFAULTS,
     SUDOERS_USER_ALIAS,
     SUDOERS_HOST_ALIAS,
-    SUDOERS_OTHER_ALIAS,
+    SUDOERS_RUNAS_ALIAS,
+    SUDOERS_COMMAND_ALIAS,
 };
 
 /* A line with its continuations joined and its comment removed. */
@@ -29,8 +30,16 @@ struct sudoers_statement {
     struct fi_shown place; /* FILE:LINE */
 };
 
+/* A file of an included directory, as it is about to be. */
+struct sudoers_planned {
+    const char *directory;
+    const char *name;
+    struct fi_span text;
+};
+
 /* Start from {0}. */
 struct sudoers {
+    const struct sudoers_planned *planned; /* may be set before reading */
     struct sudoers_statement *statements;
     size_t count;
     size_t bytes;
@@ -89,5 +98,8 @@ struct sudoers_verdict sudoers_ask(const struct sudoers *sudoers,
 /* Whether some rule lets the caller run a command; if unasked, one that is tagged NOPASSWD. */
 struct sudoers_verdict sudoers_grants(const struct sudoers *sudoers,
                                       const struct sudoers_caller *caller, bool unasked);
+/* Whether some rule lets the caller run ALL as root. */
+struct sudoers_verdict sudoers_grants_all(const struct sudoers *sudoers,
+                                          const struct sudoers_caller *caller);
 
 #endif

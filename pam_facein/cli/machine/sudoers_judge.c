@@ -125,8 +125,10 @@ static unsigned int judge_name(struct judge *judge, enum sudoers_kind kind, stru
 
     if (span_equal(member, fi_span_of("ALL")))
         return SAYS_YES;
+    if (kind == SUDOERS_COMMAND_ALIAS)
+        return SAYS_NOTHING;
     if (sudoers_unquote(member, word, sizeof word) && word[0] != '+')
-        answer = (kind == SUDOERS_USER_ALIAS ? is_user : is_host)(judge->caller, word);
+        answer = (kind == SUDOERS_HOST_ALIAS ? is_host : is_user)(judge->caller, word);
     if (answer != ANSWER_UNKNOWN)
         return answer == ANSWER_YES ? SAYS_YES : SAYS_NOTHING;
     judge->obscure = member;
@@ -163,7 +165,7 @@ static unsigned int judge_list(struct judge *judge, enum sudoers_kind kind, stru
     return said;
 }
 
-/* The kind says whether it is a list of users or of hosts. */
+/* The kind says what it is a list of. Of commands, only ALL matches. */
 static enum answer applies(struct judge *judge, enum sudoers_kind kind, struct fi_span list)
 {
     const unsigned int said = judge_list(judge, kind, list, 0);
@@ -187,22 +189,46 @@ static void note_doubt(struct fi_fault *doubt, const struct judge *judge,
              statement->place.text, fi_shown_span(judge->obscure).text);
 }
 
-static bool take_commands(struct fi_span *rest, bool only_unasked)
+enum wanted {
+    ANY_COMMAND,
+    UNASKED_COMMAND,
+    ALL_AS_ROOT,
+};
+
+/* "(USERS : GROUPS)" holds for the commands after it too, until the next. */
+static void note_target(const struct judge *judge, struct fi_span rest, bool *as_root)
+{
+    static const struct sudoers_group group = {0, "root"};
+    const struct sudoers_caller root = {"root", 0, &group, 1, "", judge->caller->is_sudo_rs};
+    struct judge for_root = {judge->sudoers, &root, judge->steps, {"", 0}};
+
+    if (sudoers_skip(&rest, "("))
+        *as_root = applies(&for_root, SUDOERS_RUNAS_ALIAS, sudoers_take(&rest, ":)")) == ANSWER_YES;
+}
+
+static bool take_commands(struct judge *judge, struct fi_span *rest, enum wanted wanted)
 {
     bool unasked = false;
+    bool as_root = true;
     bool found = false;
 
     do {
+        if (wanted == ALL_AS_ROOT)
+            note_target(judge, *rest, &as_root);
         struct fi_span command = sudoers_take_command(rest, &unasked);
 
-        if (!sudoers_take_negation(&command) && (unasked || !only_unasked))
-            found = true;
+        if (sudoers_take_negation(&command))
+            continue;
+        if (wanted == ALL_AS_ROOT)
+            found |= as_root && applies(judge, SUDOERS_COMMAND_ALIAS, command) == ANSWER_YES;
+        else
+            found |= unasked || wanted == ANY_COMMAND;
     } while (sudoers_skip(rest, ","));
     return found;
 }
 
 /* USERS HOSTS = COMMANDS, and again after each colon HOSTS = COMMANDS. */
-static enum answer rule_grants(struct judge *judge, struct fi_span rest, bool unasked)
+static enum answer rule_grants(struct judge *judge, struct fi_span rest, enum wanted wanted)
 {
     const enum answer user = applies(judge, SUDOERS_USER_ALIAS, sudoers_take_list(&rest));
     enum answer answer = ANSWER_NO;
@@ -216,8 +242,9 @@ static enum answer rule_grants(struct judge *judge, struct fi_span rest, bool un
             judge->obscure = hosts;
             return ANSWER_UNKNOWN;
         }
-        const enum answer host =
-            take_commands(&rest, unasked) ? applies(judge, SUDOERS_HOST_ALIAS, hosts) : ANSWER_NO;
+        const enum answer host = take_commands(judge, &rest, wanted)
+                                     ? applies(judge, SUDOERS_HOST_ALIAS, hosts)
+                                     : ANSWER_NO;
         if (host == ANSWER_YES)
             return user;
         answer = host == ANSWER_UNKNOWN ? ANSWER_UNKNOWN : answer;
@@ -225,8 +252,8 @@ static enum answer rule_grants(struct judge *judge, struct fi_span rest, bool un
     return answer;
 }
 
-struct sudoers_verdict sudoers_grants(const struct sudoers *sudoers,
-                                      const struct sudoers_caller *caller, bool unasked)
+static struct sudoers_verdict grants(const struct sudoers *sudoers,
+                                     const struct sudoers_caller *caller, enum wanted wanted)
 {
     struct judge judge = {sudoers, caller, 0, {"", 0}};
     struct sudoers_verdict verdict = {.answer = ANSWER_NO};
@@ -234,7 +261,7 @@ struct sudoers_verdict sudoers_grants(const struct sudoers *sudoers,
     for (size_t i = sudoers->count; verdict.answer != ANSWER_YES && i-- > 0;) {
         const struct sudoers_statement *const rule = &sudoers->statements[i];
         const enum answer answer = rule->kind == SUDOERS_RULE
-                                       ? rule_grants(&judge, fi_span_of(rule->text), unasked)
+                                       ? rule_grants(&judge, fi_span_of(rule->text), wanted)
                                        : ANSWER_NO;
 
         if (answer == ANSWER_YES) {
@@ -245,6 +272,18 @@ struct sudoers_verdict sudoers_grants(const struct sudoers *sudoers,
         }
     }
     return verdict;
+}
+
+struct sudoers_verdict sudoers_grants(const struct sudoers *sudoers,
+                                      const struct sudoers_caller *caller, bool unasked)
+{
+    return grants(sudoers, caller, unasked ? UNASKED_COMMAND : ANY_COMMAND);
+}
+
+struct sudoers_verdict sudoers_grants_all(const struct sudoers *sudoers,
+                                          const struct sudoers_caller *caller)
+{
+    return grants(sudoers, caller, ALL_AS_ROOT);
 }
 
 struct defaults {

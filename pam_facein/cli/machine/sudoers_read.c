@@ -20,6 +20,7 @@ struct reader {
 };
 
 static bool read_file(struct reader reader, struct fi_fault *fault);
+static bool read_text(struct reader reader, struct fi_span text, struct fi_fault *fault);
 
 static bool skip_keyword(struct fi_span *text, const char *keyword, const char *followers)
 {
@@ -39,9 +40,10 @@ static enum sudoers_kind kind_of(struct fi_span text)
         return SUDOERS_USER_ALIAS;
     if (skip_keyword(&text, "Host_Alias", " \t"))
         return SUDOERS_HOST_ALIAS;
-    if (skip_keyword(&text, "Runas_Alias", " \t") || skip_keyword(&text, "Cmnd_Alias", " \t") ||
-        skip_keyword(&text, "Cmd_Alias", " \t"))
-        return SUDOERS_OTHER_ALIAS;
+    if (skip_keyword(&text, "Runas_Alias", " \t"))
+        return SUDOERS_RUNAS_ALIAS;
+    if (skip_keyword(&text, "Cmnd_Alias", " \t") || skip_keyword(&text, "Cmd_Alias", " \t"))
+        return SUDOERS_COMMAND_ALIAS;
     return SUDOERS_RULE;
 }
 
@@ -173,30 +175,60 @@ static bool is_roots_alone(const char *path, const struct stat *status, struct f
                     fi_shown(path).text);
 }
 
+static const struct sudoers_planned *planned_in(struct reader reader)
+{
+    const struct sudoers_planned *const planned = reader.sudoers->planned;
+    struct stat one;
+    struct stat other;
+
+    if (planned == NULL || strcmp(reader.path, planned->directory) == 0)
+        return planned;
+    return stat(reader.path, &one) == 0 && stat(planned->directory, &other) == 0 &&
+                   one.st_dev == other.st_dev && one.st_ino == other.st_ino
+               ? planned
+               : NULL;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): read_file bounds the depth
+static bool read_planned(struct reader reader, struct fi_fault *fault)
+{
+    const struct sudoers_planned *const planned = reader.sudoers->planned;
+    const struct fi_path path = fi_path_in(planned->directory, planned->name);
+
+    reader.path = path.text;
+    return read_text(reader, planned->text, fault);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): read_file bounds the depth
 static bool read_directory(struct reader reader, struct fi_fault *fault)
 {
+    const struct sudoers_planned *pending = planned_in(reader);
     struct dirent **entries = NULL;
     struct stat status;
     const int count = stat(reader.path, &status) == 0
                           ? scandir(reader.path, &entries, is_included, by_bytes)
                           : -1;
 
-    if (count < 0)
-        return errno == ENOENT || fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot list %s",
-                                                fi_shown(reader.path).text);
-    bool ok = is_roots_alone(reader.path, &status, fault);
+    if (count < 0 && errno != ENOENT)
+        return fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot list %s",
+                             fi_shown(reader.path).text);
+    bool ok = count < 0 || is_roots_alone(reader.path, &status, fault);
     for (int i = 0; i < count; i++) {
         const struct fi_path path = fi_path_in(reader.path, entries[i]->d_name);
+        const int order = pending != NULL ? strcmp(entries[i]->d_name, pending->name) : -1;
         struct reader inner = reader;
 
         inner.path = path.text;
-        if (stat(path.text, &status) != 0 || S_ISREG(status.st_mode))
+        if (order >= 0) {
+            ok = ok && read_planned(reader, fault);
+            pending = NULL;
+        }
+        if (order != 0 && (stat(path.text, &status) != 0 || S_ISREG(status.st_mode)))
             ok = ok && read_file(inner, fault);
         free(entries[i]);
     }
     free(entries);
-    return ok;
+    return ok && (pending == NULL || read_planned(reader, fault));
 }
 
 static struct fi_shown place_of(const char *path, size_t line)
@@ -260,11 +292,10 @@ static bool is_within_limits(struct reader reader, size_t bytes, struct fi_fault
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
-static bool read_file(struct reader reader, struct fi_fault *fault)
+static bool read_text(struct reader reader, struct fi_span text, struct fi_fault *fault)
 {
-    struct fi_file file = {0};
-    bool ok = fetch(&file, reader.path, fault) && is_within_limits(reader, file.length, fault);
-    struct fi_span rest = fi_file_span(&file);
+    bool ok = is_within_limits(reader, text.length, fault);
+    struct fi_span rest = text;
     size_t lines_read = 0;
 
     while (ok && rest.length > 0) {
@@ -275,6 +306,16 @@ static bool read_file(struct reader reader, struct fi_fault *fault)
              read_statement(reader, fi_span_trim(fi_file_span(&statement)), line, fault);
         fi_file_free(&statement);
     }
+    return ok;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the depth is bounded
+static bool read_file(struct reader reader, struct fi_fault *fault)
+{
+    struct fi_file file = {0};
+    const bool ok =
+        fetch(&file, reader.path, fault) && read_text(reader, fi_file_span(&file), fault);
+
     fi_file_free(&file);
     return ok;
 }

@@ -54,7 +54,8 @@ static int print_help(void)
         else
             printf("  %-17s%s\n", commands[i].name, commands[i].summary);
     }
-    puts("\n'facein help COMMAND' explains a command, and 'man facein' is the manual.");
+    puts("\n'facein help COMMAND' explains a command, and 'man facein' is the manual.\n"
+         "'facein --version' names the release.");
     return CLI_OK;
 }
 

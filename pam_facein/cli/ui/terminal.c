@@ -243,6 +243,7 @@ bool terminal_confirm(const char *question, bool by_default)
             return true;
         if (fi_span_is_caseless(word, "n") || fi_span_is_caseless(word, "no"))
             return false;
+        terminal_tell("Answer y or n.");
     }
     return false;
 }

@@ -37,7 +37,7 @@ enum verdict {
     ANSWERED = 10, /* with the user's credentials, or with proof that there are none */
     UNUSABLE,      /* the directory has spoken, but gave neither */
     REFUSED,       /* a server is there, but failed TLS, the bind or the search */
-    UNREACHABLE,   /* the only verdict that lets the cache be used */
+    UNREACHABLE,   /* or busy, or hanging up: the only verdict that lets the cache be used */
 };
 
 struct lookup {

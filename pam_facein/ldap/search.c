@@ -30,15 +30,59 @@ static bool connection_fail(LDAP *session, int code, const char *what, struct fi
     return false;
 }
 
-/* libldap has one error code for a closed port and a bad certificate; this tells them apart. */
+/*
+ * libldap has one error code for a closed port, a hang-up, a bad certificate and a reply that is
+ * too long. A layer under TLS tells them apart. A process has one session.
+ */
+static struct {
+    bool connected;
+    bool heard;
+    bool hung_up;
+} peer;
+
+static ber_slen_t watch_read(Sockbuf_IO_Desc *layer, void *buffer, ber_len_t size)
+{
+    const ber_slen_t got = LBER_SBIOD_READ_NEXT(layer, buffer, size);
+
+    peer.heard |= got > 0;
+    peer.hung_up |= (got == 0 && size > 0) || (got < 0 && errno == ECONNRESET);
+    return got;
+}
+
+static ber_slen_t watch_write(Sockbuf_IO_Desc *layer, void *buffer, ber_len_t size)
+{
+    const ber_slen_t sent = LBER_SBIOD_WRITE_NEXT(layer, buffer, size);
+
+    peer.hung_up |= sent < 0 && (errno == ECONNRESET || errno == EPIPE);
+    return sent;
+}
+
+static int pass_control(Sockbuf_IO_Desc *layer, int option, void *argument)
+{
+    return LBER_SBIOD_CTRL_NEXT(layer, option, argument);
+}
+
 static int note_connected(LDAP *session, Sockbuf *socket, LDAPURLDesc *server,
                           struct sockaddr *address, struct ldap_conncb *hooks)
 {
+    static Sockbuf_IO watcher = {
+        .sbi_ctrl = pass_control, .sbi_read = watch_read, .sbi_write = watch_write};
     ber_len_t most = REPLY_MAX;
 
-    (void)session, (void)server, (void)address;
-    *(enum verdict *)hooks->lc_arg = REFUSED;
-    return ber_sockbuf_ctrl(socket, LBER_SB_OPT_SET_MAX_INCOMING, &most) == 1 ? 0 : -1;
+    (void)session, (void)server, (void)address, (void)hooks;
+    peer.connected = true;
+    return ber_sockbuf_ctrl(socket, LBER_SB_OPT_SET_MAX_INCOMING, &most) == 1
+               ? ber_sockbuf_add_io(socket, &watcher, LBER_SBIOD_LEVEL_PROVIDER + 1, NULL)
+               : -1;
+}
+
+/* A server that cannot serve just now has said nothing about this host or the user. */
+static enum verdict verdict_on(int code)
+{
+    return code == LDAP_BUSY || code == LDAP_UNAVAILABLE ||
+                   (code == LDAP_SERVER_DOWN && peer.hung_up)
+               ? UNREACHABLE
+               : REFUSED;
 }
 
 static void note_closed(LDAP *session, Sockbuf *socket, struct ldap_conncb *hooks)
@@ -104,25 +148,32 @@ static bool secure(LDAP *session, const char *uri, enum verdict *verdict, struct
     /* libldap keeps this address for as long as the session, and a process has one session. */
     static struct ldap_conncb hooks = {note_connected, note_closed, NULL};
 
-    hooks.lc_arg = verdict;
     if (!set(session, LDAP_OPT_CONNECT_CB, &hooks))
         return fi_failf(fault, FI_SYSTEM_ERROR, "libldap refused an option");
+    const bool direct = strncasecmp(uri, "ldaps:", 6) == 0;
+    const int code = direct ? ldap_connect(session) : ldap_start_tls_s(session, NULL, NULL);
+    if (code == LDAP_SUCCESS && ldap_tls_inplace(session))
+        return true;
     *verdict = UNREACHABLE;
-    const int code = strncasecmp(uri, "ldaps:", 6) == 0 ? ldap_connect(session)
-                                                        : ldap_start_tls_s(session, NULL, NULL);
-    if (*verdict == UNREACHABLE)
+    if (!peer.connected)
         return fi_failf(fault, FI_REGISTRY_DOWN, "cannot connect");
-    return (code == LDAP_SUCCESS && ldap_tls_inplace(session)) ||
-           fi_failf(fault, FI_REGISTRY_DOWN,
+    /* Once a certificate may have been seen, a hang-up may be the answer to our refusing it. */
+    if (!peer.heard && peer.hung_up)
+        return fi_failf(fault, FI_REGISTRY_DOWN, "it closed the connection without a word");
+    if (code == LDAP_BUSY || code == LDAP_UNAVAILABLE)
+        return connection_fail(session, code, "cannot start TLS", fault);
+    *verdict = REFUSED;
+    return fi_failf(fault, FI_REGISTRY_DOWN,
                     "TLS failed; it needs a current certificate for this name, issued by ca_file");
 }
 
-static bool bind_as_host(LDAP *session, struct fi_fault *fault)
+static bool bind_as_host(LDAP *session, enum verdict *verdict, struct fi_fault *fault)
 {
     char nothing[] = "";
     const int code =
         ldap_sasl_bind_s(session, "", "EXTERNAL", &(struct berval){0, nothing}, NULL, NULL, NULL);
 
+    *verdict = verdict_on(code);
     return code == LDAP_SUCCESS ||
            connection_fail(session, code, "client_certificate was not accepted", fault);
 }
@@ -142,7 +193,7 @@ static LDAP *connection_open(const struct configuration *configuration, const ch
         return NULL;
     }
     if (set_up(session, configuration, fault) && secure(session, uri, verdict, fault) &&
-        (configuration->client_key[0] == '\0' || bind_as_host(session, fault)))
+        (configuration->client_key[0] == '\0' || bind_as_host(session, verdict, fault)))
         return session;
     ldap_unbind_ext_s(session, NULL, NULL);
     return NULL;
@@ -186,7 +237,6 @@ static enum verdict search(LDAP *session, const struct lookup *lookup, struct fi
     char filter[FILTER_SIZE];
     struct attribute_names wanted;
     LDAPMessage *result = NULL;
-    enum verdict verdict = REFUSED;
 
     if (!make_filter(filter, lookup)) {
         fi_fail(fault, FI_NO_MEMORY);
@@ -197,6 +247,7 @@ static enum verdict search(LDAP *session, const struct lookup *lookup, struct fi
                                        wanted.list, 0, NULL, NULL, NULL, ENTRIES_WANTED, &result);
     /* Stops the timer: once the directory has spoken, lateness must not bring the cache back. */
     alarm(0);
+    enum verdict verdict = verdict_on(code);
     /* A missing base may be a typo or an access rule, so it is not "nobody is enrolled". */
     if (code == LDAP_SUCCESS ||
         (code == LDAP_SIZELIMIT_EXCEEDED && ldap_count_entries(session, result) > 1))

@@ -57,20 +57,30 @@ void fi_user_file_free(struct fi_user_file *user_file)
     fi_credentials_free(&user_file->credentials);
 }
 
-bool fi_registry_load(struct fi_credentials *list, const char *directory, const char *user,
-                      struct fi_damage *damage, struct fi_fault *fault)
+bool fi_registry_load_unmarked(struct fi_credentials *list, const char *directory, const char *user,
+                               struct fi_damage *damage, struct fi_fault *fault)
 {
-    struct fi_registry registry;
+    struct fi_registry registry = {0};
     struct fi_user_file found = {0};
 
     /* A missing directory may be a typo or a failed mount, so it is not "nobody is enrolled". */
-    const bool ok = fi_registry_open(&registry, directory, FI_ABSENT_FAILS, fault) &&
+    const bool ok = fi_directory_open(&registry.directory, directory, FI_ABSENT_FAILS, fault) &&
                     fi_registry_read(&registry, user, &found, damage, fault);
     fi_credentials_free(list);
     *list = found.credentials;
     fi_file_free(&found.file);
     fi_registry_close(&registry);
     return ok;
+}
+
+bool fi_registry_load(struct fi_credentials *list, const char *directory, const char *user,
+                      struct fi_damage *damage, struct fi_fault *fault)
+{
+    if (fi_registry_load_unmarked(list, directory, user, damage, fault) &&
+        fi_revoked_apply(list, fault))
+        return true;
+    fi_credentials_free(list);
+    return false;
 }
 
 bool fi_registry_explain(const struct fi_credentials *list, const struct fi_damage *damage,

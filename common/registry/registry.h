@@ -35,6 +35,10 @@ void fi_user_file_free(struct fi_user_file *user_file);
 FI_CHECKED bool fi_registry_load(struct fi_credentials *list, const char *directory,
                                  const char *user, struct fi_damage *damage,
                                  struct fi_fault *fault);
+/* The same, for a caller that applies the revoked list itself. */
+FI_CHECKED bool fi_registry_load_unmarked(struct fi_credentials *list, const char *directory,
+                                          const char *user, struct fi_damage *damage,
+                                          struct fi_fault *fault);
 /* Why no credential of a loaded list counts on a route. Always returns false. */
 bool fi_registry_explain(const struct fi_credentials *list, const struct fi_damage *damage,
                          struct fi_fault *fault);

@@ -134,7 +134,7 @@ static bool edit_begin(struct edit *edit, const char *directory, const char *use
 {
     *edit = (struct edit){.registry.directory.fd = -1};
     return fi_directory_lock(&edit->locked, directory, FI_EDIT_LOCK_WAIT_MS, fault) &&
-           fi_registry_open(&edit->registry, directory, FI_ABSENT_FAILS, fault) &&
+           fi_directory_open(&edit->registry.directory, directory, FI_ABSENT_FAILS, fault) &&
            fi_registry_read(&edit->registry, user, &edit->user_file, &(struct fi_damage){0}, fault);
 }
 
@@ -169,8 +169,9 @@ bool fi_registry_add(const char *directory, const char *user, struct fi_credenti
                      struct fi_fault *fault)
 {
     struct edit edit;
-    bool ok =
-        edit_begin(&edit, directory, user, fault) && admissible(&edit, &credential->id, fault);
+    bool ok = edit_begin(&edit, directory, user, fault) &&
+              fi_revoked_load(&edit.registry.revoked, fault) &&
+              admissible(&edit, &credential->id, fault);
 
     if (ok) {
         fi_credential_unique_label(credential, &edit.user_file.credentials);
@@ -181,25 +182,87 @@ bool fi_registry_add(const char *directory, const char *user, struct fi_credenti
     return ok;
 }
 
+/* A full disk has no room for a new file, but a line of the old one can become a comment. */
+static bool strike_out(const struct edit *edit, const char *user, const struct fi_key_id *id,
+                       struct fi_fault *fault)
+{
+    const struct fi_span text = fi_file_span(&edit->user_file.file);
+    struct fi_lines lines = fi_lines_over(text);
+    struct fi_span line;
+
+    while (fi_lines_next(&lines, &line)) {
+        struct fi_credential credential;
+        const bool sound = fi_credential_parse(&credential, line, fault);
+
+        if (!sound && fault->reason != FI_BAD_INPUT)
+            return false;
+        if (sound && fi_key_id_equal(id, &credential.id) &&
+            !fi_write_in_place(&edit->locked.directory, user, (size_t)(line.text - text.text),
+                               fi_span_of("#"), fault))
+            return false;
+    }
+    return true;
+}
+
 bool fi_registry_remove(const char *directory, const char *user, const struct fi_key_id *id,
                         struct fi_fault *fault)
 {
     struct edit edit;
     struct fi_file kept = {0};
-    const bool ok = edit_begin(&edit, directory, user, fault) &&
-                    rewrite(&kept, &edit.user_file, id, "", fault) &&
-                    edit_save(&edit, user, &kept, fault);
+    const bool ok =
+        edit_begin(&edit, directory, user, fault) &&
+        rewrite(&kept, &edit.user_file, id, "", fault) &&
+        (kept.length == edit.user_file.file.length || edit_save(&edit, user, &kept, fault) ||
+         (fault->reason == FI_FILE_UNWRITABLE && strike_out(&edit, user, id, fault)));
 
     fi_file_free(&kept);
     edit_end(&edit);
     return ok;
 }
 
+struct search {
+    struct fi_key_id_text id;
+    bool found;
+};
+
+static bool note_match(void *context, const char *digits)
+{
+    struct search *const search = context;
+
+    search->found |=
+        fi_span_is_caseless((struct fi_span){digits, FI_KEY_ID_DIGITS}, search->id.text);
+    return true;
+}
+
+/* A damaged list takes the id all the same, so that mending it does not bring the key back. */
+static bool lists(const struct fi_file *list, const struct fi_key_id *id)
+{
+    struct search search = {fi_key_id_text(id), false};
+    struct fi_fault ignored;
+
+    return fi_revoked_scan_text(&(struct fi_revoked_scan){note_match, &search, 0},
+                                fi_file_span(list), &ignored) &&
+           search.found;
+}
+
+/* The last block of a file on a full disk usually has room for one more line. */
+static bool append_in_place(const struct fi_directory *directory, const struct fi_file *old,
+                            const struct fi_key_id *id)
+{
+    char line[FI_KEY_ID_DIGITS + sizeof "\n\n"] = "";
+    struct fi_fault ignored;
+
+    fi_append(line, sizeof line, "%s%s\n",
+              old->length > 0 && old->text[old->length - 1] != '\n' ? "\n" : "",
+              fi_key_id_text(id).text);
+    return old->length + strlen(line) <= FI_REVOKED_FILE_MAX &&
+           fi_write_in_place(directory, FI_REVOKED_NAME, old->length, fi_span_of(line), &ignored);
+}
+
 bool fi_revoked_add(const struct fi_key_id *id, const char *note, struct fi_fault *fault)
 {
     struct fi_locked_directory locked;
     struct fi_file old = {0};
-    struct fi_revoked revoked = {0};
     char line[256] = "";
 
     fi_append(line, sizeof line, "%s # %s %s\n", fi_key_id_text(id).text,
@@ -207,11 +270,10 @@ bool fi_revoked_add(const struct fi_key_id *id, const char *note, struct fi_faul
     const bool ok =
         fi_directory_lock(&locked, FI_ETC_DIRECTORY, FI_EDIT_LOCK_WAIT_MS, fault) &&
         fi_trusted_read_in(&old, &locked.directory, FI_REVOKED_NAME, FI_REVOKED_FILE_MAX, fault) &&
-        fi_revoked_parse(&revoked, fi_file_span(&old), fault) &&
-        (fi_revoked_has(&revoked, id) ||
+        (lists(&old, id) ||
          fi_atomic_append(&locked.directory, FI_REVOKED_NAME, &old, fi_span_of(line),
-                          FI_REVOKED_FILE_MAX, fault));
-    fi_revoked_free(&revoked);
+                          FI_REVOKED_FILE_MAX, fault) ||
+         (fault->reason == FI_FILE_UNWRITABLE && append_in_place(&locked.directory, &old, id)));
     fi_file_free(&old);
     fi_directory_unlock(&locked);
     return ok;

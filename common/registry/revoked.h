@@ -2,10 +2,12 @@
 #ifndef FACEIN_REGISTRY_REVOKED_H
 #define FACEIN_REGISTRY_REVOKED_H
 
-#include "common/proof/credential.h"
+#include "common/registry/revoked_scan.h"
 
-#define FI_REVOKED_FILE_MAX ((size_t)4 * 1024 * 1024)
+/* Sets each credential's revoked field from the file, in one pass that keeps nothing. */
+FI_CHECKED bool fi_revoked_apply(struct fi_credentials *credentials, struct fi_fault *fault);
 
+/* The whole list in memory, for commands that ask about many users. */
 struct fi_revoked {
     struct fi_key_id *ids; /* sorted */
     size_t count;

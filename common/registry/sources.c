@@ -13,41 +13,48 @@ static void note_outage(struct fi_damage *damage, const struct fi_fault *cause)
         damage->report(damage->context, damage->outage.message);
 }
 
-static bool load_from_command(struct fi_credentials *list, const struct fi_settings *settings,
-                              const char *user, struct fi_damage *damage, struct fi_fault *fault)
+static bool load_from_command(const struct fi_source_readers *readers, struct fi_credentials *list,
+                              const struct fi_settings *settings, const char *user,
+                              struct fi_damage *damage, struct fi_fault *fault)
 {
     const char *const path = settings->registry_command;
     struct fi_file output;
     struct fi_fault cause;
 
-    if (!fi_registry_command_run(&output, path, user, settings->registry_timeout, &cause)) {
+    if (!readers->run_command(&output, path, user, settings->registry_timeout, &cause)) {
         if (cause.reason == FI_CANCELLED)
             return fi_fail(fault, FI_CANCELLED);
         note_outage(damage, &cause);
         return true;
     }
     const size_t local = list->count;
-    struct fi_revoked revoked = {0};
-    /* The command may have taken seconds, so the revoked list is read after it. */
     const bool ok = fi_credentials_parse(list, fi_file_span(&output),
-                                         "the registry command's output", damage, fault) &&
-                    fi_revoked_load(&revoked, fault);
-    fi_revoked_mark(&revoked, list);
+                                         "the registry command's output", damage, fault);
     for (size_t i = local; i < list->count; i++)
         list->items[i].from_command = true;
-    fi_revoked_free(&revoked);
     fi_file_free(&output);
     return ok;
+}
+
+bool fi_sources_load_with(const struct fi_source_readers *readers, struct fi_credentials *list,
+                          const struct fi_settings *settings, const char *user,
+                          struct fi_damage *damage, struct fi_fault *fault)
+{
+    if (!fi_registry_load_unmarked(list, settings->registry, user, damage, fault))
+        return false;
+    /* The command may take seconds, so the revoked list is read after it. */
+    if ((settings->registry_command[0] == '\0' ||
+         load_from_command(readers, list, settings, user, damage, fault)) &&
+        readers->mark_revoked(list, fault))
+        return true;
+    fi_credentials_free(list);
+    return false;
 }
 
 bool fi_sources_load(struct fi_credentials *list, const struct fi_settings *settings,
                      const char *user, struct fi_damage *damage, struct fi_fault *fault)
 {
-    if (!fi_registry_load(list, settings->registry, user, damage, fault))
-        return false;
-    if (settings->registry_command[0] == '\0' ||
-        load_from_command(list, settings, user, damage, fault))
-        return true;
-    fi_credentials_free(list);
-    return false;
+    static const struct fi_source_readers readers = {fi_registry_command_run, fi_revoked_apply};
+
+    return fi_sources_load_with(&readers, list, settings, user, damage, fault);
 }

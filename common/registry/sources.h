@@ -11,4 +11,16 @@
 FI_CHECKED bool fi_sources_load(struct fi_credentials *list, const struct fi_settings *settings,
                                 const char *user, struct fi_damage *damage, struct fi_fault *fault);
 
+/* The costly steps, which a command that asks about many users does less often. */
+struct fi_source_readers {
+    bool (*run_command)(struct fi_file *output, const char *path, const char *user,
+                        uint16_t seconds, struct fi_fault *fault);
+    bool (*mark_revoked)(struct fi_credentials *list, struct fi_fault *fault);
+};
+
+FI_CHECKED bool fi_sources_load_with(const struct fi_source_readers *readers,
+                                     struct fi_credentials *list,
+                                     const struct fi_settings *settings, const char *user,
+                                     struct fi_damage *damage, struct fi_fault *fault);
+
 #endif

@@ -13,6 +13,7 @@
 
 #define LOCK_NAME ".lock"
 #define TEMPORARY_NAME ".new"
+#define TEMPORARY_LINK_NAME ".link"
 #define STAGING_NAME ".batch"
 #define LOCK_RETRY_MS 2
 /* Flushing a whole file system waits for other programs' data too: not worth it for a few files. */
@@ -168,6 +169,36 @@ bool fi_atomic_append(const struct fi_directory *directory, const char *name,
     return fi_atomic_write(directory, name, 0644, parts, FI_COUNT(parts), fault);
 }
 
+bool fi_atomic_link(const struct fi_directory *directory, const char *name, const char *text,
+                    struct fi_fault *fault)
+{
+    if ((unlinkat(directory->fd, TEMPORARY_LINK_NAME, 0) != 0 && errno != ENOENT) ||
+        symlinkat(text, directory->fd, TEMPORARY_LINK_NAME) != 0 ||
+        renameat(directory->fd, TEMPORARY_LINK_NAME, directory->fd, name) != 0)
+        return cannot(fault, "write", directory, name);
+    sync_directory(directory);
+    return true;
+}
+
+bool fi_write_in_place(const struct fi_directory *directory, const char *name, size_t offset,
+                       struct fi_span text, struct fi_fault *fault)
+{
+    struct stat status;
+
+    if (!absent_or_trusted(directory, name, fault))
+        return false;
+    const int fd = openat(directory->fd, name, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    const bool opened = fd >= 0 && fstat(fd, &status) == 0;
+    const bool ok = (opened && lseek(fd, (off_t)offset, SEEK_SET) >= 0 && fi_write_all(fd, text) &&
+                     fsync(fd) == 0) ||
+                    cannot(fault, "write", directory, name);
+    if (opened && !ok && ftruncate(fd, status.st_size) != 0)
+        cannot(fault, "restore", directory, name);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
 bool fi_atomic_remove(const struct fi_directory *directory, const char *name,
                       struct fi_fault *fault)
 {
@@ -241,6 +272,8 @@ bool fi_batch_stage(struct fi_batch *batch, const char *name, struct fi_span tex
 
     return absent_or_trusted(&batch->locked.directory, name, fault) &&
            (write_new(&batch->staging, name, 0644, &text, 1, flush) ||
+            (errno == EEXIST && discard(batch, name) &&
+             write_new(&batch->staging, name, 0644, &text, 1, flush)) ||
             cannot(fault, "write", &batch->locked.directory, name));
 }
 

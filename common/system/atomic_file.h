@@ -29,6 +29,15 @@ FI_CHECKED bool fi_atomic_write(const struct fi_directory *directory, const char
 FI_CHECKED bool fi_atomic_append(const struct fi_directory *directory, const char *name,
                                  const struct fi_file *old, struct fi_span lines, size_t limit,
                                  struct fi_fault *fault);
+/* Replaces a symbolic link. Its text is stored even by a process that may write no byte. */
+FI_CHECKED bool fi_atomic_link(const struct fi_directory *directory, const char *name,
+                               const char *text, struct fi_fault *fault);
+/*
+ * For a full disk, which has no room for a second copy: writes over or behind a file's bytes. What
+ * was added is taken back on failure, but a crash can leave a part.
+ */
+FI_CHECKED bool fi_write_in_place(const struct fi_directory *directory, const char *name,
+                                  size_t offset, struct fi_span text, struct fi_fault *fault);
 /* A file that does not exist is no failure. */
 FI_CHECKED bool fi_atomic_remove(const struct fi_directory *directory, const char *name,
                                  struct fi_fault *fault);
@@ -47,7 +56,7 @@ struct fi_batch {
 /* Locks the directory, creating it if need be. Ending is safe after a failure too. */
 FI_CHECKED bool fi_batch_begin(struct fi_batch *batch, const char *path, int wait_milliseconds,
                                struct fi_fault *fault);
-/* Stages a world-readable file, once for each name. Empty text stages the file's removal. */
+/* Stages a world-readable file, or stages it anew. Empty text stages the file's removal. */
 FI_CHECKED bool fi_batch_stage(struct fi_batch *batch, const char *name, struct fi_span text,
                                struct fi_fault *fault);
 FI_CHECKED bool fi_batch_commit(struct fi_batch *batch, struct fi_fault *fault);

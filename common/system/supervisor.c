@@ -1,4 +1,5 @@
 #include "common/system/supervisor.h"
+#include "common/system/limits.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -50,16 +51,9 @@ static bool lift_limits(void)
     };
 
     for (size_t i = 0; i < FI_COUNT(floors); i++) {
-        struct rlimit limit;
+        struct fi_saved_limit unused;
 
-        if (getrlimit(floors[i].resource, &limit) != 0)
-            return false;
-        if (limit.rlim_cur >= floors[i].least)
-            continue;
-        limit.rlim_cur = floors[i].least;
-        if (limit.rlim_max < limit.rlim_cur)
-            limit.rlim_max = limit.rlim_cur;
-        if (setrlimit(floors[i].resource, &limit) != 0)
+        if (!fi_limit_raise(&unused, floors[i].resource, floors[i].least))
             return false;
     }
     return true;

@@ -162,13 +162,13 @@ bool fi_file_read(struct fi_file *file, int fd, const char *name, size_t limit,
     return false;
 }
 
-bool fi_trusted_read_in(struct fi_file *file, const struct fi_directory *directory,
-                        const char *name, size_t limit, struct fi_fault *fault)
+bool fi_trusted_open_in(int *opened, const struct fi_directory *directory, const char *name,
+                        struct fi_fault *fault)
 {
     const struct fi_path path = fi_path_in(directory->path, name);
     struct stat status = {.st_mode = S_IFLNK};
 
-    *file = (struct fi_file){0};
+    *opened = -1;
     if (directory->fd < 0)
         return true;
     const int fd =
@@ -182,8 +182,25 @@ bool fi_trusted_read_in(struct fi_file *file, const struct fi_directory *directo
     const bool ok =
         (fstat(fd, &status) == 0 ||
          fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot inspect %s", fi_shown(path.text).text)) &&
-        check(path.text, &status, S_IFREG, fault) &&
-        fi_file_read(file, fd, path.text, limit, fault);
+        check(path.text, &status, S_IFREG, fault);
+    if (ok)
+        *opened = fd;
+    else
+        close(fd);
+    return ok;
+}
+
+bool fi_trusted_read_in(struct fi_file *file, const struct fi_directory *directory,
+                        const char *name, size_t limit, struct fi_fault *fault)
+{
+    int fd = -1;
+
+    *file = (struct fi_file){0};
+    if (!fi_trusted_open_in(&fd, directory, name, fault))
+        return false;
+    if (fd < 0)
+        return true;
+    const bool ok = fi_file_read(file, fd, fi_path_in(directory->path, name).text, limit, fault);
     close(fd);
     return ok;
 }

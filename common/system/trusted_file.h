@@ -44,6 +44,9 @@ void fi_directory_close(struct fi_directory *directory);
 /* Checks that an open name in a directory is a regular file that only root can write. */
 FI_CHECKED bool fi_trusted_check(const struct fi_directory *directory, const char *name,
                                  const struct stat *status, struct fi_fault *fault);
+/* For a file that is read in pieces. One that does not exist is no failure, and gives -1. */
+FI_CHECKED bool fi_trusted_open_in(int *fd, const struct fi_directory *directory, const char *name,
+                                   struct fi_fault *fault);
 /* A file that does not exist is no failure: see fi_file.text. */
 FI_CHECKED bool fi_trusted_read_in(struct fi_file *file, const struct fi_directory *directory,
                                    const char *name, size_t limit, struct fi_fault *fault);

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/registry/counters.h"
+#include "common/system/limits.h"
 
 static void note_counters(struct fi_verifier *verifier)
 {
@@ -27,6 +28,9 @@ bool fi_verifier_begin(struct fi_verifier *verifier, struct fi_fault *fault)
 {
     verifier->credential = NULL;
     verifier->flags = 0;
+    /* The caller could otherwise leave just enough descriptors for all but storing the counter. */
+    if (!verifier->read_only && !fi_descriptors_suffice())
+        return fi_failf(fault, FI_SYSTEM_ERROR, "too few files may be opened; raise 'ulimit -n'");
     /* Counters are read first: a login that ends during ours may store a later one than ours. */
     note_counters(verifier);
     verifier->open = fi_random(verifier->challenge.nonce, sizeof verifier->challenge.nonce);

@@ -10,6 +10,7 @@ from pathlib import Path
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import bench
+import crowd
 import remote
 from measure import from_enter, process, race, ratio, row, show
 from root.image import Image
@@ -69,12 +70,51 @@ def instant(rounds):
 def many_users(rounds):
     keys = enrol()
     line = Path("/etc/facein/users/alice").read_text()
-    crowd = bench.write("/etc/facein/crowd/alice", line).parent
+    many = bench.write("/etc/facein/crowd/alice", line).parent
     for number in range(99_999):
-        (crowd / f"user{number}").write_text(line)
-    timings = race(rounds, keys, facein=login("crowd", f"{FACEIN} verify=touch registry={crowd}"),
+        (many / f"user{number}").write_text(line)
+    timings = race(rounds, keys, facein=login("crowd", f"{FACEIN} verify=touch registry={many}"),
                    alone=login("alone", f"{FACEIN} verify=touch"))
     return ratio("100,000 enrolled users", timings, "alone", 1.1)
+
+
+def many_revoked(rounds):
+    keys = enrol()
+    revoked = Path("/etc/facein/revoked")
+    lines = (f"{os.urandom(16).hex()} # 2026-01-01 user{number} key\n" for number in range(100_000))
+    aside = bench.write("/etc/facein/revoked-aside", "".join(lines))
+    plain = login("facein", f"{FACEIN} verify=touch")
+
+    def with_list(keys):
+        aside.rename(revoked)
+        elapsed = plain(keys)
+        revoked.rename(aside)
+        return elapsed
+
+    return ratio("100,000 revoked ids", race(rounds, keys, facein=with_list, none=plain), "none", 1.5)
+
+
+def many_accounts(rounds):
+    enrol()
+    names = crowd.add(10_000)
+    line = Path("/etc/facein/users/alice").read_text()
+    for name in names[::2]:
+        bench.write(f"/etc/facein/users/{name}", line)
+    bench.write("/etc/sudoers.d/ops", "%ops ALL=(ALL) ALL\n", mode=0o440)
+    bench.run(f"groupadd --users {names[-1]} ops")
+    dry_run = ["facein", "enable", "--dry-run"]
+    commands = {"doctor": (["facein", "doctor"], 1), "enable --dry-run": ([*dry_run, "sudo"], 0),
+                "enable --dry-run --only": ([*dry_run, "--only", "sudo", "su", "sshd"], 1)}
+    bench.add_user("sshd", system=True)
+    bench.run("cp /usr/share/openssh/sshd_config /etc/ssh")
+    remote.keygen("/etc/ssh/ssh_host_ed25519_key")
+    met = []
+    for name, (command, status) in commands.items():
+        if status and names[-1] not in bench.run(command, check=False).output:
+            raise RuntimeError(f"{name} did not name the last account")
+        seconds = race(min(rounds, 3), [], it=process(*command, status=status))["it"].milliseconds / 1000
+        met.append(row(f"10,000 accounts; {name}", f"{seconds:.2f} s", "", seconds, 5, "s"))
+    return all(met)
 
 
 def no_key(rounds):
@@ -151,6 +191,8 @@ CASES = {
     "one-credential": modelled(1, 1, 1.10),
     "instant": instant,
     "many-users": many_users,
+    "many-revoked": many_revoked,
+    "many-accounts": many_accounts,
     "no-key": no_key,
     "memory": memory,
     "instant-pin": instant_pin,

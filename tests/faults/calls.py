@@ -45,7 +45,7 @@ _IMPORTS = [
     (r"close closedir fclose", [Failure(-1, EIO, takes_effect=True)]),
     (r"open(at)?64", _errors(EACCES, EMFILE)),
     (r"read recv send p?poll waitpid nanosleep connect", _errors(EIO, EINTR)),
-    (r"write fsync renameat mkdirat", _errors(ENOSPC)),
+    (r"write fsync renameat mkdirat symlinkat", _errors(ENOSPC)),
     (r"fork _Fork flock", _errors(EAGAIN)),
     (r"set(e|res)?[ug]id setgroups setpgid setsid setrlimit64 kill prctl", _errors(EPERM)),
     (r"""crypto_(core|scalarmult)_ed25519_\w+ sodium_(base64|hex)2bin (__)?v?snprintf(_chk)?

@@ -1,4 +1,7 @@
 /* Loading and editing users' files and the revoked list. */
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/wait.h>
 
 #include "common/base/escape.h"
@@ -224,7 +227,9 @@ ROOT_TEST(a_damaged_revoked_list_denies_everyone)
         FAILS(load("alice"), FI_FILE_DAMAGED);
     }
     put(REVOKED_FILE, repeated('g', 32));
-    FAILS(fi_revoked_add(&key.id, "", &fault), FI_FILE_DAMAGED);
+    SUCCEEDS(fi_revoked_add(&key.id, "", &fault));
+    CONTAINS(content_of(REVOKED_FILE), fi_key_id_text(&key.id).text);
+    FAILS(load("alice"), FI_FILE_DAMAGED);
     CONTAINS(fault.message, REVOKED_FILE ":1: ");
 }
 
@@ -241,6 +246,30 @@ ROOT_TEST_ROWS(files_read_the_same_however_they_are_saved, SAVINGS)
     ck_assert(!list.items[0].revoked && list.items[1].revoked);
     SUCCEEDS(fi_registry_remove(USERS, "alice", &key.id, &fault) && add_new());
     SUCCEEDS(load("alice") && list.count == 2 && damage.count == 0 && !list.items[1].revoked);
+}
+
+ROOT_TEST(a_long_revoked_list_counts_to_its_last_line)
+{
+    static const char *const endings[] = {"\n", "\r\n", " # a note\n", "\r", "\t#\r#\n\n"};
+    static char text[512 * 1024];
+    size_t length = 0;
+
+    start();
+    for (size_t i = 0; i < 5000; i++)
+        length += (size_t)sprintf(text + length, "%032zX%s", i, endings[i % FI_COUNT(endings)]);
+    memset(text + length, '#', 200 * 1024);
+    length += 200 * 1024;
+    put(REVOKED_FILE, text);
+    SUCCEEDS(add_new() && load("alice") && !list.items[1].revoked);
+    sprintf(text + length, "\n%032d # before a bare CR\r%s", 0, fi_key_id_text(&key.id).text);
+    for (char *letter = text + length; *letter != '\0'; letter++)
+        *letter = (char)toupper(*letter);
+    put(REVOKED_FILE, text);
+    SUCCEEDS(load("alice") && !list.items[0].revoked && list.items[1].revoked);
+    sprintf(text + length, "\n%032d x\n", 0);
+    put(REVOKED_FILE, text);
+    FAILS(load("alice"), FI_FILE_DAMAGED);
+    CONTAINS(fault.message, REVOKED_FILE ":7002: ");
 }
 
 TEST(every_listed_key_is_found_in_any_order)

@@ -4,10 +4,10 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
-#include "common/registry/sources.h"
 #include "common/system/process.h"
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/user_keys.h"
 
 static void report_no_access(struct findings *findings, enum severity severity, const char *user)
 {
@@ -91,8 +91,8 @@ void check_attached_keys(struct findings *findings, const struct machine *machin
 
     /* Credentials only supply labels here; the registry's own check reports its faults. */
     if (!account_find(&account, NULL, &fault) ||
-        !fi_sources_load(&credentials, &machine->settings, account.name, &(struct fi_damage){0},
-                         &fault))
+        !user_keys_load(&credentials, &machine->settings, account.name, &(struct fi_damage){0},
+                        &fault))
         fi_credentials_free(&credentials);
     if (key_inspect(&keys, &credentials, 0, &fault))
         check_inspected(findings, machine, &account, &keys);

@@ -5,8 +5,11 @@
 #include "common/base/paths.h"
 #include "common/registry/registry.h"
 #include "common/registry/revoked.h"
-#include "common/registry/sources.h"
 #include "pam_facein/cli/doctor/checks.h"
+#include "pam_facein/cli/import/pasted.h"
+#include "pam_facein/cli/machine/owners.h"
+#include "pam_facein/cli/machine/roster.h"
+#include "pam_facein/cli/machine/user_keys.h"
 
 struct visit {
     struct findings *findings;
@@ -52,6 +55,62 @@ static void check_readable(struct findings *findings, const char *path)
                        fi_shown(path).text);
 }
 
+static void check_key(const struct visit *visit, const struct fi_credential *key)
+{
+    const struct fi_shown user = fi_shown(visit->user);
+    const struct fi_shown label = fi_shown(key->label);
+    const struct fi_key_id_text id = fi_key_id_text(&key->id);
+
+    if (pasted_rp_id_is_mangled(key->rp_id))
+        finding_remedy(findings_add(visit->findings,
+                                    (struct topic){SEVERITY_FAULT, "registry", visit->user},
+                                    "key \"%s\" of %s has rp=%s, to which no key answers",
+                                    label.text, user.text, fi_shown(key->rp_id).text),
+                       "delete that line, and add it again with 'sudo facein add %s'", user.text);
+    const enum owner_change change = owner_change(visit->registry, visit->user, &key->id);
+    if (change == OWNER_SAME)
+        return;
+    char subject[FINDING_ID_SIZE] = "";
+    fi_append(subject, sizeof subject, "%s:%.8s", visit->user, id.text);
+    finding_remedy(
+        findings_add(visit->findings,
+                     (struct topic){change == OWNER_CHANGED ? SEVERITY_RISK : SEVERITY_NOTE,
+                                    "new-account", subject},
+                     "key \"%s\" may be that of an earlier %s: it is older than the account's %s",
+                     label.text, user.text,
+                     change == OWNER_CHANGED ? "user id or home directory" : "home directory"),
+        "unless it is this person's, run 'sudo facein revoke %s %s'", user.text, id.text);
+}
+
+static void check_account(const struct visit *visit, const struct fi_credentials *keys)
+{
+    const struct fi_shown path = fi_shown(fi_path_in(visit->registry, visit->user).text);
+    struct roster_name name;
+
+    if (!roster_account_name(&name, visit->user)) {
+        finding_remedy(
+            findings_add(visit->findings, (struct topic){SEVERITY_RISK, "orphan", visit->user},
+                         "there is no account %s, and whoever next gets that name is opened by the "
+                         "keys in %s",
+                         fi_shown(visit->user).text, path.text),
+            "unless its directory is merely down, delete the file, or run 'sudo facein revoke %s "
+            "--all'",
+            fi_shown(visit->user).text);
+    } else if (strcmp(name.text, visit->user) != 0) {
+        finding_remedy(findings_add(visit->findings,
+                                    (struct topic){SEVERITY_FAULT, "misspelt", visit->user},
+                                    "no login reads %s, as the account is spelt %s", path.text,
+                                    fi_shown(name.text).text),
+                       "run 'sudo facein add %s %s' if its keys should count, then delete it",
+                       fi_shown(name.text).text, path.text);
+    } else {
+        for (size_t i = 0; i < keys->count; i++) {
+            if (!keys->items[i].revoked)
+                check_key(visit, &keys->items[i]);
+        }
+    }
+}
+
 static bool check_user(void *context, const char *user, struct fi_fault *fault)
 {
     struct visit *const visit = context;
@@ -59,10 +118,12 @@ static bool check_user(void *context, const char *user, struct fi_fault *fault)
     struct fi_credentials credentials = {0};
 
     visit->user = user;
-    if (fi_registry_load(&credentials, visit->registry, user, &damage, fault))
+    if (user_keys_load_local(&credentials, visit->registry, user, &damage, fault))
         check_readable(visit->findings, fi_path_in(visit->registry, user).text);
     else
         note_fault(visit->findings, user, fault);
+    if (credentials.count > 0)
+        check_account(visit, &credentials);
     fi_credentials_free(&credentials);
     return true;
 }
@@ -97,11 +158,17 @@ static void check_command(struct findings *findings, const struct fi_settings *s
 
     const bool sound =
         settings->registry_command[0] != '\0' && account_find(&account, NULL, &fault) &&
-        fi_registry_load(&credentials, settings->registry, account.name, &local, &fault) &&
+        user_keys_load_local(&credentials, settings->registry, account.name, &local, &fault) &&
         local.count == 0;
     fi_credentials_free(&credentials);
-    if (sound && !fi_sources_load(&credentials, settings, account.name, &damage, &fault))
+    if (sound && !user_keys_load(&credentials, settings, account.name, &damage, &fault))
         note_command_failure(findings, fault.message);
+    const struct fi_fault *const outage = user_keys_outage(settings);
+    if (outage != NULL && damage.outage.reason != FI_REGISTRY_DOWN) {
+        fault = *outage;
+        fi_fail_at(&fault, "the registry command failed, and was asked about no further account");
+        note_command_failure(findings, fault.message);
+    }
     fi_credentials_free(&credentials);
 }
 

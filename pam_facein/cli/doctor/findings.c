@@ -11,14 +11,28 @@
 static const char *const severity_names[] = {
     [SEVERITY_FAULT] = "fault", [SEVERITY_RISK] = "risk", [SEVERITY_NOTE] = "note"};
 
-static bool is_listed(const struct findings *findings, const struct finding *finding)
+static bool is_repeat(struct findings *findings, const struct finding *finding)
 {
-    for (size_t i = 0; i < findings->count; i++) {
-        if (strcmp(findings->items[i].id, finding->id) == 0 &&
-            strcmp(findings->items[i].message, finding->message) == 0)
-            return true;
-    }
+    char key[sizeof finding->id + sizeof finding->message] = "";
+
+    fi_append(key, sizeof key, "%s %s", finding->id, finding->message);
+    if (name_map_find(&findings->seen, key) != NULL)
+        return true;
+    name_map_add(&findings->seen, key, 0);
     return false;
+}
+
+static bool make_room(struct findings *findings)
+{
+    if (findings->count < findings->capacity)
+        return true;
+    const size_t capacity = 2 * findings->capacity + 16;
+    struct finding *const items = reallocarray(findings->items, capacity, sizeof *items);
+    if (items == NULL)
+        return false;
+    findings->items = items;
+    findings->capacity = capacity;
+    return true;
 }
 
 struct finding *findings_add(struct findings *findings, struct topic topic, const char *format, ...)
@@ -36,11 +50,9 @@ struct finding *findings_add(struct findings *findings, struct topic topic, cons
     va_start(arguments, format);
     vsnprintf(finding->message, sizeof finding->message, format, arguments);
     va_end(arguments);
-    if (is_listed(findings, finding))
+    if (is_repeat(findings, finding))
         return finding;
-    if (findings->items == NULL)
-        findings->items = calloc(FINDINGS_MAX, sizeof *findings->items);
-    if (findings->items == NULL || findings->count == FINDINGS_MAX) {
+    if (!make_room(findings)) {
         findings->unlisted++;
         return finding;
     }
@@ -80,6 +92,7 @@ size_t findings_problems(const struct findings *findings)
 void findings_free(struct findings *findings)
 {
     free(findings->items);
+    name_map_free(&findings->seen);
     *findings = (struct findings){0};
 }
 

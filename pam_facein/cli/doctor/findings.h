@@ -4,8 +4,8 @@
 
 #include "common/base/reason.h"
 #include "common/base/text.h"
+#include "pam_facein/cli/machine/name_map.h"
 
-#define FINDINGS_MAX 2000
 #define FINDING_ID_SIZE 384
 
 enum severity {
@@ -27,7 +27,9 @@ struct finding {
 struct findings {
     struct finding *items;
     size_t count;
-    size_t unlisted;      /* past the limit, or for want of memory */
+    size_t capacity;
+    struct name_map seen;
+    size_t unlisted;      /* for want of memory */
     struct finding spare; /* stands in for one that is not listed */
 };
 

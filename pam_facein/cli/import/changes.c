@@ -2,11 +2,13 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/audit.h"
+#include "pam_facein/cli/machine/owners.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/progress.h"
 
@@ -70,7 +72,12 @@ bool changes_lock(struct changes *changes, struct fi_fault *fault)
 bool changes_read(const struct changes *changes, const char *user, struct fi_user_file *file,
                   struct fi_fault *fault)
 {
-    return fi_registry_read(&changes->registry, user, file, &(struct fi_damage){0}, fault);
+    struct fi_registry registry = changes->registry;
+
+    /* A file may name one account twice, in two spellings. */
+    if (changes->locked && faccessat(changes->batch.staging.fd, user, F_OK, 0) == 0)
+        registry.directory = changes->batch.staging;
+    return fi_registry_read(&registry, user, file, &(struct fi_damage){0}, fault);
 }
 
 bool changes_stage(struct changes *changes, const char *user, struct fi_span text,
@@ -159,6 +166,10 @@ bool changes_commit(struct changes *changes, const char *origin, struct fi_fault
     /* All before any output, which may block or end us on a closed pipe. */
     for (size_t i = 0; i < changes->listed_count; i++)
         audit(changes, &changes->listed[i]);
+    for (size_t i = 0; i < changes->listed_count; i++) {
+        if (changes->listed[i].kind == CHANGE_ADD)
+            owner_record(changes->listed[i].user, &changes->listed[i].id);
+    }
     for (size_t i = 0; i < changes->listed_count; i++)
         tell(changes, &changes->listed[i]);
     tell_unlisted(changes, origin);

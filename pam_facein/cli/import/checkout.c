@@ -121,13 +121,14 @@ static bool open_file(const struct checkout *checkout, const char *user, struct 
     return source_open(source, path, fault) && may_believe(checkout, &source->writers, path, fault);
 }
 
-bool checkout_read(struct checkout *checkout, const char *user, struct fi_user_file *file)
+bool checkout_read(struct checkout *checkout, const char *name, const char *user,
+                   struct fi_user_file *file)
 {
     const size_t before = checkout->mistakes;
     struct source source = {.fd = -1};
     struct fi_fault fault;
     struct fi_span line;
-    const bool opened = open_file(checkout, user, &source, &fault);
+    const bool opened = open_file(checkout, name, &source, &fault);
 
     while (opened && source_next(&source, &line)) {
         if (!read_line(checkout, &source, line, user, file, &fault)) {

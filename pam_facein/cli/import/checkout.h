@@ -25,7 +25,8 @@ void checkout_close(struct checkout *checkout);
 const char *checkout_next(struct checkout *checkout);
 bool checkout_has(const struct checkout *checkout, const char *user);
 /* Gives the file as the registry would hold it. Each mistake is warned of and counted. */
-bool checkout_read(struct checkout *checkout, const char *user, struct fi_user_file *file);
+bool checkout_read(struct checkout *checkout, const char *name, const char *user,
+                   struct fi_user_file *file);
 FI_CHECKED bool checkout_sound(const struct checkout *checkout, struct fi_fault *fault);
 
 #endif

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "pam_facein/cli/import/import_format.h"
+#include "pam_facein/cli/import/pasted.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/progress.h"
@@ -15,18 +16,24 @@ static bool recognise(struct importer *importer, const struct import_format **fo
     struct source *const source = &importer->source;
     struct fi_span line;
     bool empty = true;
+    size_t buried = 0;
 
     *format = NULL;
     while (*format == NULL && source_next(source, &line)) {
         *format = import_format_of(line);
         empty = false;
+        if (buried == 0 && import_line_is_buried(line))
+            buried = source->lines.number;
     }
     source_rewind(source);
     if (!source_finished(source, fault))
         return false;
     if (empty)
-        return fi_failf(fault, FI_BAD_INPUT, "%s is empty; it should hold a key on each line",
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "%s is empty; it should hold a key on each line, with no # before it",
                         source->name.text);
+    if (*format == NULL && buried != 0)
+        return fi_failf(fault, FI_BAD_INPUT, "%s:%zu: " IMPORT_BURIED, source->name.text, buried);
     if (*format == NULL)
         return fi_failf(fault, FI_BAD_INPUT, "%s holds no FaceIn line%s; see facein-import(1)",
                         source->name.text,
@@ -142,6 +149,8 @@ static bool read_lines(struct importer *importer, struct fi_fault *fault)
         const struct place place = {importer->source.lines.number, 0};
         struct fi_credential credential = {0};
 
+        if (pasted_is_fence(line))
+            continue;
         if (import_read_line(&credential, line, importer->user, request->origin, request->adding,
                              fault)) {
             if (!importer_offer(importer, place, importer->user, &credential, fault))

@@ -1,6 +1,7 @@
 /* FaceIn's own lines, from keygen or export. */
 #include "common/formats/credential_line.h"
 #include "pam_facein/cli/import/import_format.h"
+#include "pam_facein/cli/import/pasted.h"
 
 /* Any version, so that a newer one is refused by name. */
 static bool recognises(struct fi_span line)
@@ -16,7 +17,7 @@ static bool read_line(struct fi_credential *credential, struct fi_span line, con
                       struct fi_fault *fault)
 {
     (void)origin;
-    return fi_credential_parse(credential, line, fault);
+    return pasted_parse(credential, line, fault);
 }
 
 const struct import_format import_facein = {.name = "a file of FaceIn lines",

@@ -30,4 +30,8 @@ FI_CHECKED bool import_read_line(struct fi_credential *credential, struct fi_spa
                                  const char *user, const char *origin, bool complete_only,
                                  struct fi_fault *fault);
 
+/* Whether a FaceIn line starts somewhere inside it. */
+bool import_line_is_buried(struct fi_span line);
+#define IMPORT_BURIED "other text or an unclosed quote comes before \"facein1\"; delete it"
+
 #endif

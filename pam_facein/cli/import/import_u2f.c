@@ -7,6 +7,7 @@
 #include "pam_facein/cli/import/import_format.h"
 #include "pam_facein/cli/import/line_index.h"
 #include "pam_facein/cli/import/u2f_context.h"
+#include "pam_facein/cli/machine/roster.h"
 
 #define KEY_TEXT_MIN 40
 
@@ -119,6 +120,34 @@ static bool u2f_entry_parse(struct fi_credential *credential, struct fi_span ent
            fi_credential_set_label(credential, fi_span_of("u2f"), fault);
 }
 
+static bool skip_attribute(struct fi_span *rest)
+{
+    *rest = fi_span_trim(*rest);
+    return fi_span_skip_caseless(rest, "+presence") || fi_span_skip_caseless(rest, "+pin") ||
+           fi_span_skip_caseless(rest, "+verification") || fi_span_skip_caseless(rest, ",");
+}
+
+/* pamu2fcfg may end without a newline, so the name that starts its next output joins this entry. */
+static bool ends_in_a_name(struct fi_span entry)
+{
+    static const char *const types[] = {"es256", "es384", "eddsa", "rs256"};
+    struct fi_span key;
+
+    u2f_field(&entry, ',', &key);
+    u2f_field(&entry, ',', &key);
+    entry = fi_span_trim(entry);
+    if (entry.length == 0)
+        return key.length > (size_t)2 * FI_POINT_MAX;
+    size_t type = 0;
+    while (type < FI_COUNT(types) && !fi_span_skip_caseless(&entry, types[type]))
+        type++;
+    if (type == FI_COUNT(types))
+        u2f_field(&entry, ',', &key);
+    while (skip_attribute(&entry))
+        continue;
+    return entry.length > 0;
+}
+
 static bool recognises(struct fi_span line)
 {
     struct fi_span user;
@@ -204,6 +233,13 @@ static bool read_entries(const struct authfile *file, const char *user, struct f
         } else {
             return false;
         }
+        if (ends_in_a_name(entry) && u2f_field(&entries, ':', &entry)) {
+            place.entry++;
+            importer_skip(importer, place,
+                          "it and any after it may be another user's, as a name seems glued to the "
+                          "one before; start a new line at that name");
+            break;
+        }
     }
     if (place.entry == 0)
         importer_skip(importer, place, "the line has no credential");
@@ -214,8 +250,13 @@ static bool read_entries(const struct authfile *file, const char *user, struct f
 static bool read_name(char user[static FI_USER_MAX + 1], struct fi_span name,
                       struct fi_fault *cause)
 {
-    if (fi_span_copy(name, user, FI_USER_MAX + 1) && fi_registry_name_valid(user, cause))
-        return true;
+    struct roster_name account;
+
+    if (fi_span_copy(name, user, FI_USER_MAX + 1) && fi_registry_name_valid(user, cause)) {
+        roster_account_name(&account, user);
+        memcpy(user, account.text, sizeof account.text);
+        return fi_registry_name_valid(user, cause);
+    }
     return fi_failf(cause, FI_BAD_INPUT,
                     "the line does not start with a user name that FaceIn can store; a further "
                     "key from 'pamu2fcfg -n' belongs at the end of its user's line");

@@ -1,11 +1,11 @@
 #include "pam_facein/cli/import/importer.h"
 
-#include <pwd.h>
 #include <string.h>
 
 #include "common/base/clock.h"
 #include "pam_facein/cli/import/merge.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/roster.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/progress.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -199,7 +199,8 @@ bool importer_settle(struct importer *importer, struct fi_fault *fault)
         return false;
     if (importer->offered.count == 0)
         return true;
-    if (++importer->users <= SMALL_IMPORT_USERS && getpwnam(importer->current) == NULL)
+    if (++importer->users <= SMALL_IMPORT_USERS &&
+        !roster_account_name(&(struct roster_name){""}, importer->current))
         cli_warn("there is no user \"%s\" here now; an account made with that name gets these keys",
                  fi_shown(importer->current).text);
     const size_t before = changes_total(changes);

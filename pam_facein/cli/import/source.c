@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "common/system/atomic_file.h"
+#include "pam_facein/cli/machine/home.h"
 
 int scratch_file(struct fi_fault *fault)
 {
@@ -84,7 +85,8 @@ static bool open_path(struct source *source, const char *path, struct fi_fault *
 
         fi_append(again, sizeof again, "/proc/self/fd/%d", located);
         const bool fixed = writers_root_alone(&source->writers);
-        source->fd = open(fixed ? path : again, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+        source->fd = home_open(AT_FDCWD, fixed ? path : again,
+                               O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC, source->writers.owner);
         ok = (source->fd >= 0 && fstat(source->fd, &opened) == 0) || cannot_read(source, fault);
         if (ok)
             source->status = opened;

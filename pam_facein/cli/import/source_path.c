@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "pam_facein/cli/import/source.h"
+#include "pam_facein/cli/machine/home.h"
 
 #define LINKS_MAX 16
 
@@ -67,7 +68,7 @@ static bool step(struct walk *walk, const char *path, struct fi_fault *fault)
     memcpy(name, walk->rest, length);
     name[length] = '\0';
     memmove(walk->rest, walk->rest + taken, strlen(walk->rest + taken) + 1);
-    const int fd = openat(walk->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+    const int fd = home_open(walk->fd, name, O_PATH | O_NOFOLLOW | O_CLOEXEC, walk->writers.owner);
     bool ok = fd >= 0 && fstat(fd, &status) == 0;
     if (!ok) {
         fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot open %s", fi_shown(path).text);

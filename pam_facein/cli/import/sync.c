@@ -7,12 +7,16 @@
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/import/changes.h"
 #include "pam_facein/cli/import/checkout.h"
+#include "pam_facein/cli/machine/name_map.h"
 #include "pam_facein/cli/machine/people.h"
+#include "pam_facein/cli/machine/roster.h"
 #include "pam_facein/cli/ui/progress.h"
 
 struct syncing {
     struct checkout checkout;
     struct changes changes;
+    /* Where a file spells its account otherwise than the name service does. */
+    struct name_map respelt_files, respelt_accounts;
     bool force;
     size_t users;
     size_t files_changed;
@@ -114,17 +118,38 @@ static bool replace_user(struct syncing *syncing, const char *user,
     return ok;
 }
 
+static bool note_spelling(struct syncing *syncing, const char *file, const char *user,
+                          struct fi_fault *fault)
+{
+    if (strcmp(file, user) == 0)
+        return true;
+    if (checkout_has(&syncing->checkout, user) ||
+        name_map_find(&syncing->respelt_accounts, user) != NULL)
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "%s and another file there are both for the account %s, so nothing was "
+                        "changed; merge them",
+                        fi_shown(fi_path_in(syncing->checkout.path, file).text).text,
+                        fi_shown(user).text);
+    return (name_map_add(&syncing->respelt_files, file, 0) != NULL &&
+            name_map_add(&syncing->respelt_accounts, user, 0) != NULL) ||
+           fi_fail(fault, FI_NO_MEMORY);
+}
+
 /* Goes on past a mistake, so that one run names them all. */
 static bool stage_checkout(struct syncing *syncing, struct fi_fault *fault)
 {
-    const char *user;
+    const char *file;
     bool ok = true;
 
-    while (ok && (user = checkout_next(&syncing->checkout)) != NULL) {
+    while (ok && (file = checkout_next(&syncing->checkout)) != NULL) {
         struct fi_user_file wanted = {0};
+        struct roster_name user;
 
-        if (checkout_read(&syncing->checkout, user, &wanted) && syncing->checkout.mistakes == 0)
-            ok = replace_user(syncing, user, &wanted, fault);
+        roster_account_name(&user, file);
+        if (checkout_read(&syncing->checkout, file, user.text, &wanted) &&
+            syncing->checkout.mistakes == 0)
+            ok = note_spelling(syncing, file, user.text, fault) &&
+                 replace_user(syncing, user.text, &wanted, fault);
         fi_user_file_free(&wanted);
         progress_count(++syncing->users, -1);
     }
@@ -135,7 +160,9 @@ static bool stage_deletion(void *context, const char *user, struct fi_fault *fau
 {
     struct syncing *const syncing = context;
 
-    return checkout_has(&syncing->checkout, user) ||
+    return name_map_find(&syncing->respelt_accounts, user) != NULL ||
+           (checkout_has(&syncing->checkout, user) &&
+            name_map_find(&syncing->respelt_files, user) == NULL) ||
            replace_user(syncing, user, &(struct fi_user_file){0}, fault);
 }
 
@@ -151,9 +178,12 @@ static bool spares_administrators(struct syncing *syncing, struct fi_fault *faul
     while (ok && lost != 0 && (user = checkout_next(&syncing->checkout)) != NULL) {
         struct fi_user_file wanted = {0};
         enum answer administrator = ANSWER_UNKNOWN;
+        struct roster_name account;
 
+        roster_account_name(&account, user);
         ok = is_administrator(syncing, user, &administrator, fault);
-        if (administrator == ANSWER_YES && checkout_read(&syncing->checkout, user, &wanted))
+        if (administrator == ANSWER_YES &&
+            checkout_read(&syncing->checkout, user, account.text, &wanted))
             lost &= ~routes_open(syncing, &wanted.credentials);
         fi_user_file_free(&wanted);
     }
@@ -206,6 +236,8 @@ int run_sync(const struct cli_call *call)
                     changes_commit(changes, syncing.checkout.path, &fault);
     if (ok)
         conclude(&syncing);
+    name_map_free(&syncing.respelt_files);
+    name_map_free(&syncing.respelt_accounts);
     checkout_close(&syncing.checkout);
     changes_end(changes);
     return cli_status(ok, &fault);

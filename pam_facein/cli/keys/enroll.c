@@ -8,6 +8,7 @@
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/audit.h"
+#include "pam_facein/cli/machine/owners.h"
 
 /* Whatever would refuse the new line is found out before the user is asked for a touch. */
 static bool has_room(const struct fi_credentials *existing, const char *user, const char *label,
@@ -65,6 +66,7 @@ bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
     credential.expires = enrolment->expires;
     ok = ok && fi_registry_add(settings.registry, account.name, &credential, fault);
     if (ok) {
+        owner_record(account.name, &credential.id);
         audit_credential("enroll", account.name, &credential);
         printf("Enrolled key \"%s\" for %s (id %s).\n", fi_shown(credential.label).text,
                fi_shown(account.name).text, fi_key_id_text(&credential.id).text);

@@ -66,7 +66,7 @@ static void print_json(const char *user, const struct fi_credential *credential,
             separator = ", ";
         }
     }
-    fputs("]}", stdout);
+    fputs(credential->from_command ? "], \"source\": \"command\"}" : "]}", stdout);
 }
 
 static void print_credential(struct listing *listing, const char *user,
@@ -126,8 +126,11 @@ int run_list(const struct cli_call *call)
     /* A deleted account's file can be listed; a name with neither is a typo. */
     if (!ok || (listing.rows == 0 && user != NULL && !account_find(&account, user, &fault)))
         return cli_status(false, &fault);
-    if (listing.settings.registry_command[0] != '\0' && !listing.json)
-        puts("Only this host's own keys are listed; 'facein test' also asks the registry command.");
+    if (walk.outage && !listing.json)
+        puts("Only this host's own keys are listed, as the registry command failed.");
+    else if (listing.settings.registry_command[0] != '\0' && user == NULL && !listing.json)
+        puts("Only this host's own keys are listed; 'facein list USER' also asks the registry "
+             "command.");
     else if (listing.rows == 0 && walk.problems == 0 && !listing.json)
         puts("No key is enrolled. Run 'sudo facein enroll' to add one.");
     return walk.problems == 0 ? CLI_OK : CLI_FAILED;

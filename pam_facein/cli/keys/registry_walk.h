@@ -1,4 +1,4 @@
-/* Reading many users' credentials, with the directory opened and the revoked list read once. */
+/* Reading many users' credentials. */
 #ifndef FACEIN_CLI_KEYS_REGISTRY_WALK_H
 #define FACEIN_CLI_KEYS_REGISTRY_WALK_H
 
@@ -10,9 +10,13 @@ struct registry_walk {
     void *context;
     /* Damaged lines and unreadable files. Each is warned of, and hides nobody else's keys. */
     size_t problems;
+    bool outage; /* the registry command was asked, and failed */
 };
 
-/* Visits one user, or with NULL all of them in order. */
+/*
+ * Visits the account that a name means, with the keys that a login would see. With NULL, visits
+ * every file of this host's registry in order.
+ */
 FI_CHECKED bool registry_walk(struct registry_walk *walk, const struct fi_settings *settings,
                               const char *user, struct fi_fault *fault);
 

@@ -1,11 +1,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/base/encoding.h"
 #include "common/base/escape.h"
 #include "common/registry/registry_edit.h"
-#include "common/registry/sources.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/enable/state.h"
+#include "pam_facein/cli/keys/holdings.h"
 #include "pam_facein/cli/keys/registry_walk.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/audit.h"
@@ -23,27 +24,49 @@ static bool named_by(const struct fi_credential *credential, const char *name)
            (strlen(name) >= ID_PREFIX_MIN && fi_span_skip_caseless(&digits, name));
 }
 
-/* With no name, chooses them all. A name means a key of this host's before the registry command's.
- */
-static bool choose(struct fi_credentials *chosen, const struct fi_credentials *all,
-                   const char *user, const char *name, struct fi_fault *fault)
+/* With no name, chooses all that fit. A name means a key of this host's before the command's. */
+static bool choose(struct fi_credentials *chosen, const struct holdings *holdings, const char *name,
+                   struct fi_fault *fault)
 {
-    for (size_t i = 0; i < all->count; i++) {
-        if (name != NULL && all->items[i].from_command && chosen->count > 0 &&
-            !chosen->items[0].from_command)
-            break;
-        if ((name == NULL || named_by(&all->items[i], name)) &&
-            fi_credentials_find(chosen, &all->items[i].id) == NULL &&
-            !fi_credentials_add(chosen, &all->items[i], fault))
-            return false;
+    for (int commands = 0; commands <= 1 && (name == NULL || chosen->count == 0); commands++) {
+        for (size_t i = 0; i < holdings->count && chosen->count < FI_CREDENTIALS_MAX; i++) {
+            const struct fi_credential *const key = &holdings->items[i].key;
+
+            if (key->from_command == commands && (name == NULL || named_by(key, name)) &&
+                fi_credentials_find(chosen, &key->id) == NULL &&
+                !fi_credentials_add(chosen, key, fault))
+                return false;
+        }
     }
-    if (all->count == 0)
+    return true;
+}
+
+/* A source that cannot be read may well hold the key, and the list overrides every source. */
+static bool choose_unseen(struct fi_credentials *chosen, const char *name, struct fi_fault *fault)
+{
+    struct fi_credential key = {.suite = &fi_es256, .label = "unseen", .from_command = true};
+
+    return !fi_hex_decode(key.id.bytes, sizeof key.id.bytes, fi_span_trim(fi_span_of(name))) ||
+           fi_credentials_add(chosen, &key, fault);
+}
+
+static bool check_choice(const struct fi_credentials *chosen, const struct holdings *holdings,
+                         const char *name, struct fi_fault *fault)
+{
+    const struct fi_shown user = fi_shown(holdings->user.text);
+
+    if (chosen->count == 0 && holdings->incomplete)
+        return fi_failf(fault, FI_REGISTRY_DOWN,
+                        "nothing was revoked, as not all keys of %s could be read; mend that, or "
+                        "name the key by all %zu digits of its id",
+                        user.text, FI_KEY_ID_DIGITS);
+    if (chosen->count == 0 && holdings->count == 0)
         return fi_failf(fault, FI_BAD_INPUT, "%s has no enrolled key; see 'facein list'",
-                        fi_shown(user).text);
+                        user.text);
     if (name != NULL && chosen->count != 1)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s has %s key with the label or id \"%s\"; take its id from 'facein list'",
-                        fi_shown(user).text, chosen->count == 0 ? "no" : "more than one",
+                        user.text, chosen->count == 0 ? "no" : "more than one",
                         fi_shown(name).text);
     return true;
 }
@@ -76,7 +99,7 @@ static void list_dependents(char *names, size_t size, const struct person *perso
 }
 
 struct fallout {
-    const char *user;
+    const struct holdings *holdings;
     const struct fi_settings *settings;
     const struct fi_credentials *chosen;
     bool warned;
@@ -106,7 +129,7 @@ static void warn_of_other_holder(void *context, const char *user,
     struct fallout *const fallout = context;
     struct fi_credentials lost = {0};
     struct fi_fault ignored;
-    bool ok = strcmp(user, fallout->user) != 0;
+    bool ok = !holdings_include_file(fallout->holdings, user);
 
     for (size_t i = 0; ok && i < theirs->count; i++) {
         const struct fi_credential *const credential = &theirs->items[i];
@@ -115,7 +138,7 @@ static void warn_of_other_holder(void *context, const char *user,
         cli_warn("warning: %s holds the same key, as \"%s\", and loses it too; to take it from %s "
                  "alone, delete its line instead",
                  fi_shown(user).text, fi_shown(credential->label).text,
-                 fi_shown(fallout->user).text);
+                 fi_shown(fallout->holdings->user.text).text);
         fallout->warned = true;
         ok = fi_credentials_add(&lost, credential, &ignored);
     }
@@ -129,7 +152,7 @@ static bool mind_fallout(struct fallout fallout, bool yes, struct fi_fault *faul
 {
     struct registry_walk walk = {.visit = warn_of_other_holder, .context = &fallout};
 
-    warn_of_last_key(&fallout, fallout.user, fallout.chosen);
+    warn_of_last_key(&fallout, fallout.holdings->user.text, fallout.chosen);
     if (!registry_walk(&walk, fallout.settings, NULL, fault))
         cli_warn("warning: %s", fault->message);
     return !fallout.warned || yes || !terminal_present() ||
@@ -138,18 +161,105 @@ static bool mind_fallout(struct fallout fallout, bool yes, struct fi_fault *faul
 }
 
 /* The id is listed first, so that a crash in between leaves the key revoked. */
-static bool revoke_one(const char *registry, const char *user,
-                       const struct fi_credential *credential, struct fi_fault *fault)
+static bool revoke_one(const struct holdings *holdings, const struct fi_credential *key)
 {
+    const char *const user = holdings->user.text;
+    const struct fi_key_id_text id = fi_key_id_text(&key->id);
     char note[FI_USER_MAX + FI_LABEL_MAX + 2] = "";
+    struct fi_fault unlisted, kept;
 
-    fi_append(note, sizeof note, "%s %s", user, credential->label);
-    if (!fi_revoked_add(&credential->id, note, fault))
-        return false;
-    audit_credential("revoke", user, credential);
-    printf("Revoked key \"%s\" of %s (id %s).\n", fi_shown(credential->label).text,
-           fi_shown(user).text, fi_key_id_text(&credential->id).text);
-    return credential->from_command || fi_registry_remove(registry, user, &credential->id, fault);
+    fi_append(note, sizeof note, "%s %s", user, key->label);
+    const bool listed = fi_revoked_add(&key->id, note, &unlisted);
+    const enum removal removal = holdings_remove(holdings, &key->id, &kept);
+    if (listed || removal == REMOVED_EVERYWHERE)
+        audit_credential("revoke", user, key);
+    if (listed)
+        printf("Revoked key \"%s\" of %s (id %s).\n", fi_shown(key->label).text,
+               fi_shown(user).text, id.text);
+    else
+        cli_warn("%s", unlisted.message);
+    if (removal == NOT_REMOVED)
+        cli_warn("%sits line stays: %s", listed ? "warning: it admits nobody now, but " : "",
+                 kept.message);
+    if (!listed)
+        cli_warn("key \"%s\" %s %s, and is NOT on the revoked list; mend the above, then add the "
+                 "line %s to " FI_REVOKED_PATH,
+                 fi_shown(key->label).text,
+                 removal == REMOVED_EVERYWHERE ? "was removed from the registry of"
+                                               : "STILL ADMITS",
+                 fi_shown(user).text, id.text);
+    return listed;
+}
+
+/* Goes on past a failure, so that as few keys as possible stay in use. */
+static bool revoke_chosen(const struct holdings *holdings, const struct fi_credentials *chosen,
+                          struct fi_fault *fault)
+{
+    bool ok = true;
+
+    for (size_t i = 0; i < chosen->count; i++)
+        ok = revoke_one(holdings, &chosen->items[i]) && ok;
+    return ok || fi_failf(fault, FI_FILE_UNWRITABLE, "the revocation is not complete");
+}
+
+/* Lines past a user's limit of keys come to count as the ones before them go. */
+static bool revoke_the_rest(struct holdings *holdings, const char *typed, struct fi_fault *fault)
+{
+    struct fi_credentials rest = {0};
+    bool ok = true;
+
+    for (bool found = true; ok && found;) {
+        ok = holdings_load(holdings, typed, NULL, fault);
+        for (size_t i = 0; ok && i < holdings->count && rest.count < FI_CREDENTIALS_MAX; i++) {
+            const struct fi_credential *const key = &holdings->items[i].key;
+
+            if (!key->revoked && fi_credentials_find(&rest, &key->id) == NULL)
+                ok = fi_credentials_add(&rest, key, fault);
+        }
+        found = rest.count > 0;
+        ok = ok && revoke_chosen(holdings, &rest, fault);
+        fi_credentials_free(&rest);
+    }
+    return ok;
+}
+
+static bool list_is_sound(void)
+{
+    struct fi_fault fault;
+    const bool sound = fi_revoked_apply(&(struct fi_credentials){0}, &fault);
+
+    if (!sound)
+        cli_warn("warning: %s", fault.message);
+    return sound;
+}
+
+static void tell_other_ways_in(const char *user, const struct fi_settings *settings)
+{
+    char ways[1024] = "";
+    struct person person;
+    struct fi_fault ignored;
+
+    if (!person_load(&person, user, settings, &ignored))
+        return;
+    for (const struct service *service = known_services; service->name != NULL; service++) {
+        struct service_state state;
+
+        if (!service_installed(service) || !person_uses(&person, service) ||
+            (service_state_read(&state, service, &ignored) && state.only))
+            continue;
+        const bool by_file =
+            service->kind == SERVICE_SSHD && (person.has_ssh_keys || person.ssh_keys_unknown);
+        const bool by_password =
+            state.takes_password && (person.has_password || person.password_unknown);
+        if (by_file || by_password)
+            fi_append(ways, sizeof ways, "%s%s (%s%s%s)", ways[0] != '\0' ? ", " : "",
+                      service->name, by_password ? "password" : "",
+                      by_password && by_file ? " or " : "", by_file ? "SSH key file" : "");
+    }
+    if (ways[0] != '\0')
+        cli_warn("warning: %s can still get in without a key: %s; to shut the account, run "
+                 "'usermod --expiredate 1 %s' and end its sessions",
+                 fi_shown(user).text, ways, fi_shown(user).text);
 }
 
 int run_revoke(const struct cli_call *call)
@@ -166,25 +276,40 @@ int run_revoke(const struct cli_call *call)
         {0},
     };
     struct fi_settings settings;
-    struct fi_credentials enrolled = {0};
+    struct holdings holdings = {0};
     struct fi_credentials chosen = {0};
-    struct fi_damage damage = {.report = cli_report_damage};
     struct fi_fault fault;
 
     cli_parse(call, arguments);
     if (all == (key != NULL))
         cli_misuse(call, "name either one key or --all");
-    bool ok = account_require_root("revoke", &fault) && account_settings(&settings, "", &fault) &&
-              fi_sources_load(&enrolled, &settings, user, &damage, &fault) &&
-              choose(&chosen, &enrolled, user, key, &fault) &&
-              mind_fallout((struct fallout){user, &settings, &chosen, false}, yes, &fault);
-    for (size_t i = 0; ok && i < chosen.count; i++)
-        ok = revoke_one(settings.registry, user, &chosen.items[i], &fault);
-    if (ok && all && damage.outage.reason == FI_REGISTRY_DOWN)
-        ok = fi_failf(
-            &fault, FI_REGISTRY_DOWN,
-            "the registry command's keys were not revoked; run this again when it answers");
-    fi_credentials_free(&enrolled);
+    if (!account_require_root("revoke", &fault) || !fi_registry_name_valid(user, &fault))
+        return cli_status(false, &fault);
+    /* A mistake in the settings must not keep a stolen key in the registry. */
+    if (!account_settings(&settings, "", &fault)) {
+        cli_warn("warning: %s", fault.message);
+        fi_settings_default(&settings);
+        holdings.incomplete = true;
+    }
+    holdings.settings = &settings;
+    bool ok =
+        holdings_load(&holdings, user, cli_report_damage, &fault) &&
+        choose(&chosen, &holdings, key, &fault) &&
+        (all || chosen.count > 0 || !holdings.incomplete || choose_unseen(&chosen, key, &fault)) &&
+        check_choice(&chosen, &holdings, key, &fault);
+    const bool sound = ok && list_is_sound();
+    ok = ok &&
+         (!sound ||
+          mind_fallout((struct fallout){&holdings, &settings, &chosen, false}, yes, &fault)) &&
+         revoke_chosen(&holdings, &chosen, &fault) &&
+         (!all || !sound || revoke_the_rest(&holdings, user, &fault));
+    if (ok && all && holdings.incomplete)
+        ok = fi_failf(&fault, FI_REGISTRY_DOWN,
+                      "the keys that could not be read were not revoked; mend the above, and run "
+                      "this again");
+    if (ok && (all || person_keys(holdings.user.text, &settings) == 0))
+        tell_other_ways_in(holdings.user.text, &settings);
+    holdings_free(&holdings);
     fi_credentials_free(&chosen);
     return cli_status(ok, &fault);
 }

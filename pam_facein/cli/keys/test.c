@@ -3,10 +3,10 @@
 #include "common/base/escape.h"
 #include "common/proof/proof.h"
 #include "common/registry/registry.h"
-#include "common/registry/sources.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/machine/user_keys.h"
 
 /* Only routes local and agent are tried: the rest need another program to carry the challenge. */
 static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
@@ -54,7 +54,7 @@ int run_test(const struct cli_call *call)
     cli_parse(call, arguments);
     bool ok = account_find(&account, user, &fault) &&
               account_settings(&settings, service, &fault) &&
-              fi_sources_load(&credentials, &settings, account.name, &damage, &fault) &&
+              user_keys_load(&credentials, &settings, account.name, &damage, &fault) &&
               (credentials.count > 0 || fi_registry_explain(&credentials, &damage, &fault));
     settings.verification_required = settings.verification_required && !touch;
     ok = ok && prove_on_a_route(&round, &fault);

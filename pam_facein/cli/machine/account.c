@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <pwd.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/base/escape.h"
@@ -19,6 +20,29 @@ static const struct passwd *invoker(void)
     return geteuid() == 0 && sudo_user != NULL ? getpwnam(sudo_user) : getpwuid(getuid());
 }
 
+static bool is_login_shell(const char *path)
+{
+    static const char *const refusals[] = {"nologin", "false", "true", "sync", "shutdown", "halt"};
+    const char *const slash = strrchr(path, '/');
+
+    for (size_t i = 0; slash != NULL && i < FI_COUNT(refusals); i++) {
+        if (strcmp(slash + 1, refusals[i]) == 0)
+            return false;
+    }
+    return true;
+}
+
+struct account account_of(const struct passwd *entry)
+{
+    struct account account = {
+        .uid = entry->pw_uid, .gid = entry->pw_gid, .has_shell = is_login_shell(entry->pw_shell)};
+
+    fi_append(account.name, sizeof account.name, "%s", entry->pw_name);
+    fi_append(account.home, sizeof account.home, "%s", entry->pw_dir);
+    fi_append(account.password_field, sizeof account.password_field, "%s", entry->pw_passwd);
+    return account;
+}
+
 bool account_find(struct account *account, const char *name, struct fi_fault *fault)
 {
     const struct passwd *const entry = name != NULL ? getpwnam(name) : invoker();
@@ -28,9 +52,7 @@ bool account_find(struct account *account, const char *name, struct fi_fault *fa
     if (entry == NULL)
         return fi_failf(fault, FI_UNKNOWN_USER, "there is no user \"%s\"; check the name",
                         fi_shown(name).text);
-    *account = (struct account){.uid = entry->pw_uid, .gid = entry->pw_gid};
-    fi_append(account->name, sizeof account->name, "%s", entry->pw_name);
-    fi_append(account->home, sizeof account->home, "%s", entry->pw_dir);
+    *account = account_of(entry);
     return fi_registry_name_valid(entry->pw_name, fault);
 }
 

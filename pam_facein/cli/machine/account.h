@@ -2,7 +2,7 @@
 #ifndef FACEIN_CLI_MACHINE_ACCOUNT_H
 #define FACEIN_CLI_MACHINE_ACCOUNT_H
 
-#include <sys/types.h>
+#include <pwd.h>
 
 #include "common/proof/challenge.h"
 #include "common/settings/settings.h"
@@ -13,7 +13,11 @@ struct account {
     uid_t uid;
     gid_t gid;
     char home[FI_PATH_SIZE];
+    bool has_shell;
+    char password_field[3]; /* its start: "x", "*" or that of a hash */
 };
+
+struct account account_of(const struct passwd *entry);
 
 /* With no name: who ran sudo, or else who ran us. */
 FI_CHECKED bool account_find(struct account *account, const char *name, struct fi_fault *fault);

@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
-#include "common/registry/sources.h"
+#include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/ui/command.h"
 
 uint32_t expiry_of(const struct person *person, const struct fi_settings *settings)
@@ -11,7 +11,7 @@ uint32_t expiry_of(const struct person *person, const struct fi_settings *settin
     struct fi_damage damage = {0};
     struct fi_fault ignored;
     const bool loaded = person->administrator && person->keys > 0 &&
-                        fi_sources_load(&list, settings, person->account.name, &damage, &ignored);
+                        user_keys_load(&list, settings, person->account.name, &damage, &ignored);
     const uint32_t day = loaded ? fi_credentials_ending(&list, fi_date_today()) : 0;
 
     fi_credentials_free(&list);

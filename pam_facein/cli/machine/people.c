@@ -1,7 +1,5 @@
 #include "pam_facein/cli/machine/people.h"
 
-#include <errno.h>
-#include <grp.h>
 #include <pwd.h>
 #include <shadow.h>
 #include <stdlib.h>
@@ -9,41 +7,44 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
-#include "common/registry/sources.h"
 #include "pam_facein/cli/machine/doas.h"
+#include "pam_facein/cli/machine/home.h"
+#include "pam_facein/cli/machine/roster.h"
+#include "pam_facein/cli/machine/user_keys.h"
+#include "pam_facein/cli/ui/command.h"
 
 #define FIRST_PERSON 1000
 #define NOBODY 65534
 
-static bool has_login_shell(const struct passwd *entry)
-{
-    static const char *const refusals[] = {"nologin", "false", "true", "sync", "shutdown", "halt"};
-    const char *const slash = strrchr(entry->pw_shell, '/');
-
-    for (size_t i = 0; slash != NULL && i < FI_COUNT(refusals); i++) {
-        if (strcmp(slash + 1, refusals[i]) == 0)
-            return false;
-    }
-    return true;
-}
-
 /* With no shadow entry, "x" or SSSD's "*" may stand for a password that is kept elsewhere. */
-static enum answer password_of(const char *name)
+static enum answer password_in(const char *field, const char *shadow)
 {
-    const struct passwd *const entry = getpwnam(name);
+    const char *const hash = strcmp(field, "x") == 0 && shadow != NULL ? shadow : field;
 
-    if (entry == NULL)
-        return ANSWER_UNKNOWN;
-    const struct spwd *const shadow = strcmp(entry->pw_passwd, "x") == 0 ? getspnam(name) : NULL;
-    const char *const hash = shadow != NULL ? shadow->sp_pwdp : entry->pw_passwd;
-    if (strcmp(hash, "x") == 0 || (strcmp(hash, "*") == 0 && getspnam(name) == NULL))
+    if (strcmp(hash, "x") == 0 || (strcmp(hash, "*") == 0 && shadow == NULL))
         return ANSWER_UNKNOWN;
     return hash[0] != '*' && hash[0] != '!' ? ANSWER_YES : ANSWER_NO;
 }
 
+static enum answer password_of(const struct account *account)
+{
+    struct roster_hash shadow;
+
+    return password_in(account->password_field,
+                       roster_shadow(&shadow, account->name) ? shadow.start : NULL);
+}
+
+/* This asks afresh, as its callers change passwords. */
 bool person_has_password(const char *name)
 {
-    return password_of(name) == ANSWER_YES;
+    struct account account;
+    struct fi_fault ignored;
+
+    if (!account_find(&account, name, &ignored))
+        return false;
+    const struct spwd *const shadow = getspnam(account.name);
+    return password_in(account.password_field, shadow != NULL ? shadow->sp_pwdp : NULL) ==
+           ANSWER_YES;
 }
 
 static bool in_administrators_group(const struct account *account)
@@ -51,25 +52,13 @@ static bool in_administrators_group(const struct account *account)
     static const char *const names[] = {"sudo", "wheel", "admin"};
 
     for (size_t i = 0; i < FI_COUNT(names); i++) {
-        const struct group *const group = getgrnam(names[i]);
+        gid_t id = 0;
 
-        if (group != NULL && group->gr_gid == account->gid)
+        if (roster_group_named(&id, names[i]) &&
+            (id == account->gid || roster_group_lists(names[i], account->name)))
             return true;
-        for (size_t m = 0; group != NULL && group->gr_mem[m] != NULL; m++) {
-            if (strcmp(group->gr_mem[m], account->name) == 0)
-                return true;
-        }
     }
     return false;
-}
-
-static enum answer ssh_keys_of(const struct account *account)
-{
-    struct stat status;
-
-    if (stat(fi_path_in(account->home, ".ssh/authorized_keys").text, &status) != 0)
-        return errno == ENOENT || errno == ENOTDIR ? ANSWER_NO : ANSWER_UNKNOWN;
-    return status.st_size > 0 ? ANSWER_YES : ANSWER_NO;
 }
 
 static bool serves(const struct fi_credential *key, const struct service *service,
@@ -107,7 +96,7 @@ size_t person_keys_for(const char *name, const struct service *service,
     struct fi_credentials list = {0};
     struct fi_damage damage = {0};
     struct fi_fault ignored;
-    const size_t count = fi_sources_load(&list, settings, name, &damage, &ignored)
+    const size_t count = user_keys_load(&list, settings, name, &damage, &ignored)
                              ? keys_in_force(&list, service, settings)
                              : 0;
 
@@ -125,6 +114,12 @@ void people_count_keys_for(struct people *people, const struct service *service,
 {
     for (size_t i = 0; i < people->count; i++)
         people->items[i].keys = person_keys_for(people->items[i].account.name, service, settings);
+    const struct fi_fault *const outage = user_keys_outage(settings);
+    if (outage != NULL && !people->outage_told)
+        cli_warn("warning: the registry command failed and was not asked again, so keys that only "
+                 "it knows are not counted: %s",
+                 outage->message);
+    people->outage_told |= outage != NULL;
 }
 
 static enum answer uses_sudo(const struct account *account)
@@ -142,21 +137,35 @@ static enum answer uses_doas(const struct account *account)
     return geteuid() == 0 && account->uid != 0 ? doas_admits(account).answer : ANSWER_NO;
 }
 
+static size_t local_keys(const char *name, const struct fi_settings *settings)
+{
+    struct fi_settings local = *settings;
+
+    local.registry_command[0] = '\0';
+    return person_keys(name, &local);
+}
+
+static bool can_use_a_shell(const struct account *account)
+{
+    return account->uid == 0 || account->has_shell;
+}
+
 static void describe(struct person *person, const struct fi_settings *settings)
 {
     const struct account *const account = &person->account;
-    const enum answer password = geteuid() == 0 ? password_of(account->name) : ANSWER_NO;
-    const enum answer ssh_keys = ssh_keys_of(account);
+    const enum answer password = geteuid() == 0 ? password_of(account) : ANSWER_NO;
+    const enum answer ssh_keys = home_has_ssh_keys(account);
 
     person->has_password = password == ANSWER_YES;
     person->password_unknown = password == ANSWER_UNKNOWN;
     person->has_ssh_keys = ssh_keys == ANSWER_YES;
     person->ssh_keys_unknown = ssh_keys == ANSWER_UNKNOWN;
-    person->keys = person_keys(account->name, settings);
-    person->uses_sudo = uses_sudo(account);
-    person->administrator =
-        account->uid == 0 ? person->has_password || person->keys > 0
-                          : person->uses_sudo == ANSWER_YES || uses_doas(account) == ANSWER_YES;
+    person->uses_sudo = person->no_shell ? ANSWER_NO : uses_sudo(account);
+    const bool elevates =
+        person->uses_sudo == ANSWER_YES || (!person->no_shell && uses_doas(account) == ANSWER_YES);
+    person->keys = account->uid == 0 || elevates ? person_keys(account->name, settings)
+                                                 : local_keys(account->name, settings);
+    person->administrator = account->uid == 0 ? person->has_password || person->keys > 0 : elevates;
 }
 
 bool person_load(struct person *person, const char *name, const struct fi_settings *settings,
@@ -166,30 +175,8 @@ bool person_load(struct person *person, const char *name, const struct fi_settin
     if (!account_find(&person->account, name, fault))
         return false;
     describe(person, settings);
+    person->keys = person_keys(person->account.name, settings);
     return true;
-}
-
-static struct account account_of(const struct passwd *entry)
-{
-    struct account account = {.uid = entry->pw_uid, .gid = entry->pw_gid};
-
-    fi_append(account.name, sizeof account.name, "%s", entry->pw_name);
-    fi_append(account.home, sizeof account.home, "%s", entry->pw_dir);
-    return account;
-}
-
-bool people_find_locked_with_ssh_keys(struct account *account)
-{
-    bool found = false;
-
-    setpwent();
-    for (const struct passwd *entry = getpwent(); !found && entry != NULL; entry = getpwent()) {
-        *account = account_of(entry);
-        const struct spwd *const shadow = getspnam(account->name);
-        found = shadow != NULL && shadow->sp_pwdp[0] == '!' && ssh_keys_of(account) != ANSWER_NO;
-    }
-    endpwent();
-    return found;
 }
 
 static bool list_accounts(struct people *people, struct fi_fault *fault)
@@ -198,34 +185,60 @@ static bool list_accounts(struct people *people, struct fi_fault *fault)
 
     setpwent();
     for (const struct passwd *entry = getpwent(); ok && entry != NULL; entry = getpwent()) {
-        if (entry->pw_uid != 0 && !has_login_shell(entry))
-            continue;
         struct person *const grown = reallocarray(people->items, people->count + 1, sizeof *grown);
         if (grown == NULL) {
             ok = fi_fail(fault, FI_NO_MEMORY);
             continue;
         }
+        const struct account account = account_of(entry);
         people->items = grown;
-        people->items[people->count++] = (struct person){.account = account_of(entry)};
+        people->items[people->count++] =
+            (struct person){.account = account, .no_shell = !can_use_a_shell(&account)};
     }
     endpwent();
     return ok;
 }
 
+bool people_find_locked_with_ssh_keys(struct account *account)
+{
+    struct people people = {0};
+    struct roster_hash shadow;
+    struct fi_fault ignored;
+    bool found = false;
+
+    list_accounts(&people, &ignored);
+    for (size_t i = 0; !found && i < people.count; i++) {
+        *account = people.items[i].account;
+        found = roster_shadow(&shadow, account->name) && shadow.start[0] == '!' &&
+                home_has_ssh_keys(account) != ANSWER_NO;
+    }
+    people_free(&people);
+    return found;
+}
+
+static bool may_log_in(const struct person *person)
+{
+    const uid_t uid = person->account.uid;
+    const bool is_persons = uid >= FIRST_PERSON && uid != NOBODY;
+
+    return uid == 0 || (is_persons && (!person->no_shell || person->ssh_keys_unknown)) ||
+           person->has_password || person->has_ssh_keys || person->keys > 0;
+}
+
 bool people_load(struct people *people, const struct fi_settings *settings, struct fi_fault *fault)
 {
+    struct account invoker;
     size_t kept = 0;
 
+    /* The first failure ends the asking, and the caller's own keys matter most. */
+    if (account_find(&invoker, NULL, fault))
+        person_keys(invoker.name, settings);
     if (!list_accounts(people, fault))
         return false;
     for (size_t i = 0; i < people->count; i++) {
-        struct person *const person = &people->items[i];
-        const uid_t uid = person->account.uid;
-
-        describe(person, settings);
-        if (uid == 0 || (uid >= FIRST_PERSON && uid != NOBODY) || person->has_password ||
-            person->has_ssh_keys || person->keys > 0)
-            people->items[kept++] = *person;
+        describe(&people->items[i], settings);
+        if (may_log_in(&people->items[i]))
+            people->items[kept++] = people->items[i];
     }
     people->count = kept;
     return true;
@@ -254,8 +267,10 @@ struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry)
     /* A directory may not list its accounts. */
     if (account_find(&invoker, NULL, &ignored))
         ask_for(&invoker, inquiry, &verdict, &asked);
-    for (size_t i = 0; i < people.count; i++)
-        ask_for(&people.items[i].account, inquiry, &verdict, &asked);
+    for (size_t i = 0; i < people.count; i++) {
+        if (!people.items[i].no_shell)
+            ask_for(&people.items[i].account, inquiry, &verdict, &asked);
+    }
     people_free(&people);
     return asked > 0 ? verdict : sudo_either(verdict, inquiry(&(struct account){.name = "root"}));
 }
@@ -285,6 +300,8 @@ bool person_is_unrestricted(const struct person *person, const struct service *s
 
 bool person_uses(const struct person *person, const struct service *service)
 {
+    if (person->no_shell)
+        return service->kind == SERVICE_SSHD;
     if (service_is_doas(service) && geteuid() == 0)
         return uses_doas(&person->account) != ANSWER_NO;
     switch (service->kind) {

@@ -11,8 +11,9 @@ struct person {
     /* In the group sudo, wheel or admin, or named in sudoers; root if it has a password or a key.
      */
     bool administrator;
+    bool no_shell;         /* so sshd alone is of use, for sftp or forwarding */
     bool has_password;     /* only root can tell; for other callers it is false */
-    bool has_ssh_keys;     /* an authorized_keys file that is not empty */
+    bool has_ssh_keys;     /* a key file of sshd's that is not empty */
     bool password_unknown; /* then has_password is false */
     bool ssh_keys_unknown; /* then has_ssh_keys is false */
     enum answer uses_sudo; /* for root: whether sudo authenticates it in another's place */
@@ -23,9 +24,13 @@ struct person {
 struct people {
     struct person *items;
     size_t count;
+    bool outage_told;
 };
 
-/* Root, and each listed account with a login shell that is a person's or has a way to log in. */
+/*
+ * Root, each listed account that has a way to log in, and each person's with a login shell. The
+ * registry command is asked about administrators only; people_count_keys_for asks about all.
+ */
 FI_CHECKED bool people_load(struct people *people, const struct fi_settings *settings,
                             struct fi_fault *fault);
 void people_free(struct people *people);

@@ -115,6 +115,7 @@ static uint32_t take_setting(struct sshd_settings *settings, struct fi_span keyw
         {"PidFile", NULL, settings->pid_file, sizeof settings->pid_file},
         {"ChallengeResponseAuthentication", &settings->keyboard_interactive, NULL, 0},
         {"PAMServiceName", NULL, settings->pam_service, sizeof settings->pam_service},
+        {"AuthorizedKeysFile", NULL, settings->key_files, sizeof settings->key_files},
         {"AgentSocketPath", NULL, settings->agent_socket, sizeof settings->agent_socket},
     };
 
@@ -161,6 +162,8 @@ static void note_exception(struct sshd_settings *settings, struct fi_span keywor
     settings->match_sets_methods |= !sshd_methods_of(&ours).facein_alone;
     take_setting(&matched, keyword, value);
     settings->ways = matched.ways;
+    if (strcmp(matched.key_files, settings->key_files) != 0)
+        fi_append(settings->key_files, sizeof settings->key_files, " %s", matched.key_files);
     if (matched.password != settings->password)
         settings->password_varies = true;
     if (matched.keyboard_interactive != settings->keyboard_interactive)

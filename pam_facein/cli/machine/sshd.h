@@ -33,6 +33,7 @@ struct sshd_settings {
     char permit_root_login[32];
     char methods[256];    /* AuthenticationMethods; "any" by default */
     char pam_service[64]; /* PAMServiceName, from OpenSSH 9.8 */
+    char key_files[4096]; /* AuthorizedKeysFile, followed by that of every Match block */
     char pid_file[FI_PATH_SIZE];
     char agent_socket[FI_PATH_SIZE]; /* AgentSocketPath; empty if this sshd does not know it */
     bool agent_socket_chosen;        /* by a line that is not FaceIn's */

@@ -1,13 +1,13 @@
 #include "pam_facein/cli/machine/sudo.h"
 
 #include <errno.h>
-#include <grp.h>
 #include <limits.h>
 #include <netdb.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "pam_facein/cli/machine/roster.h"
 #include "pam_facein/cli/machine/sudo_programs.h"
 
 struct policy {
@@ -165,13 +165,12 @@ struct sudoers_verdict sudo_either(struct sudoers_verdict first, struct sudoers_
 /* A group may well have no name, but a name service that fails leaves that open. */
 static bool name_group(struct sudoers_group *group, gid_t id, struct fi_fault *fault)
 {
-    errno = 0;
-    const struct group *const entry = getgrgid(id);
+    const char *const name = roster_group_numbered(id);
 
-    if (entry == NULL && errno != 0 && errno != ENOENT)
+    if (name == NULL && errno != 0 && errno != ENOENT)
         return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot look up the group %u", id);
     group->id = id;
-    fi_append(group->name, sizeof group->name, "%s", entry != NULL ? entry->gr_name : "");
+    fi_append(group->name, sizeof group->name, "%s", name != NULL ? name : "");
     return true;
 }
 
@@ -181,7 +180,7 @@ bool sudo_load_groups(struct sudoers_group **groups, size_t *count, const struct
     gid_t *const ids = reallocarray(NULL, NGROUPS_MAX, sizeof *ids);
     int found = NGROUPS_MAX;
 
-    if (ids != NULL && getgrouplist(account->name, account->gid, ids, &found) > 0)
+    if (ids != NULL && roster_groups(account->name, account->gid, ids, &found) > 0)
         *groups = calloc((size_t)found, sizeof **groups);
     bool ok = *groups != NULL;
     if (!ok)

@@ -7,9 +7,9 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fnmatch.h>
-#include <grp.h>
 #include <string.h>
 
+#include "pam_facein/cli/machine/roster.h"
 #include "pam_facein/cli/machine/sudoers_syntax.h"
 #include "pam_facein/cli/stack/buffer.h"
 
@@ -54,13 +54,14 @@ static enum answer is_named(const struct sudoers_caller *caller, const char *wor
 /* A group may have two names. sudo-rs goes by its id, and sudo does so only if it is told to. */
 static enum answer is_in_group_by_id(const struct sudoers_caller *caller, const char *name)
 {
-    errno = 0;
-    const struct group *const group = getgrnam(name);
+    gid_t id = 0;
 
-    if (group == NULL)
+    if (!roster_group_named(&id, name))
         return errno == 0 || errno == ENOENT ? ANSWER_NO : ANSWER_UNKNOWN;
+    if (roster_group_lists(name, caller->name))
+        return ANSWER_YES;
     for (size_t i = 0; i < caller->group_count; i++) {
-        if (caller->groups[i].id == group->gr_gid)
+        if (caller->groups[i].id == id)
             return caller->is_sudo_rs ? ANSWER_YES : ANSWER_UNKNOWN;
     }
     return ANSWER_NO;

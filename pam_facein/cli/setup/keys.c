@@ -3,10 +3,10 @@
 
 #include "common/base/escape.h"
 #include "common/registry/registry.h"
-#include "common/registry/sources.h"
 #include "common/system/process.h"
 #include "pam_facein/cli/keys/enroll.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/setup/setup.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -31,7 +31,7 @@ static bool load_usable(struct key_step *step, struct fi_fault *fault)
     const bool ok =
         fi_directory_open(&registry, setup->machine->settings.registry, FI_ABSENT_IS_CREATED,
                           fault) &&
-        fi_sources_load(&all, &setup->machine->settings, setup->account.name, &damage, fault) &&
+        user_keys_load(&all, &setup->machine->settings, setup->account.name, &damage, fault) &&
         fi_credentials_select(&step->usable, &all, FI_ROUTE_LOCAL, fault);
     fi_directory_close(&registry);
     fi_credentials_free(&all);

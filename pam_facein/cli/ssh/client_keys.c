@@ -10,9 +10,9 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/registry/registry_edit.h"
-#include "common/registry/sources.h"
 #include "common/system/atomic_file.h"
 #include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/ui/command.h"
 
 bool client_keys_path(struct fi_path *path, struct fi_fault *fault)
@@ -58,8 +58,11 @@ static void add_enrolled(struct fi_credentials *list)
     struct fi_fault ignored;
 
     bool ok = account_find(&account, NULL, &ignored) &&
-              fi_settings_load(&settings, "", NULL, 0, &damage, &ignored) &&
-              fi_sources_load(&enrolled, &settings, account.name, &damage, &ignored);
+              fi_settings_load(&settings, "", NULL, 0, &damage, &ignored);
+    /* A directory that is down must not hold up somebody who has keys of their own. */
+    if (list->count > 0)
+        settings.registry_command[0] = '\0';
+    ok = ok && user_keys_load(&enrolled, &settings, account.name, &damage, &ignored);
     for (size_t i = 0; ok && i < enrolled.count; i++) {
         if (fi_credentials_find(list, &enrolled.items[i].id) == NULL)
             ok = fi_credentials_add(list, &enrolled.items[i], &ignored);

@@ -14,7 +14,7 @@ PARSER('c', file_in_a_checkout)
     put_span(SCRATCH "/alice", input);
     REQUIRE(checkout_open(&checkout, &fault));
     output_collect();
-    const bool sound = checkout_read(&checkout, "alice", &file);
+    const bool sound = checkout_read(&checkout, "alice", "alice", &file);
     const char *const complaints = output_collected();
     REQUIRE(is_harmless_lines(complaints) && sound == (complaints[0] == '\0'));
     REQUIRE(explained(checkout_sound(&checkout, &fault)) == sound);

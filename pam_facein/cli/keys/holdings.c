@@ -1,0 +1,123 @@
+#include "pam_facein/cli/keys/holdings.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/registry/registry_edit.h"
+#include "pam_facein/cli/enable/state.h"
+#include "pam_facein/cli/machine/name_map.h"
+#include "pam_facein/cli/machine/user_keys.h"
+
+struct gathering {
+    struct holdings *holdings;
+    const char *typed;
+    struct fi_damage damage;
+    struct name_map sources;
+};
+
+static bool add(struct holdings *holdings, const struct fi_credential *key, const char *registry,
+                const char *file, struct fi_fault *fault)
+{
+    struct holding *const items = reallocarray(holdings->items, holdings->count + 1, sizeof *items);
+
+    if (items == NULL)
+        return fi_fail(fault, FI_NO_MEMORY);
+    holdings->items = items;
+    struct holding *const added = &items[holdings->count++];
+    *added = (struct holding){.key = *key};
+    fi_append(added->registry, sizeof added->registry, "%s", registry);
+    fi_append(added->file.text, sizeof added->file.text, "%s", file);
+    return true;
+}
+
+static bool gather_file(struct gathering *gathering, const struct fi_settings *settings,
+                        const char *file, struct fi_fault *fault)
+{
+    struct fi_damage damage = gathering->damage;
+    struct fi_credentials keys = {0};
+    const bool read = user_keys_load_to_revoke(&keys, settings, file, &damage, fault);
+    bool ok = read || fault->reason != FI_CANCELLED;
+
+    if (!read && damage.report != NULL)
+        damage.report(NULL, fault->message);
+    gathering->holdings->incomplete |= !read || damage.outage.reason == FI_REGISTRY_DOWN;
+    for (size_t i = 0; ok && i < keys.count; i++)
+        ok = add(gathering->holdings, &keys.items[i], settings->registry, file, fault);
+    fi_credentials_free(&keys);
+    return ok;
+}
+
+static bool gather(struct gathering *gathering, const struct fi_settings *settings,
+                   struct fi_fault *fault)
+{
+    const char *const user = gathering->holdings->user.text;
+    struct fi_settings local = *settings;
+    char source[2 * FI_PATH_SIZE] = "";
+
+    fi_append(source, sizeof source, "%s\n%s", settings->registry, settings->registry_command);
+    if (name_map_find(&gathering->sources, source) != NULL)
+        return true;
+    name_map_add(&gathering->sources, source, 0);
+    local.registry_command[0] = '\0';
+    return gather_file(gathering, settings, user, fault) &&
+           (strcmp(gathering->typed, user) == 0 ||
+            gather_file(gathering, &local, gathering->typed, fault));
+}
+
+bool holdings_load(struct holdings *holdings, const char *typed,
+                   void (*report)(void *context, const char *message), struct fi_fault *fault)
+{
+    struct gathering gathering = {.holdings = holdings, .typed = typed, .damage.report = report};
+
+    holdings->count = 0;
+    roster_account_name(&holdings->user, typed);
+    bool ok = gather(&gathering, holdings->settings, fault);
+    for (const struct service *service = known_services; ok && service->name != NULL; service++) {
+        struct service_state state;
+        struct fi_fault ignored;
+
+        if (service_state_read(&state, service, &ignored) && state.enabled)
+            ok = gather(&gathering, &state.settings, fault);
+    }
+    name_map_free(&gathering.sources);
+    return ok;
+}
+
+void holdings_free(struct holdings *holdings)
+{
+    free(holdings->items);
+    *holdings = (struct holdings){0};
+}
+
+bool holdings_include_file(const struct holdings *holdings, const char *file)
+{
+    for (size_t i = 0; i < holdings->count; i++) {
+        if (strcmp(holdings->items[i].file.text, file) == 0)
+            return true;
+    }
+    return strcmp(holdings->user.text, file) == 0;
+}
+
+enum removal holdings_remove(const struct holdings *holdings, const struct fi_key_id *id,
+                             struct fi_fault *fault)
+{
+    bool elsewhere = holdings->incomplete;
+    bool failed = false;
+
+    for (size_t i = 0; i < holdings->count; i++) {
+        const struct holding *const holding = &holdings->items[i];
+        struct fi_fault cause;
+
+        if (!fi_key_id_equal(&holding->key.id, id))
+            continue;
+        if (holding->key.from_command) {
+            elsewhere = true;
+        } else if (!fi_registry_remove(holding->registry, holding->file.text, id, &cause)) {
+            *fault = cause;
+            failed = true;
+        }
+    }
+    if (failed)
+        return NOT_REMOVED;
+    return elsewhere ? REMOVED_HERE : REMOVED_EVERYWHERE;
+}

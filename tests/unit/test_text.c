@@ -68,6 +68,14 @@ TEST(only_days_that_exist_are_dates)
     ck_assert_uint_lt(date, 99991231);
 }
 
+TEST(later_dates_cross_months_and_years)
+{
+    ck_assert_uint_eq(fi_date_after(20261225, 14), 20270108);
+    ck_assert_uint_eq(fi_date_after(20280220, 14), 20280305);
+    ck_assert_uint_eq(fi_date_after(20270220, 14), 20270306);
+    ck_assert_uint_eq(fi_date_after(20270601, 0), 20270601);
+}
+
 TEST(numbers_do_not_wrap)
 {
     uint64_t number;

@@ -118,7 +118,7 @@ bool agent_socket_report(const struct service *service, const struct fi_settings
     const bool by_agent =
         fi_service_forwards(service) && fi_service_tries(service, own, FI_ROUTE_AGENT);
 
-    if (!(by_agent || fi_service_tries(service, own, FI_ROUTE_SSH)) || !sshd_installed())
+    if (!(by_agent || fi_service_tries(service, own, FI_ROUTE_SSH)) || !sshd_may_serve())
         return false;
     if (!sshd_settings_read(&settings, &fault)) {
         cli_warn("cannot tell whether %s would reach a key over SSH: %s; run 'sshd -t', and mend "

@@ -14,6 +14,7 @@
 
 #define PRIVILEGE_DIRECTORY "/run/sshd"
 #define VENDOR_CONFIGURATION "/usr" SSHD_CONFIGURATION /* where /etc starts out empty */
+#define USUAL_PID_FILE "/run/sshd.pid"
 #define INCLUDES_MAX 256
 #define OPTIONS_MAX 32
 #define KEYTAB "/etc/krb5.keytab"
@@ -34,6 +35,13 @@ bool sshd_installed(void)
 {
     struct fi_path path;
     return program_locate(&path, "sshd");
+}
+
+bool sshd_may_serve(void)
+{
+    return sshd_installed() &&
+           (access(SSHD_CONFIGURATION, F_OK) == 0 || access(VENDOR_CONFIGURATION, F_OK) == 0 ||
+            access(USUAL_PID_FILE, F_OK) == 0);
 }
 
 /* A keyword ends at a blank or at "=". */

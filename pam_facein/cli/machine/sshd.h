@@ -63,6 +63,8 @@ struct sshd_methods {
 };
 
 bool sshd_installed(void);
+/* Installed, with a configuration or a sign of running. The bare program serves nobody. */
+bool sshd_may_serve(void);
 /* Runs 'sshd -T', which needs root. Fails with sshd's own complaint, or for want of an answer. */
 FI_CHECKED bool sshd_settings_read(struct sshd_settings *settings, struct fi_fault *fault);
 /* All that 'sshd -T' says of a connection, given as for its -C, or with NULL in general. */

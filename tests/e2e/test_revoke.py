@@ -99,6 +99,19 @@ class Revoke(bench.Test):
         bench.run("facein revoke alice --all")
         self.assertFalse(admitted(setting))
 
+    def test_from_a_hand_written_line_of_an_unlisted_service(self):
+        bench.pam_stack("myapp", "auth sufficient pam_facein.so verify=touch",
+                        f"auth required pam_facein.so {self.from_a_command('cat /srv/line')}")
+        bench.run("facein revoke alice --all")
+        self.assertIn(self.id, REVOKED.read_text())
+
+    def test_all_fails_if_a_stack_cannot_be_read(self):
+        bench.pam_stack("myapp", "@include myapp")
+        done = facein("revoke", "alice", "--all")
+        self.assertEqual(done.status, 1)
+        self.assertIn("cannot tell where myapp takes keys from", done.stderr)
+        self.assert_cannot_return()
+
     def test_all_includes_lines_past_the_limit(self):
         bench.write(REGISTRY, self.line * 64 + facein_line())
         bench.run("facein revoke alice --all")

@@ -3,10 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/base/escape.h"
 #include "common/registry/registry_edit.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/machine/name_map.h"
 #include "pam_facein/cli/machine/user_keys.h"
+#include "pam_facein/cli/stack/stack.h"
 
 struct gathering {
     struct holdings *holdings;
@@ -64,6 +66,39 @@ static bool gather(struct gathering *gathering, const struct fi_settings *settin
             gather_file(gathering, &local, gathering->typed, fault));
 }
 
+static void note_unread(struct gathering *gathering, const char *service, struct fi_fault *cause)
+{
+    gathering->holdings->incomplete = true;
+    fi_fail_at(cause, "cannot tell where %s takes keys from", fi_shown(service).text);
+    if (gathering->damage.report != NULL)
+        gathering->damage.report(NULL, cause->message);
+}
+
+/* Any line of any stack may name a source of its own, whoever wrote it. */
+static bool gather_stack(void *context, const char *name, struct fi_fault *fault)
+{
+    const struct service service = {.name = name, .stacks = {name}};
+    struct stack stack = {0};
+    struct fi_fault cause;
+    const bool loaded = stack_load(&stack, name, &cause);
+    bool ok = true;
+
+    if (!loaded)
+        note_unread(context, name, &cause);
+    for (size_t i = 0; loaded && ok && i < stack.count; i++) {
+        struct fi_settings settings;
+
+        if (stack.rules[i].kind != RULE_FACEIN)
+            continue;
+        if (service_settings(&settings, &service, stack.rules[i].arguments, &cause))
+            ok = gather(context, &settings, fault);
+        else
+            note_unread(context, name, &cause);
+    }
+    stack_free(&stack);
+    return ok;
+}
+
 bool holdings_load(struct holdings *holdings, const char *typed,
                    void (*report)(void *context, const char *message), struct fi_fault *fault)
 {
@@ -72,13 +107,7 @@ bool holdings_load(struct holdings *holdings, const char *typed,
     holdings->count = 0;
     roster_account_name(&holdings->user, typed);
     bool ok = gather(&gathering, holdings->settings, fault);
-    for (const struct service *service = known_services; ok && service->name != NULL; service++) {
-        struct service_state state;
-        struct fi_fault ignored;
-
-        if (service_state_read(&state, service, &ignored) && state.enabled)
-            ok = gather(&gathering, &state.settings, fault);
-    }
+    ok = ok && stack_each_name(gather_stack, &gathering, fault);
     name_map_free(&gathering.sources);
     return ok;
 }

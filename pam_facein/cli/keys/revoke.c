@@ -241,7 +241,8 @@ static void tell_other_ways_in(const char *user, const struct fi_settings *setti
 
     if (!person_load(&person, user, settings, &ignored))
         return;
-    for (const struct service *service = known_services; service->name != NULL; service++) {
+    for (size_t at = 0; service_at(at) != NULL; at++) {
+        const struct service *const service = service_at(at);
         struct service_state state;
 
         if (!service_installed(service) || !person_uses(&person, service) ||

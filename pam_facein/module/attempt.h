@@ -148,6 +148,8 @@ FI_CHECKED bool withhold_prepare(struct attempt *attempt, struct fi_fault *fault
 void withhold_note(const struct attempt *attempt, const char *text);
 /* With answer_for_all, later modules find a stand-in in PAM_AUTHTOK and need not prompt. */
 void withhold_noted(const struct attempt *attempt, bool verified, bool answer_for_all);
+/* Whether an earlier FaceIn line has withheld the answer in this same pass over the stack. */
+bool withhold_is_standing(pam_handle_t *pamh);
 bool withhold_is_repeat(pam_handle_t *pamh, const char *answer);
 void withhold_nothing(pam_handle_t *pamh);
 
@@ -165,6 +167,10 @@ void expiry_warn(const struct attempt *attempt);
 
 /* fallback.c */
 enum fallback fallback_of(const char *service);
+/* Whether another module runs after a failure. */
+bool fallback_goes_on(const char *service);
+/* Whether another module must still agree after a success. */
+bool fallback_demands_more(const char *service);
 bool fallback_counts_failures(const char *service);
 bool fallback_is_absent(const char *service);
 /* For users with no key enrolled as well. */

@@ -58,8 +58,8 @@ static bool yield_to_password(const struct attempt *attempt, struct fi_fault *fa
 {
     if (hides_verdict(attempt) && is_final(attempt))
         return fi_failf(fault, FI_PIN_WRONG, "the password was given; it was not sent to the key");
-    return fi_failf(fault, FI_SKIPPED,
-                    "that is the password, not the key's PIN; the two must differ");
+    return fi_failf(fault, FI_SKIPPED, "that is the password, not the key's PIN%s",
+                    is_final(attempt) ? "; if they are the same, change one" : "");
 }
 
 static bool ask_on_terminal(struct attempt *attempt, const char *heading, const char *prompt,
@@ -122,6 +122,8 @@ static bool ask(struct attempt *attempt, const struct fi_event *event, const cha
     const enum sight sight = caller_sight(attempt);
     const bool last = event->tries <= FI_PIN_RESERVE || event->tries == FI_UNKNOWN;
 
+    if (withhold_is_standing(attempt->pamh))
+        return fi_failf(fault, FI_SKIPPED, "an earlier line of the stack has tried this answer");
     if (last && !(caller_is_owner(attempt) && (sight == SIGHT_SURE || sight == SIGHT_TERMINAL)))
         return fi_fail(fault, FI_PIN_RESERVED);
     if (sight == SIGHT_SURE)
@@ -150,8 +152,12 @@ bool pin_finds_password_first(struct attempt *attempt, struct fi_fault *fault)
 {
     const struct caller *const caller = &attempt->caller;
     const enum sight sight = caller_sight(attempt);
+    const void *earlier = NULL;
     struct fi_fault ignored;
 
+    /* After a module that has taken the password, the key is a second factor or the last hope. */
+    if (pam_get_item(attempt->pamh, PAM_AUTHTOK, &earlier) != PAM_SUCCESS || earlier != NULL)
+        return false;
     if (!sight_is_scripted(sight) || attempt->settings.start_on_empty || attempt->answer.checked ||
         !caller_is_owner(attempt) || !has_fallback(attempt))
         return false;
@@ -169,14 +175,27 @@ static void show(void *context, const struct fi_event *event, const char *text)
     struct attempt *const attempt = context;
     struct fi_fault ignored;
 
-    if (event->type != FI_EVENT_FINGERPRINT || attempt->route != FI_ROUTE_LOCAL ||
-        !pin_finds_password_first(attempt, &ignored))
-        conversation_show(attempt, event, text);
+    if (event->type == FI_EVENT_FINGERPRINT && attempt->route == FI_ROUTE_LOCAL) {
+        if (pin_finds_password_first(attempt, &ignored))
+            return;
+        /* The field may hold the PIN although a finger will do. */
+        if (caller_sight(attempt) == SIGHT_BLIND && caller_pin_mode(attempt) != FI_PIN_MODE_NEVER &&
+            fallback_of(attempt->caller.service_name) != FALLBACK_UNKNOWN &&
+            take_answer(attempt, "PIN, if any: ", &ignored))
+            is_password(attempt);
+    }
+    conversation_show(attempt, event, text);
+}
+
+static bool is_cancelled(void *context)
+{
+    const struct attempt *const attempt = context;
+    return attempt->answer.yields || fi_interrupted(NULL);
 }
 
 struct fi_dialogue pin_dialogue(struct attempt *attempt, const char *approval)
 {
-    return (struct fi_dialogue){attempt, approval, show, ask_pin, fi_interrupted};
+    return (struct fi_dialogue){attempt, approval, show, ask_pin, is_cancelled};
 }
 
 /* The key is there and wants its PIN, which the caller may be about to give to the next module. */
@@ -194,7 +213,7 @@ void pin_conclude(struct attempt *attempt, struct fi_fault *failure)
         yield_to_password(attempt, failure);
     if (went_unasked(failure->reason) && !history_is_settled(attempt) && sight_is_scripted(sight) &&
         attempt->route == FI_ROUTE_LOCAL && caller_pin_mode(attempt) != FI_PIN_MODE_NEVER &&
-        (sight == SIGHT_BLIND || has_fallback(attempt)) &&
+        (sight == SIGHT_BLIND || fallback_goes_on(attempt->caller.service_name)) &&
         take_answer(attempt, "Password: ", &ignored))
         is_password(attempt);
     const bool depends_on_text = failure->reason == FI_SKIPPED || failure->reason == FI_PIN_WRONG ||
@@ -223,9 +242,14 @@ static bool may_be_pin(const struct attempt *attempt, enum fi_reason reason)
         return false;
     if (reason == FI_PIN_WRONG)
         return digits && has_other_password;
-    if (went_unasked(reason) || reason == FI_PIN_REPLUG)
-        return digits || has_other_password;
-    return attempt->answer.went_to_key || reason == FI_VERIFIED;
+    if (attempt->answer.went_to_key && reason != FI_PIN_REPLUG)
+        return true;
+    /* The key has not judged it. */
+    const bool key_takes_pin =
+        attempt->answer.checked &&
+        (attempt->settings.verification_required || attempt->answer.went_to_key);
+    return (reason == FI_VERIFIED || went_unasked(reason) || key_takes_pin) &&
+           (digits || has_other_password);
 }
 
 void pin_end(struct attempt *attempt, enum fi_reason reason)
@@ -239,6 +263,8 @@ void pin_end(struct attempt *attempt, enum fi_reason reason)
 
     if (!attempt->took_only_answer)
         return;
+    if (verified)
+        is_password(attempt);
     const bool filtered = attempt->filter != NULL || withhold_prepare(attempt, &ignored);
     if (filtered && !is_empty)
         withhold_note(attempt, attempt->only_answer);

@@ -12,7 +12,7 @@
 #include "common/base/random.h"
 
 #define DATA_NAME "pam_facein.filter"
-/* After a failure: an empty password would be an anonymous bind to some directories. */
+/* Where it may yet decide: an empty password would be an anonymous bind to some directories. */
 #define NO_PASSWORD "\b\177no password\177\b"
 
 struct filter {
@@ -20,6 +20,7 @@ struct filter {
     uint8_t salt[crypto_auth_hmacsha256_KEYBYTES];
     uint8_t digest[crypto_auth_hmacsha256_BYTES];
     const char *substitute; /* NULL while nothing is withheld */
+    bool stands_in; /* PAM_AUTHTOK has the substitute from us, and nobody has prompted since */
 };
 
 static bool is_noted(const struct filter *filter, const char *text)
@@ -31,7 +32,7 @@ static bool is_noted(const struct filter *filter, const char *text)
 static int converse(int count, const struct pam_message **messages, struct pam_response **replies,
                     void *context)
 {
-    const struct filter *const filter = context;
+    struct filter *const filter = context;
     const int code = filter->caller.conv(count, messages, replies, filter->caller.appdata_ptr);
 
     if (filter->substitute == NULL || code != PAM_SUCCESS || replies == NULL || *replies == NULL)
@@ -40,6 +41,7 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
         char **const text = &(*replies)[i].resp;
 
         if (*text != NULL && is_noted(filter, *text)) {
+            filter->stands_in = false;
             sodium_memzero(*text, strlen(*text));
             free(*text);
             *text = strdup(filter->substitute);
@@ -118,7 +120,9 @@ void withhold_noted(const struct attempt *attempt, bool verified, bool answer_fo
     struct filter *const filter = attempt->filter;
     const void *earlier = NULL;
 
-    filter->substitute = verified ? "" : NO_PASSWORD;
+    filter->substitute =
+        verified && !fallback_demands_more(attempt->caller.service_name) ? "" : NO_PASSWORD;
+    filter->stands_in = !verified && answer_for_all;
     /* An earlier module may have stored the real password, or the PIN. */
     if (pam_get_item(attempt->pamh, PAM_AUTHTOK, &earlier) != PAM_SUCCESS ||
         (earlier != NULL ? is_noted(filter, earlier) : answer_for_all)) {
@@ -126,6 +130,17 @@ void withhold_noted(const struct attempt *attempt, bool verified, bool answer_fo
         if (pam_set_item(attempt->pamh, PAM_AUTHTOK, filter->substitute) != PAM_SUCCESS)
             pam_set_item(attempt->pamh, PAM_AUTHTOK, NULL);
     }
+}
+
+/* libpam clears PAM_AUTHTOK between two calls of pam_authenticate. */
+bool withhold_is_standing(pam_handle_t *pamh)
+{
+    const struct filter *const filter = filter_of(pamh);
+    const void *token = NULL;
+
+    return filter != NULL && filter->stands_in &&
+           pam_get_item(pamh, PAM_AUTHTOK, &token) == PAM_SUCCESS && token != NULL &&
+           strcmp(token, NO_PASSWORD) == 0;
 }
 
 bool withhold_is_repeat(pam_handle_t *pamh, const char *answer)

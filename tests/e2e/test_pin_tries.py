@@ -107,6 +107,15 @@ class Password(WithKey):
             self.assertEqual((caller.status, caller.stdout), (1, ""))
         self.assert_admitted(piped(f"{bench.PIN}\n{PASSWORD}"))
 
+    def test_it_does_not_displace_a_touch_that_is_a_second_factor(self):
+        key = ("auth [success=1 default=ignore] pam_facein.so verify=touch",
+               "auth requisite pam_deny.so")
+        for rules in ((*key, f"auth required {UNIX}"),
+                      (f"auth required {UNIX}", "auth sufficient pam_facein.so verify=touch",
+                       "auth required pam_faildelay.so", "auth required pam_deny.so")):
+            bench.pam_stack("sudo", *rules)
+            self.assert_admitted(by_askpass(PASSWORD))
+
 
 class LastTries(WithKey):
     def test_an_askpass_never_gets_them(self):
@@ -161,6 +170,7 @@ class LaterModules(WithKey):
     @bench.each(right={"text": bench.PIN, "state": {}},
                 wrong={"text": WRONG_PIN, "state": {}},
                 no_touch={"text": bench.PIN, "state": {"touch": "never"}},
+                finger={"text": bench.PIN, "state": {"fingerprint": "good"}},
                 reserved={"text": bench.PIN, "state": {"pin_retries": 3}})
     def test_none_gets_the_pin(self, text, state):
         self.key.set(**state).grant("alice")
@@ -172,6 +182,32 @@ class LaterModules(WithKey):
         for seen in (under_sudo, SEEN.read_text()):
             self.assertIn("\n", seen)
             self.assertNotIn(text, seen)
+
+    def test_nor_where_a_finger_is_the_only_way_in(self):
+        self.key.set(fingerprint="good")
+        bench.pam_stack("sddm", "auth required pam_facein.so pin=ask", recorder())
+        self.assertEqual(bench.authenticate("sddm", answers=[bench.PIN] * 2).code, "PAM_SUCCESS")
+        self.assertEqual(SEEN.read_text(), "\n")
+
+    def test_a_second_factor_is_not_given_an_empty_password(self):
+        bench.pam_stack("sddm", "auth required pam_facein.so pin=ask",
+                        recorder().replace("optional", "required"))
+        bench.authenticate("sddm", answers=[bench.PIN] * 2)
+        self.assertIn("no password", SEEN.read_text())
+
+    def test_nor_from_a_pipe_that_the_key_may_not_read(self):
+        self.key.set(pin_retries=3)
+        bench.pam_stack("sudo", "auth required pam_facein.so", recorder())
+        self.assert_denied(piped(f"{bench.PIN}\n{bench.PIN}"), "pin-reserved")
+        self.assertIn("no password", SEEN.read_text())
+        self.assertNotIn(bench.PIN, SEEN.read_text())
+
+    def test_one_text_costs_one_try_at_most(self):
+        bench.pam_stack("sddm", *["auth sufficient pam_facein.so pin=ask"] * 2, recorder())
+        for text in (WRONG_PIN, "x" * 70):
+            bench.authenticate("sddm", answers=[text] * 3)
+        self.assertEqual(self.key.get("pin_retries"), 7)
+        self.assertNotIn(WRONG_PIN, SEEN.read_text())
 
     def test_a_network_password_goes_on_after_the_key(self):
         self.stack("sddm")
@@ -209,8 +245,11 @@ class Faillock(WithKey):
         self.assertEqual(piped(f"wrong-pin\n{PASSWORD}").stdout, "" if options else "root\n")
 
     def test_also_with_a_line_written_by_hand(self):
-        bench.pam_stack("sudo", "auth [success=done default=bad] pam_facein.so",
-                        f"auth [default=die] {TALLY}")
+        shared = bench.write("/etc/authselect/system-auth",
+                             "auth [success=done default=bad] pam_facein.so\n"
+                             f"auth [default=die] {TALLY}\n")
+        Path("/etc/pam.d/system-auth").symlink_to(shared)
+        bench.pam_stack("sudo", "auth include system-auth")
         self.assert_counted_once()
 
 

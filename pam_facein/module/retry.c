@@ -3,7 +3,8 @@
 
 #include <sodium.h>
 
-/* A pipe may hold a second line, and an askpass may have a person behind it. */
+/* A pipe may hold a second line, and an askpass may have a person behind it. At the end of its
+ * input, sudo-rs answers with nothing. */
 static bool has_new_answer(const struct attempt *attempt)
 {
     char text[PAM_MAX_RESP_SIZE + 1];
@@ -15,7 +16,7 @@ static bool has_new_answer(const struct attempt *attempt)
         return true;
     const bool is_new =
         conversation_ask(attempt, PAM_PROMPT_ECHO_OFF, "Password: ", text, sizeof text, &ignored) &&
-        !withhold_is_repeat(attempt->pamh, text) &&
+        text[0] != '\0' && !withhold_is_repeat(attempt->pamh, text) &&
         pam_set_item(attempt->pamh, PAM_AUTHTOK, text) == PAM_SUCCESS;
 
     sodium_memzero(text, sizeof text);

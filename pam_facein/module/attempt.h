@@ -136,7 +136,7 @@ enum fi_password_check password_check(const struct attempt *attempt, const char 
 /* Whether standard input can be read, or has ended. */
 bool password_input_is_ready(void);
 /* Whether its next line is the password. The line stays unread. */
-bool password_is_next_line(const struct attempt *attempt);
+bool password_is_next_line(struct attempt *attempt);
 
 /* terminal.c */
 FI_CHECKED bool terminal_prompt(const char *prompt, char *reply, size_t size,

@@ -66,14 +66,21 @@ bool password_input_is_ready(void)
     return isatty(STDIN_FILENO) != 1 && poll(&input, 1, FEEDER_MS) == 1;
 }
 
-bool password_is_next_line(const struct attempt *attempt)
+bool password_is_next_line(struct attempt *attempt)
 {
     char line[PAM_MAX_RESP_SIZE + 1] = "";
+    struct fi_fault ignored;
 
     if (peek(line, sizeof line - 1) <= 0)
         return false;
     line[strcspn(line, "\r\n")] = '\0';
-    const bool matches = password_check(attempt, line) == FI_PASSWORD_MATCHES;
+    const enum fi_password_check found = password_check(attempt, line);
+    /* A PIN that a finger makes needless stays in the pipe, where a later module would find it. */
+    if (found == FI_PASSWORD_DIFFERS && attempt->settings.verification_required &&
+        line[strspn(line, "0123456789")] == '\0' && withhold_prepare(attempt, &ignored)) {
+        withhold_note(attempt, line);
+        withhold_noted(attempt, false, false);
+    }
     sodium_memzero(line, sizeof line);
-    return matches;
+    return found == FI_PASSWORD_MATCHES;
 }

@@ -176,6 +176,7 @@ class LaterModules(WithKey):
         self.key.set(**state).grant("alice")
         self.stack("sudo")
         by_askpass(text)
+        piped(f"{text}\n{text}")
         under_sudo = SEEN.read_text()
         self.stack("sddm")
         bench.authenticate("sddm", answers=[text] * 3)

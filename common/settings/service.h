@@ -24,12 +24,14 @@ struct service {
     enum service_kind kind;
     struct fi_routes routes; /* unless routes= names others */
     /* Where this is unknown, a hand-written line acts as in an unlisted service, and 'facein
-     * enable' takes a greeter or locker to be blind. */
+     * enable' takes a greeter or locker to be blind unless it shows_prompts. */
     enum fi_prompts prompts;
     const char *summary;
     bool answers_once;   /* may fail any prompt after the first, as swaylock 1.8.6 does */
+    bool shows_prompts;  /* and so gets prompts=shown */
     bool starts_early;   /* calls PAM before anybody is there, and so gets start=ask */
     bool holds_cues;     /* after a message that follows its last prompt, it wants a click */
+    bool halts_at_cues;  /* until each message is acknowledged, so start=ask sends none */
     bool shuns_cues;     /* takes any message for the start of a password change, as SDDM does */
     bool drops_groups;   /* and so cannot open a key through one */
     bool runs_command;   /* its command line says what is being approved */

@@ -123,6 +123,7 @@ void conversation_show(const struct attempt *attempt, const struct fi_event *eve
 void conversation_explain(const struct attempt *attempt, const struct fi_fault *fault);
 
 /* pin.c */
+bool pin_answer_is_password(struct attempt *attempt);
 struct fi_dialogue pin_dialogue(struct attempt *attempt, const char *approval);
 /* For a key that needs no PIN: true, with the fault set, if the caller has the password ready. */
 bool pin_finds_password_first(struct attempt *attempt, struct fi_fault *fault);
@@ -161,6 +162,7 @@ enum retry retry_judge(const struct attempt *attempt);
 FI_CHECKED bool screen_adapt(struct attempt *attempt, struct fi_fault *fault);
 /* With start=ask, waits for the person. False if what they typed is not for the key. */
 FI_CHECKED bool screen_ask_first(struct attempt *attempt, struct fi_fault *fault);
+void screen_admit(const struct attempt *attempt);
 
 /* expiry.c */
 void expiry_warn(const struct attempt *attempt);

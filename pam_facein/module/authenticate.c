@@ -216,8 +216,10 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     load_credentials(attempt, &standing);
     if (!screen_ask_first(attempt, fault))
         return false;
-    if (try_routes(attempt, fault))
+    if (try_routes(attempt, fault)) {
+        screen_admit(attempt);
         return true;
+    }
     /* A lack of keys is reported last, so that the prompts do not show who is enrolled. */
     if (!any_in_force(&attempt->credentials))
         explain_standing(attempt, &standing, fault);

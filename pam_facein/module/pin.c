@@ -28,7 +28,7 @@ static bool hides_verdict(const struct attempt *attempt)
     return attempt->answer.checked && !caller_is_owner(attempt);
 }
 
-static bool is_password(struct attempt *attempt)
+bool pin_answer_is_password(struct attempt *attempt)
 {
     if (!attempt->answer.checked)
         attempt->answer.password = password_check(attempt, attempt->only_answer);
@@ -106,7 +106,7 @@ static bool ask_unseen(struct attempt *attempt, const char *prompt, struct fi_pi
         drop_answer(attempt);
     if (!take_answer(attempt, announce(attempt, prompt), fault))
         return false;
-    if (is_password(attempt)) {
+    if (pin_answer_is_password(attempt)) {
         if (sight != SIGHT_TERMINAL || !is_final(attempt))
             return yield_to_password(attempt, fault);
         return ask_on_terminal(attempt, "FaceIn: only the key admits here.\n", prompt, pin, fault);
@@ -166,7 +166,7 @@ bool pin_finds_password_first(struct attempt *attempt, struct fi_fault *fault)
         attempt->answer.yields = password_is_next_line(attempt);
     else if (sight == SIGHT_FED ? caller->awaits_prompt : !caller->may_lack_askpass)
         attempt->answer.yields = take_answer(attempt, announce(attempt, EITHER_PROMPT), &ignored) &&
-                                 is_password(attempt);
+                                 pin_answer_is_password(attempt);
     return attempt->answer.yields && !yield_to_password(attempt, fault);
 }
 
@@ -182,7 +182,7 @@ static void show(void *context, const struct fi_event *event, const char *text)
         if (caller_sight(attempt) == SIGHT_BLIND && caller_pin_mode(attempt) != FI_PIN_MODE_NEVER &&
             fallback_of(attempt->caller.service_name) != FALLBACK_UNKNOWN &&
             take_answer(attempt, "PIN, if any: ", &ignored))
-            is_password(attempt);
+            pin_answer_is_password(attempt);
     }
     conversation_show(attempt, event, text);
 }
@@ -215,7 +215,7 @@ void pin_conclude(struct attempt *attempt, struct fi_fault *failure)
         attempt->route == FI_ROUTE_LOCAL && caller_pin_mode(attempt) != FI_PIN_MODE_NEVER &&
         (sight == SIGHT_BLIND || fallback_goes_on(attempt->caller.service_name)) &&
         take_answer(attempt, "Password: ", &ignored))
-        is_password(attempt);
+        pin_answer_is_password(attempt);
     const bool depends_on_text = failure->reason == FI_SKIPPED || failure->reason == FI_PIN_WRONG ||
                                  failure->reason == FI_PIN_REPLUG;
     if (depends_on_text && hides_verdict(attempt)) {
@@ -264,7 +264,7 @@ void pin_end(struct attempt *attempt, enum fi_reason reason)
     if (!attempt->took_only_answer)
         return;
     if (verified)
-        is_password(attempt);
+        pin_answer_is_password(attempt);
     const bool filtered = attempt->filter != NULL || withhold_prepare(attempt, &ignored);
     if (filtered && !is_empty)
         withhold_note(attempt, attempt->only_answer);

@@ -1,6 +1,7 @@
 /* Login and lock screens: what the settings say of the caller, and asking before all else. */
 #include "pam_facein/module/attempt.h"
 
+#include <sodium.h>
 #include <string.h>
 
 /* These two run in a terminal, and are not worth a row that 'facein setup' would ask about. */
@@ -50,10 +51,12 @@ bool screen_ask_first(struct attempt *attempt, struct fi_fault *fault)
         const char *message;
         const char *prompt;
     } wordings[2][2] = {
-        {{"Press Enter, then touch your key.", "Enter: "},
-         {"Press Enter, then touch your key.\nOr type your password.", "Password, or Enter: "}},
-        {{"Type your key's PIN, then touch it.", "PIN: "},
-         {"Type your key's PIN, then touch it.\nOr type your password.", "PIN or password: "}},
+        {{"Press Enter, then touch your key.", "Enter, then touch the key: "},
+         {"Press Enter, then touch your key.\nOr type your password.",
+          "Password, or Enter for the key: "}},
+        {{"Type your key's PIN, then touch it.", "PIN, then touch the key: "},
+         {"Type your key's PIN, then touch it.\nOr type your password.",
+          "PIN (then touch) or password: "}},
     };
 
     if (!attempt->settings.start_by_asking || attempt->credentials.count == 0 ||
@@ -61,12 +64,34 @@ bool screen_ask_first(struct attempt *attempt, struct fi_fault *fault)
         return true;
     const bool pin = may_need_pin(attempt);
     const bool password = !fallback_is_absent(attempt->caller.service_name);
+    attempt->caller.adapted.shuns_cues |= attempt->caller.adapted.halts_at_cues;
     if (!attempt->settings.quiet)
         conversation_say(attempt, PAM_TEXT_INFO, wordings[pin][password].message);
     if (!conversation_ask(attempt, PAM_PROMPT_ECHO_OFF, wordings[pin][password].prompt,
                           attempt->only_answer, sizeof attempt->only_answer, fault))
         return false;
-    attempt->took_only_answer = true;
+    /* An answer that is neither PIN nor password only says "now"; a later module asks afresh. */
+    attempt->took_only_answer = pin || password;
+    if (!attempt->took_only_answer)
+        sodium_memzero(attempt->only_answer, sizeof attempt->only_answer);
     attempt->caller.adapted.shuns_cues |= attempt->caller.adapted.holds_cues;
-    return pin || !password || attempt->only_answer[0] == '\0' || fi_fail(fault, FI_SKIPPED);
+    if (!password || attempt->only_answer[0] == '\0')
+        return true;
+    /* The password need not wait for a key that is absent, or that wants a finger. */
+    return (pin && !pin_answer_is_password(attempt)) || fi_fail(fault, FI_SKIPPED);
+}
+
+/*
+ * With no password on record, pam_kwallet5 would hold up the login to ask for one. Where the key
+ * is only the first factor, the password must still be asked.
+ */
+void screen_admit(const struct attempt *attempt)
+{
+    const void *password = NULL;
+
+    if (attempt->caller.service->kind == SERVICE_GREETER &&
+        attempt->settings.prompts != FI_PROMPTS_UNKNOWN &&
+        !fallback_demands_more(attempt->caller.service_name) &&
+        pam_get_item(attempt->pamh, PAM_AUTHTOK, &password) == PAM_SUCCESS && password == NULL)
+        pam_set_item(attempt->pamh, PAM_AUTHTOK, "");
 }

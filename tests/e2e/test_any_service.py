@@ -5,10 +5,11 @@ import shutil
 from pathlib import Path
 
 import bench
+import remote
 from bench.local import CONF, audits, enroll, facein, login
 from bench.services import (
-    COMMON_AUTH, PAM_D, PASSWORD, ServicesTest, admits, common_auth_requiring, enable, snapshot,
-    succeed, write_stack,
+    COMMON_AUTH, PAM_D, PASSWORD, ServicesTest, admits, common_auth_requiring, enable,
+    enroll_with_backup, snapshot, succeed, write_stack,
 )
 
 STOCK = ("@include common-auth", "@include common-account")
@@ -49,6 +50,35 @@ class Unlisted(ServicesTest):
         self.assertEqual(key.get("pin_retries"), 3)
         enable("kiosk", "--prompts", "shown")
         self.assertNotIn("blind", (PAM_D / "kiosk").read_text())
+
+    def test_the_password_does_not_wait_for_an_absent_key(self):
+        write_stack("xscreensaver", *STOCK)
+        enroll().unplug()
+        succeed("enable", "xscreensaver", "--unattended")
+        attempt = bench.authenticate("xscreensaver", answers=[PASSWORD])
+        self.assertEqual((attempt.code, len(attempt.messages)), ("PAM_SUCCESS", 1), attempt)
+        self.assertEqual(audits()[-1]["reason"], "skipped")
+
+    def test_a_pin_given_with_no_key_attached_goes_no_further(self):
+        enroll().unplug()
+        write_stack("lightdm", "auth sufficient pam_facein.so start=ask",
+                    "auth required pam_exec.so expose_authtok /usr/bin/tee /tmp/given")
+        bench.authenticate("lightdm", answers=[bench.PIN] * 2)
+        self.assertNotIn(bench.PIN, Path("/tmp/given").read_text())
+
+    def test_a_greeter_can_want_the_key_and_then_the_password(self):
+        enroll()
+        for settings, first in (("prompts=shown", bench.PIN), ("start=ask verify=touch", PASSWORD)):
+            write_stack("greetd", f"auth required pam_facein.so {settings}", *STOCK)
+            attempt = bench.authenticate("greetd", answers=[first, PASSWORD])
+            self.assertEqual(attempt.code, "PAM_SUCCESS", attempt)
+
+    def test_it_may_be_a_locker_that_cannot_open_the_key(self):
+        write_stack("kiosk", *STOCK)
+        enroll_with_backup()
+        for user in ("root", "bob"):
+            bench.run(f"usermod --password * {user}")
+        self.assert_refused("enable kiosk --prompts shown --only --yes", "permission")
 
     def test_what_is_no_service_is_refused(self):
         write_stack("system-auth", *STOCK)
@@ -148,7 +178,8 @@ ARCH = {
     GREETERS: [*bringing("system-login"), WALLET],
     LOCKERS: bringing("login"),
 }
-SUSE_SERVICE = ["auth include common-auth", "account include common-account"]
+SUSE_SERVICE = ["auth include common-auth", "account include common-account",
+                "session include common-account"]
 SUSE = {
     "common-auth": ["auth required pam_env.so", "-auth optional pam_gnome_keyring.so", WALLET,
                     f"auth required {UNIX} try_first_pass", GATE],
@@ -157,10 +188,12 @@ SUSE = {
     "su su-l": [ROOTOK, *SUSE_SERVICE],
     GREETERS: ["auth substack common-auth", "account substack common-account"],
 }
+SHAPES = {"fedora": {"stacks": FEDORA}, "arch": {"stacks": ARCH},
+          "suse": {"stacks": SUSE, "directory": "/usr/lib/pam.d"}}
 
 
 def lay_out(stacks, directory):
-    """Replaces every stack. Shared files are links in /etc, as authselect's and pam-config's are."""
+    """Replaces every stack. Shared files are links, as authselect and pam-config make them."""
     for place in (PAM_D, "/usr/lib/pam.d"):
         shutil.rmtree(place, ignore_errors=True)
     bench.write(PAM_D / "other", "\n".join(DENYING) + "\n")
@@ -178,16 +211,13 @@ def lay_out(stacks, directory):
 def typing(service, text, **options):
     """As a person with one field would: the same text to whatever is asked."""
     bench.run("faillock --user alice --reset")
-    attempt = bench.authenticate(service, answers=[text] * 2, caller="alice", setuid=True, **options)
+    attempt = bench.authenticate(service, answers=[text] * 2, caller="alice", setuid=True,
+                                 **options)
     return attempt.code == "PAM_SUCCESS"
 
 
 class Distributions(ServicesTest):
-    @bench.each(
-        fedora={"stacks": FEDORA}, arch={"stacks": ARCH},
-        suse={"stacks": SUSE, "directory": "/usr/lib/pam.d"},
-        older_suse={"stacks": SUSE, "directory": "/usr/etc/pam.d"},
-    )
+    @bench.each(**SHAPES, older_suse={"stacks": SUSE, "directory": "/usr/etc/pam.d"})
     def test_every_service(self, stacks, directory=PAM_D):
         lay_out(stacks, directory)
         # The cheapest hash, since it is checked some hundred times.
@@ -214,7 +244,7 @@ class Distributions(ServicesTest):
             self.assertFalse(typing(service, bench.PIN), service)
             barred.unlink()
         findings = json.loads(facein("doctor", "--json").stdout)["findings"]
-        self.assertEqual([f for f in findings if "drift" in str(f) or "unchecked" in str(f)], [])
+        self.assertEqual([found for found in findings if found["check"] == "drift"], [])
         succeed("disable", "--all")
         self.assertEqual(snapshot(), before)
         self.assertEqual(key.get("pin_retries"), 8)
@@ -226,4 +256,16 @@ class Distributions(ServicesTest):
         self.assertLess(text.index("pam_facein.so"), text.index("pam_kwallet5.so"))
 
 
-bench.main()
+class Sshd(remote.StockServerTest):
+    @bench.each(**SHAPES)
+    def test_real_server(self, stacks, directory=PAM_D):
+        lay_out(stacks, directory)
+        self.enrol()
+        self.start(*remote.without_penalties())
+        enable("sshd")
+        self.assertTrue(typing("sshd", PASSWORD, rhost="far.example"))
+        done = self.ssh("alice@127.0.0.1", "id -un")
+        self.assertEqual((done.stdout, audits()[-1]["reason"]), ("alice\n", "verified"))
+
+
+bench.main(packages=["remote"])

@@ -86,7 +86,8 @@ static int attempt(const struct stack_plan *plan, const struct account *account,
 {
     const struct pam_conv conversation = {converse, &press_enter};
     /* A locker runs as the user; with no password left, their access to the key must be seen. */
-    const bool as_user = plan->service->kind == SERVICE_LOCKER && plan->mode.only;
+    const bool as_user =
+        (plan->service->kind == SERVICE_LOCKER || plan->may_lock) && plan->mode.only;
     pam_handle_t *pamh = NULL;
     int code = start(&pamh, plan, account->name, &conversation);
 

@@ -68,6 +68,7 @@ bool service_suits(struct stack_plan *plan, const struct marks *recorded, bool f
         plan->mode.shown = recorded->mode.shown;
         plan->mode.blind = recorded->mode.blind;
     }
+    plan->may_lock = service->kind == SERVICE_UNKNOWN && !force;
     if (service->kind != SERVICE_UNKNOWN || plan->refresh)
         return true;
     return can_reach_a_key(service, fault) &&

@@ -121,11 +121,11 @@ static bool unknown_service(const char *name, struct fi_fault *fault)
 
     for (size_t i = 0; i < table.count; i++)
         fi_nearest_offer(&nearest, table.items[i]->name);
-    return fi_failf(fault, FI_BAD_INPUT, "unknown service \"%s\"%s", fi_shown(name).text,
-                    fi_nearest_advice(&nearest, "\"", "\"",
-                                      "; name a file in " STACK_DIRECTORY
-                                      ", with up to 48 of a-z, 0-9 and _-.+@")
-                        .text);
+    return fi_failf(
+        fault, FI_BAD_INPUT, "unknown service \"%s\"%s", fi_shown(name).text,
+        fi_nearest_advice(&nearest, "\"", "\"",
+                          "; facein-enable(1) lists them, or name a file in " STACK_DIRECTORY)
+            .text);
 }
 
 bool service_named(const struct service **service, const char *name, struct fi_fault *fault)

@@ -84,7 +84,7 @@ bool plan_is_blind(const struct stack_plan *plan)
     if (plan->mode.shown || plan->mode.blind)
         return plan->mode.blind;
     return service->prompts == FI_PROMPTS_BLIND ||
-           (service->prompts == FI_PROMPTS_UNKNOWN &&
+           (service->prompts == FI_PROMPTS_UNKNOWN && !service->shows_prompts &&
             (service->kind == SERVICE_LOCKER || service->kind == SERVICE_GREETER));
 }
 
@@ -93,7 +93,7 @@ static const char *way_of_asking(const struct stack_plan *plan)
 {
     if (plan->mode.empty_enter)
         return "start=empty";
-    if (plan->mode.shown)
+    if (plan->mode.shown || (plan->service->shows_prompts && !plan->mode.blind))
         return "prompts=shown";
     if (!plan_is_blind(plan))
         return "";

@@ -12,6 +12,7 @@ struct stack_plan {
     bool no_password; /* leave the password out, though the mode is not --only */
     bool refresh;     /* leave our line's arguments as they are */
     bool cautious;    /* nobody is watching, and the stack is recorded as taking only the key */
+    bool may_lock;    /* it is unknown, and so is tested as a screen locker would be */
 
     /* What planning found. */
     bool u2f_stays;

@@ -75,6 +75,28 @@ class Xsecurelock(OnX11):
         self.as_alice("xdotool key space")
 
 
+class Xscreensaver(OnX11):
+    name = "xscreensaver"
+
+    def lock(self):
+        write("/home/alice/.xscreensaver", "mode: blank\nfade: False\nunfade: False\n")
+        self.daemon = spawn("xscreensaver -no-splash -verbose", user="alice", env=self.env)
+        wait_until(lambda: run("xscreensaver-command -lock", user="alice", env=self.env,
+                               check=False).status == 0, "xscreensaver to lock")
+
+    def wake(self):
+        def has_dialog():
+            self.daemon.read()
+            return ": authorizing" in self.daemon.output
+
+        # It ignores keys for a moment after locking.
+        wait_until(lambda: has_dialog() or not self.as_alice("xdotool key shift"), "its dialog")
+        self.daemon.expect("kbd layout")
+
+    def wait_until_unlocked(self):
+        self.daemon.expect("unblanking")
+
+
 class Swaylock(Locker):
     name = "swaylock"
 

@@ -111,9 +111,12 @@ static int try_line(const struct rehearsal *rehearsal, const struct account *acc
     printf("Testing %s with the key of %s.\n", rehearsal->plan->service->name,
            fi_shown(account->name).text);
     fflush(stdout);
+    const struct fi_settings *const settings = rehearsal->settings;
+    const bool press_enter =
+        settings->start_on_empty || (settings->start_by_asking && !settings->verification_required);
     const pid_t pid = fork();
     if (pid == 0)
-        _exit(attempt(rehearsal->plan, account, rehearsal->settings->start_on_empty));
+        _exit(attempt(rehearsal->plan, account, press_enter));
     while (pid > 0 && waitpid(pid, &status, 0) < 0) {
         if (errno != EINTR)
             return PAM_SYSTEM_ERR;

@@ -75,7 +75,7 @@ static bool next_entry(struct fi_lines *record, const char *kind, struct fi_span
     return false;
 }
 
-/* A key that has been replaced or deleted since may now be somebody else's, and stops counting. */
+/* A key that is gone, or has a successor in its .pub file, may be somebody else's by now. */
 static void add_served(struct fi_host_keys *keys, struct fi_span entry,
                        const struct fi_host_keys *stale, struct fi_fault *fault)
 {

@@ -94,6 +94,18 @@ class HostKeys(Server):
         self.assertIn("changed", succeed("enable", "--refresh").stdout.split())
         self.assertEqual(self.log_in(), "alice\n")
 
+    @bench.each(none={"keep": False}, old={"keep": True})
+    def test_a_key_replaced_without_its_public_file_is_noticed(self, keep):
+        succeed(*ONLY.split())
+        self.trust(remote.keygen("/etc/new"))
+        Path("/etc/new").rename(HOST_KEY)
+        if not keep:
+            self.no_public_file()
+        self.assertIn("host-keys:sshd", findings())
+        succeed("enable", "--refresh")
+        self.start()
+        self.assertEqual(self.log_in(), "alice\n")
+
     def test_a_stale_public_file_stops_counting(self):
         self.stale()
         succeed(*ONLY.split())
@@ -126,6 +138,8 @@ class Settings(Server):
             ("DenyGroups sudo", "DenyGroups"),
             ("Match User alice\nAllowGroups bob", "AllowGroups"),
             ("Match Group sudo\nMaxAuthTries 0", "MaxAuthTries"),
+            ("Match Group sudo\nForceCommand internal-sftp", "ForceCommand"),
+            ("Match User alice\nChrootDirectory /home", "ChrootDirectory"),
             ("LoginGraceTime 5", "LoginGraceTime"),
             *([("Match User alice\nRefuseConnection yes", "RefuseConnection")]
               if remote.sshd_version() >= (9, 9) else []),
@@ -133,6 +147,11 @@ class Settings(Server):
             CONFIG.write_text(f"{stock}{text}\n")
             self.assert_refused(ONLY, f"{name} keeps alice")
             self.assertIn(f"sshd-blocks:{name}", findings())
+
+    def test_another_stack_for_some_logins_is_refused(self):
+        """An sshd that is too old for the setting refuses it by name too."""
+        remote.append(CONFIG, "Match User bob\nPAMServiceName other\n")
+        self.assert_refused(ONLY, "PAMServiceName")
 
     def test_other_ways_in_are_named(self):
         ways = {"TrustedUserCAKeys": "/etc/ssh/authority", "HostbasedAuthentication": "yes",

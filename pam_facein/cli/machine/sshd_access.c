@@ -10,6 +10,7 @@
 #include "common/system/process.h"
 
 #define GRACE_SECONDS_MIN 20 /* to find the key, type its PIN and touch it */
+#define SFTP_ALONE "sftp"    /* internal-sftp or sftp-server */
 #define GROUPS_MAX 1024
 #define PATTERN_SIZE 1024
 
@@ -136,6 +137,7 @@ static bool blame(struct sshd_obstacle *obstacle, const struct login *login, con
 static bool judge(const struct login *login, const struct sshd_settings *settings,
                   struct sshd_obstacle *obstacle)
 {
+    const struct fi_span command = sshd_value(login->report, "ForceCommand");
     uint64_t grace;
 
     for (size_t i = 0; i < FI_COUNT(lists); i++) {
@@ -146,6 +148,10 @@ static bool judge(const struct login *login, const struct sshd_settings *setting
         return blame(obstacle, login, "PermitRootLogin", "enrol another administrator, or say yes");
     if (is_set_to(login, "RefuseConnection", "yes"))
         return blame(obstacle, login, "RefuseConnection", "take it out");
+    if (memmem(command.text, command.length, SFTP_ALONE, strlen(SFTP_ALONE)) != NULL)
+        return blame(obstacle, login, "ForceCommand", "it leaves no shell for mending things");
+    if (!is_set_to(login, "ChrootDirectory", "none") && !is_set_to(login, "ChrootDirectory", ""))
+        return blame(obstacle, login, "ChrootDirectory", "it leaves no way to mend this host");
     if (is_set_to(login, "MaxAuthTries", "0"))
         return blame(obstacle, login, "MaxAuthTries", "raise it");
     if (fi_span_number(sshd_value(login->report, "LoginGraceTime"), GRACE_SECONDS_MIN - 1,

@@ -203,13 +203,15 @@ class Sudo(Machine):
 @bench.only_under("sudo")
 class Others(Machine):
     def test_su_and_login(self):
-        bench.write("/home/alice/.profile", "touch /dev/shm/ran\n")
+        # su runs a shell that /etc/shells does not list, whatever -s says. This one would fail.
+        shell = bench.write("/opt/shell", "#!/bin/sh\nexit 1\n", mode=0o755)
+        bench.run(["usermod", "-s", shell, "alice"])
         done = enable("su", "login", "--only", "--force")
         self.assertNotIn("in the rehearsal", done.stderr)
         for name in ("su", "login"):
             self.assertIn(f"The real {name} admitted with the key, and not without", done.stdout)
         self.assertEqual(len(self.key.events("blink", state="started")), 2)
-        self.assertFalse(Path("/dev/shm/ran").exists())
+        self.assertIn("Not rehearsed: su to another account", done.stdout)
 
     def test_a_trusted_group_counts_against_only(self):
         COMMON_AUTH.write_text("auth sufficient pam_succeed_if.so quiet user ingroup sudo\n"

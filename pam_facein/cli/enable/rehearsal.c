@@ -38,6 +38,7 @@ struct play {
     const struct rehearsal *rehearsal;
     const struct account *account;
     struct fi_fault obstacle; /* why the key cannot be tried with the real program; or "" */
+    bool staged;              /* some trial has run */
     bool amiss;
 };
 
@@ -147,12 +148,25 @@ static bool report_other_ways(const struct trial *trial, const struct sighting *
     return true;
 }
 
+/* Once one trial has run, another that cannot leaves open what could have been found out. */
+static bool run(struct play *play, const struct trial *trial, struct sighting *seen)
+{
+    const bool ran = trial_run(trial, seen, &play->obstacle);
+
+    if (!ran && play->staged) {
+        cli_warn("cannot rehearse %s: %s", trial->name, play->obstacle.message);
+        play->amiss = true;
+    }
+    play->staged = play->staged || ran;
+    return ran;
+}
+
 /* Returns whether the key can be tried this way. */
 static bool try_without_key(struct play *play, struct trial trial, struct sighting *seen)
 {
     trial.offer = OFFER_NOTHING;
     trial.only_to_module = !trial.plan->mode.only;
-    if (!trial_run(&trial, seen, &play->obstacle))
+    if (!run(play, &trial, seen))
         return false;
     const bool straight = report_path(&trial, seen);
     if (report_other_ways(&trial, seen) || !straight)
@@ -231,7 +245,11 @@ static bool judge_key(struct play *play, const struct trial *trial, const struct
     }
     if (!play->amiss)
         printf("The real %s admitted with the key%s.\n", trial->name,
-               trial->plan->mode.only ? ", and not without it" : "");
+               trial->plan->mode.only && !play->rehearsal->keep_cache ? ", and not without it"
+                                                                      : "");
+    if (trial->plan->service->kind == SERVICE_LOGIN && !trial->is_login)
+        puts("Not rehearsed: su to another account, such as root, which asks for that account's "
+             "key.");
     return may_go_on(play);
 }
 
@@ -245,8 +263,8 @@ static struct rehearsal_result try_with_key(struct play *play, const struct form
     trial.offer = OFFER_KEY;
     trial.twice = form->may_remember && !play->rehearsal->keep_cache;
     printf("Testing %s with the key of %s.\n", trial.name, owner);
-    if (!trial_run(&trial, &seen, &play->obstacle))
-        return result;
+    if (!run(play, &trial, &seen))
+        return may_go_on(play) ? result : (struct rehearsal_result){.end = REHEARSAL_REFUSED};
     result.end = REHEARSAL_KEY_TRIED;
     result.outcome = fi_reason_info(seen.reason)->outcome;
     result.key_was_roots = strcmp(owner, "root") == 0;
@@ -277,7 +295,7 @@ struct rehearsal_result rehearse(const struct rehearsal *rehearsal, const struct
         return (struct rehearsal_result){.end = REHEARSAL_REFUSED};
     if (straight && !rehearsal->key_tested && can_reach_agent(&play))
         result = try_with_key(&play, form, seen.user.text);
-    if (play.obstacle.message[0] != '\0' && !rehearsal->key_tested)
+    if (play.obstacle.message[0] != '\0' && (form != NULL || !rehearsal->key_tested))
         printf("Not rehearsed: %s itself and the rest of its stack (%s).\n", service->name,
                play.obstacle.message);
     return result;

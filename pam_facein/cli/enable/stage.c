@@ -143,7 +143,8 @@ bool stage_enter(struct fi_fault *fault)
         !change_mount("/dev/pts", 0, 0, READ_ONLY) || !keep_writable(FI_STATE_DIRECTORY) ||
         !silence_mail())
         return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot make a private mount namespace");
-    return veil("/run", fault);
+    /* A directory is veiled before any below it, whose names would otherwise stay busy. */
+    return veil("/run", fault) && veil("/etc", fault);
 }
 
 static bool clear(const char *path, struct fi_fault *fault)

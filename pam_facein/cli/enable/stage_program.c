@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -119,12 +120,22 @@ static bool allow_one_try(const struct trial *trial, struct fi_fault *fault)
            stage_surround(LOGIN_DEFS, "", "\nFAIL_DELAY 0\nLOGIN_RETRIES 1\n", 0644, fault);
 }
 
-/* A real session would register with logind, mount homes and run the user's profile. */
-static bool stop_at_the_session(const struct trial *trial, struct fi_fault *fault)
+/*
+ * A real session would register with logind and mount homes. It would also run the user's code,
+ * which could stay on the stage and keep today's stacks and groups for itself.
+ */
+static bool stop_at_the_session(const struct service *service, struct fi_fault *fault)
 {
-    return stage_surround(fi_path_in(STACK_DIRECTORY, trial->plan->service->stacks[0]).text,
-                          "session optional pam_warn.so\nsession requisite pam_deny.so\n", "", 0644,
-                          fault);
+    for (const char *const *name = service->stacks; *name != NULL; name++) {
+        const struct fi_path path = fi_path_in(STACK_DIRECTORY, *name);
+
+        if (access(path.text, F_OK) == 0 &&
+            !stage_surround(path.text,
+                            "session optional pam_warn.so\nsession requisite pam_deny.so\n", "",
+                            0644, fault))
+            return false;
+    }
+    return true;
 }
 
 static bool take_terminal(const char *path, struct fi_fault *fault)
@@ -144,7 +155,9 @@ static bool set_stage(const struct trial *trial, struct backstage *backstage)
     struct fi_fault *const fault = &backstage->fault;
 
     return stage_enter(fault) && put_edits(trial->edits, fault) && scratch_records(trial, fault) &&
-           allow_one_try(trial, fault) && (!trial->is_login || stop_at_the_session(trial, fault)) &&
+           allow_one_try(trial, fault) &&
+           (trial->plan->service->kind != SERVICE_LOGIN ||
+            stop_at_the_session(trial->plan->service, fault)) &&
            (trial->offer != OFFER_PASSWORD || stage_password(backstage->password, fault)) &&
            stage_take_log(backstage->log, fault) && take_terminal(backstage->terminal, fault);
 }
@@ -195,7 +208,8 @@ static _Noreturn void start(const struct trial *trial, bool with_key, struct bac
     } else if (!stage_hide_keys(&backstage->fault)) {
         give_up(backstage);
     }
-    if (program_locate(&path, trial->arguments[0]) && chdir("/") == 0 &&
+    if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0 &&
+        program_locate(&path, trial->arguments[0]) && chdir("/") == 0 &&
         (trial->is_login || become(trial->account)))
         execve(path.text, arguments.wanted, environment.list);
     fi_fail_errno(&backstage->fault, FI_SYSTEM_ERROR, "cannot run %s", trial->arguments[0]);

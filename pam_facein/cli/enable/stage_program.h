@@ -37,7 +37,7 @@ struct backstage {
     struct fi_fault fault; /* why */
 };
 
-/* In a login's log, this shows that it has admitted. The session then goes no further. */
+/* In the log of login or su, this shows that it has admitted. The session then goes no further. */
 #define STAGE_SESSION_MARK "function=[pam_sm_open_session]"
 
 /* For a new child. It leads a session, and exits with 0 if the program's last run did. */

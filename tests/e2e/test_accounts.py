@@ -93,6 +93,13 @@ class Orphans(bench.Test):
         shutil.rmtree("/etc/facein/owners")
         self.assertEqual([item["severity"] for item in findings("new-account").values()], ["note"])
 
+    def test_reads_a_record_of_version_1(self):
+        enroll(user="bob")
+        (record,) = Path("/etc/facein/owners").iterdir()
+        record.unlink()
+        record.symlink_to((bench.CHECKOUT / "tests/fixtures/v1/owner").read_text())
+        self.assertEqual([item["severity"] for item in findings("new-account").values()], ["risk"])
+
     def test_no_finding_is_left_out(self):
         enroll()
         for number in range(2100):

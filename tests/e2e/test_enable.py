@@ -183,6 +183,9 @@ class Disable(ServicesTest):
         shutil.copy(FIXTURES / "pam-login", PAM_D / "login")
         shutil.copy(FIXTURES / "sudoers-drop-in", SUDOERS_DROP_IN)
         bench.write(SSHD_DROP_IN, (FIXTURES / "sshd-drop-in").read_bytes())
+        bench.write(SSHD_DROP_IN.with_name("00-facein-agent.conf"),
+                    (FIXTURES / "sshd-agent-drop-in").read_bytes())
+        shutil.copy(FIXTURES / "pam-unlisted", PAM_D / "mylock")
         bench.write("/etc/facein/forgotten", (FIXTURES / "forgotten").read_bytes())
         bench.run("usermod -p * alice")
         self.assert_refused("disable --all", "alice has no password")
@@ -191,6 +194,7 @@ class Disable(ServicesTest):
             (PAM_D / "login").read_text(),
             "auth requisite pam_nologin.so\n@include common-auth\n@include common-account\n",
         )
+        self.assertEqual((PAM_D / "mylock").read_text(), "auth required pam_unix.so\n")
         self.assertFalse([path for path in snapshot() if "facein" in path])
 
 

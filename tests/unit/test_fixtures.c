@@ -3,9 +3,12 @@
 #include "common/registry/registry.h"
 #include "common/registry/revoked.h"
 #include "common/settings/settings.h"
+#include "common/verifier/host_keys.h"
 #include "tests/unit/support/files.h"
 
 #define FIXTURES CHECKOUT "/tests/fixtures/v1/"
+#define SERVED_KEY "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAICp41zsJ4Fsaqc/pKLLKRTbhb8LraB/en+Q1BtTxrZu/"
+#define STALE_KEY "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILjLnCjPgS+K/wFzHZ1NLFtWeNDL/QAejuUHSnXrrOVW"
 
 static void check_first_two(const struct fi_credential *items)
 {
@@ -57,6 +60,37 @@ TEST(the_usage_file_opens_whole)
 
     ck_assert(fi_counter_parse(&usage, fi_span_of(content_of(FIXTURES "usage"))));
     ck_assert(usage.counter == 41 && usage.last_use == 1767225600);
+}
+
+ROOT_TEST(the_usage_link_opens_whole)
+{
+    struct fi_directory state;
+    struct fi_counter_file stored;
+
+    files_reset();
+    ck_assert_int_eq(
+        symlink(content_of(FIXTURES "usage"), SCRATCH "/00000000000000000000000000000000.link"), 0);
+    SUCCEEDS(fi_directory_open(&state, SCRATCH, FI_ABSENT_FAILS, &fault));
+    SUCCEEDS(fi_counter_read(&stored, &state, &(struct fi_key_id){0}, &fault));
+    ck_assert(stored.counter == 41 && stored.last_use == 1767225600);
+    fi_directory_close(&state);
+}
+
+ROOT_TEST(the_record_of_host_keys_opens_whole)
+{
+    struct fi_host_keys keys;
+    struct fi_host_keys served = {0};
+    struct fi_host_keys stale = {0};
+
+    fi_host_keys_parse(&served, fi_span_of(SERVED_KEY));
+    fi_host_keys_parse(&stale, fi_span_of(STALE_KEY));
+    files_reset();
+    put(FI_ETC_DIRECTORY "/" FI_HOST_KEYS_NAME, content_of(FIXTURES "host_keys"));
+    put(SCRATCH "/host key", "");
+    put(SCRATCH "/host key.pub", STALE_KEY);
+    SUCCEEDS(fi_host_keys_load(&keys, FI_HOST_KEYS_PATTERN, &fault));
+    ck_assert(fi_host_keys_hold(&keys, served.fingerprints[0]));
+    ck_assert(stale.count == 1 && !fi_host_keys_hold(&keys, stale.fingerprints[0]));
 }
 
 ROOT_TEST(the_configuration_opens_whole)

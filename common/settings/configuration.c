@@ -80,7 +80,7 @@ bool fi_settings_parse(struct fi_settings *settings, struct fi_span text, const 
                        const char *service, struct fi_damage *damage, struct fi_fault *fault)
 {
     /* The section [polkit] also applies to polkit-1, and [sudo] to sudo-i. */
-    const struct service *const known = fi_service_named(service);
+    const struct fi_service *const known = fi_service_named(service);
     const char *const wider[] = {known->name, known->stacks[0]};
     bool ok = apply_section(settings, &(struct pass){text, file, "", NULL}, fault);
 

@@ -9,72 +9,73 @@
 #define LOCAL {{FI_ROUTE_LOCAL}}
 #define AGENT_THEN_LOCAL {{FI_ROUTE_AGENT, FI_ROUTE_LOCAL}}
 
-const struct service known_services[] = {
-    {"sudo", {"sudo", "sudo-i"}, SERVICE_SUDO, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
+const struct fi_service fi_known_services[] = {
+    {"sudo", {"sudo", "sudo-i"}, FI_SERVICE_SUDO, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
      .summary = "sudo and sudo -i", .runs_command = true},
-    {"su", {"su", "su-l"}, SERVICE_LOGIN, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
+    {"su", {"su", "su-l"}, FI_SERVICE_LOGIN, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
      .summary = "su, with the key of the account switched to", .runs_command = true},
-    {"login", {"login"}, SERVICE_LOGIN, LOCAL, FI_PROMPTS_SHOWN,
+    {"login", {"login"}, FI_SERVICE_LOGIN, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "login on a text console"},
-    {"sshd", {"sshd"}, SERVICE_SSHD, {{FI_ROUTE_SSH}}, FI_PROMPTS_UNKNOWN,
+    {"sshd", {"sshd"}, FI_SERVICE_SSHD, {{FI_ROUTE_SSH}}, FI_PROMPTS_UNKNOWN,
      .summary = "SSH login, with 'facein ssh' as the client",
      .advice = "Keep this session open until 'facein ssh' has logged in from another."},
-    {"polkit", {"polkit-1"}, SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
+    {"polkit", {"polkit-1"}, FI_SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "pkexec and the desktop's administrator prompts"},
-    {"doas", {"doas"}, SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
+    {"doas", {"doas"}, FI_SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "doas", .runs_command = true},
-    {"vlock", {"vlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
+    {"vlock", {"vlock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "the console locker", .program = "vlock"},
-    {"physlock", {"physlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
+    {"physlock", {"physlock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "the console locker", .advice = UNTESTED},
-    {"i3lock", {"i3lock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+    {"i3lock", {"i3lock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
      .summary = "the screen locker"},
-    {"swaylock", {"swaylock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+    {"swaylock", {"swaylock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
      .summary = "the screen locker", .answers_once = true},
-    {"hyprlock", {"hyprlock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+    {"hyprlock", {"hyprlock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
      .summary = "the screen locker", .advice = UNTESTED},
-    {"xsecurelock", {"xsecurelock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
+    {"xsecurelock", {"xsecurelock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "the screen locker", .program = "xsecurelock",
      .advice = "Start it with XSECURELOCK_PAM_SERVICE=xsecurelock, or it will not use this stack."},
-    {"xscreensaver", {"xscreensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"xscreensaver", {"xscreensaver"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "the screen locker", .starts_early = true, .halts_at_cues = true,
      .drops_groups = true,
      .advice = "It drops your groups: the key must be yours to open as the user at the seat."},
-    {"gtklock", {"gtklock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"gtklock", {"gtklock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "the screen locker", .advice = UNTESTED},
-    {"waylock", {"waylock"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"waylock", {"waylock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "the screen locker", .advice = UNTESTED},
-    {"cinnamon-screensaver", {"cinnamon-screensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"cinnamon-screensaver", {"cinnamon-screensaver"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "Cinnamon's lock screen", .starts_early = true, .advice = UNTESTED},
-    {"mate-screensaver", {"mate-screensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"mate-screensaver", {"mate-screensaver"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "MATE's lock screen", .starts_early = true, .advice = UNTESTED},
-    {"xfce4-screensaver", {"xfce4-screensaver"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"xfce4-screensaver", {"xfce4-screensaver"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "Xfce's lock screen", .starts_early = true, .advice = UNTESTED},
-    {"gdm", {"gdm-password"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_SHOWN,
+    {"gdm", {"gdm-password"}, FI_SERVICE_GREETER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "GNOME's login and lock screens", .advice = UNTESTED},
-    {"sddm", {"sddm"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_BLIND,
+    {"sddm", {"sddm"}, FI_SERVICE_GREETER, LOCAL, FI_PROMPTS_BLIND,
      .summary = "the SDDM login screen", .shuns_cues = true},
-    {"plasmalogin", {"plasmalogin"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"plasmalogin", {"plasmalogin"}, FI_SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "KDE's login screen", .shuns_cues = true, .advice = UNTESTED},
-    {"lightdm", {"lightdm"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"lightdm", {"lightdm"}, FI_SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "the LightDM login screen", .starts_early = true, .holds_cues = true},
-    {"lxdm", {"lxdm"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"lxdm", {"lxdm"}, FI_SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "the LXDM login screen", .advice = UNTESTED},
-    {"greetd", {"greetd"}, SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
+    {"greetd", {"greetd"}, FI_SERVICE_GREETER, LOCAL, FI_PROMPTS_UNKNOWN,
      .summary = "the greetd login screen", .shows_prompts = true},
-    {"kde", {"kde"}, SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
+    {"kde", {"kde"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_BLIND,
      .summary = "KDE's lock screen", .program = "plasmashell", .starts_early = true},
     {0},
 };
 /* clang-format on */
 
-_Static_assert(FI_COUNT(known_services) - 1 <= SERVICES_MAX, "a request must hold every service");
+_Static_assert(FI_COUNT(fi_known_services) - 1 <= FI_SERVICES_MAX,
+               "a request must hold every service");
 
-const struct service *fi_service_named(const char *stack)
+const struct fi_service *fi_service_named(const char *stack)
 {
-    static const struct service unknown = {.name = "", .routes = LOCAL};
+    static const struct fi_service unknown = {.name = "", .routes = LOCAL};
 
-    for (const struct service *service = known_services; service->name != NULL; service++) {
+    for (const struct fi_service *service = fi_known_services; service->name != NULL; service++) {
         for (const char *const *own = service->stacks; *own != NULL; own++) {
             if (fi_span_is_caseless(fi_span_of(stack), *own))
                 return service;
@@ -106,7 +107,7 @@ bool fi_service_serves_network(const char *stack)
     return false;
 }
 
-struct fi_routes fi_service_routes(const struct service *service,
+struct fi_routes fi_service_routes(const struct fi_service *service,
                                    const struct fi_settings *settings)
 {
     return settings->routes.order[0] != FI_ROUTE_NONE ? settings->routes : service->routes;
@@ -121,13 +122,13 @@ static bool holds(struct fi_routes routes, enum fi_route route)
     return false;
 }
 
-bool fi_service_tries(const struct service *service, const struct fi_settings *settings,
+bool fi_service_tries(const struct fi_service *service, const struct fi_settings *settings,
                       enum fi_route route)
 {
     return holds(fi_service_routes(service, settings), route);
 }
 
-bool fi_service_forwards(const struct service *service)
+bool fi_service_forwards(const struct fi_service *service)
 {
     return holds(service->routes, FI_ROUTE_AGENT);
 }

@@ -4,24 +4,24 @@
 
 #include "common/settings/settings.h"
 
-#define SERVICE_STACKS_MAX 2
-#define SERVICES_MAX 100 /* on one machine, listed or not */
+#define FI_SERVICE_STACKS_MAX 2
+#define FI_SERVICES_MAX 100 /* on one machine, listed or not */
 
-enum service_kind {
-    SERVICE_UNKNOWN,
-    SERVICE_SUDO,     /* retries by itself, and always passes PAM_SILENT */
-    SERVICE_ELEVATES, /* for administrators, as sudo is */
-    SERVICE_LOGIN,    /* for every account, root too */
-    SERVICE_SSHD,
-    SERVICE_GREETER,
-    SERVICE_LOCKER,
+enum fi_service_kind {
+    FI_SERVICE_UNKNOWN,
+    FI_SERVICE_SUDO,     /* retries by itself, and always passes PAM_SILENT */
+    FI_SERVICE_ELEVATES, /* for administrators, as sudo is */
+    FI_SERVICE_LOGIN,    /* for every account, root too */
+    FI_SERVICE_SSHD,
+    FI_SERVICE_GREETER,
+    FI_SERVICE_LOCKER,
 };
 
-struct service {
+struct fi_service {
     const char *name; /* as typed after 'facein enable' */
     /* Its PAM service names, ended by NULL. The first one's settings apply to the others too. */
-    const char *stacks[SERVICE_STACKS_MAX + 1];
-    enum service_kind kind;
+    const char *stacks[FI_SERVICE_STACKS_MAX + 1];
+    enum fi_service_kind kind;
     struct fi_routes routes; /* unless routes= names others */
     /* Where this is unknown, a hand-written line acts as in an unlisted service, and 'facein
      * enable' takes a greeter or locker to be blind unless it shows_prompts. */
@@ -40,18 +40,18 @@ struct service {
 };
 
 /* The table ends with a NULL name. */
-extern const struct service known_services[];
+extern const struct fi_service fi_known_services[];
 
 /* Looks up a PAM service name. An unknown one gets cautious defaults, never NULL. */
-const struct service *fi_service_named(const char *stack);
+const struct fi_service *fi_service_named(const char *stack);
 /* Whether the name is that of a network server, which may name no remote host or localhost. */
 bool fi_service_serves_network(const char *stack);
 /* The routes that a login tries. */
-struct fi_routes fi_service_routes(const struct service *service,
+struct fi_routes fi_service_routes(const struct fi_service *service,
                                    const struct fi_settings *settings);
-bool fi_service_tries(const struct service *service, const struct fi_settings *settings,
+bool fi_service_tries(const struct fi_service *service, const struct fi_settings *settings,
                       enum fi_route route);
 /* Whether the service asks a forwarded agent by default. */
-bool fi_service_forwards(const struct service *service);
+bool fi_service_forwards(const struct fi_service *service);
 
 #endif

@@ -25,9 +25,9 @@ enum sight {
 /* What the calling program and its session look like. */
 struct caller {
     const char *service_name;
-    const struct service *service;
-    struct service adapted;  /* what service points to, once the settings are known */
-    const char *remote_host; /* "" if none */
+    const struct fi_service *service;
+    struct fi_service adapted; /* what service points to, once the settings are known */
+    const char *remote_host;   /* "" if none */
     bool is_sshd;
     bool names_remote_host; /* or is a network server, whatever it names */
     bool prompt_replaced;   /* sudo -S or -p: the user may take a PIN prompt for a password's */

@@ -164,12 +164,12 @@ static void describe_sudo(struct caller *caller, struct fi_span arguments, bool 
 /* su reads standard input and prompts on standard error. doas uses the terminal for both. */
 static void describe_other_command(struct caller *caller)
 {
-    caller->awaits_prompt = caller->service->kind == SERVICE_LOGIN && getauxval(AT_SECURE) != 0 &&
-                            isatty(STDERR_FILENO) != 1;
+    caller->awaits_prompt = caller->service->kind == FI_SERVICE_LOGIN &&
+                            getauxval(AT_SECURE) != 0 && isatty(STDERR_FILENO) != 1;
     if (isatty(STDIN_FILENO) == 1 && !caller->awaits_prompt)
         caller->sight = SIGHT_SURE;
     else
-        caller->sight = caller->service->kind == SERVICE_LOGIN ? SIGHT_FED : SIGHT_UNSURE;
+        caller->sight = caller->service->kind == FI_SERVICE_LOGIN ? SIGHT_FED : SIGHT_UNSURE;
 }
 
 /* The buffer has room for one byte more than a challenge, which then marks it as shortened. */
@@ -195,7 +195,7 @@ static void describe_command(struct caller *caller)
     struct fi_span program;
 
     fi_span_split(&arguments, '\0', &program);
-    if (caller->service->kind == SERVICE_SUDO)
+    if (caller->service->kind == FI_SERVICE_SUDO)
         describe_sudo(caller, arguments, cut);
     else
         describe_other_command(caller);
@@ -230,14 +230,14 @@ bool caller_is_remote(const struct attempt *attempt)
 /* sshd is known by its PAM_TTY, since its service name can be changed. */
 struct fi_routes caller_routes(const struct attempt *attempt)
 {
-    static const struct service other_network_server = {.routes = {{FI_ROUTE_NONE}}};
-    const struct service *service = attempt->caller.service;
+    static const struct fi_service other_network_server = {.routes = {{FI_ROUTE_NONE}}};
+    const struct fi_service *service = attempt->caller.service;
 
     if (attempt->caller.is_sshd)
         service = fi_service_named("sshd");
     else if (attempt->caller.names_remote_host)
         service = &other_network_server;
-    else if (service->kind == SERVICE_SSHD)
+    else if (service->kind == FI_SERVICE_SSHD)
         service = fi_service_named("");
     return fi_service_routes(service, &attempt->settings);
 }
@@ -251,7 +251,7 @@ static bool shows_prompts(const struct caller *caller)
 
 enum sight caller_sight(const struct attempt *attempt)
 {
-    const struct service *const service = attempt->caller.service;
+    const struct fi_service *const service = attempt->caller.service;
 
     if (service->prompts == FI_PROMPTS_BLIND || service->answers_once)
         return SIGHT_BLIND;
@@ -273,7 +273,7 @@ bool caller_is_owner(const struct attempt *attempt)
     socklen_t size = sizeof asker;
 
     /* From polkit 127, systemd starts the helper as root, with the asker on its input. */
-    if (asker.uid == 0 && attempt->caller.service->kind == SERVICE_ELEVATES &&
+    if (asker.uid == 0 && attempt->caller.service->kind == FI_SERVICE_ELEVATES &&
         getsockopt(STDIN_FILENO, SOL_SOCKET, SO_PEERCRED, &asker, &size) != 0 && errno != ENOTSOCK)
         return false;
     if (asker.uid == 0)

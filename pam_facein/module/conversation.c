@@ -90,7 +90,7 @@ void conversation_explain(const struct attempt *attempt, const struct fi_fault *
     char line[FI_LINE_SIZE] = "";
 
     if (attempt->settings.quiet ||
-        (attempt->silent && attempt->caller.service->kind != SERVICE_SUDO))
+        (attempt->silent && attempt->caller.service->kind != FI_SERVICE_SUDO))
         return;
     /* Under sshd anyone may be listening, so the cause goes to the log alone. */
     if (message == NULL && !attempt->caller.is_sshd && worth_saying(attempt, fault->reason))

@@ -47,7 +47,7 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
 
     caller_describe(&attempt.caller, pamh);
     /* sudo's retries have the same answer; any other call has a new one. */
-    if (attempt.caller.service->kind != SERVICE_SUDO && !withhold_is_standing(pamh))
+    if (attempt.caller.service->kind != FI_SERVICE_SUDO && !withhold_is_standing(pamh))
         withhold_nothing(pamh);
     if (authenticate(&attempt, argc, argv, &outcome)) {
         outcome.reason = FI_VERIFIED;

@@ -5,9 +5,9 @@
 /* A greeter or a blind locker would hold the login back for the message, or lose it. */
 static bool shows_a_last_message(const struct caller *caller)
 {
-    return caller->is_sshd ||
-           (caller->service->prompts == FI_PROMPTS_SHOWN && !caller->mute &&
-            caller->service->kind != SERVICE_GREETER && caller->service->kind != SERVICE_LOCKER);
+    return caller->is_sshd || (caller->service->prompts == FI_PROMPTS_SHOWN && !caller->mute &&
+                               caller->service->kind != FI_SERVICE_GREETER &&
+                               caller->service->kind != FI_SERVICE_LOCKER);
 }
 
 void expiry_warn(const struct attempt *attempt)

@@ -30,7 +30,7 @@ bool history_open(struct attempt *attempt, struct fi_fault *fault)
         struct history *ours;
     } stored = {NULL};
 
-    if (attempt->caller.service->kind != SERVICE_SUDO)
+    if (attempt->caller.service->kind != FI_SERVICE_SUDO)
         return true;
     if (pam_get_data(attempt->pamh, DATA_NAME, &stored.lent) != PAM_SUCCESS) {
         stored.ours = calloc(1, sizeof *stored.ours);

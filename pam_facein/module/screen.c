@@ -7,14 +7,14 @@
 /* These two run in a terminal, and are not worth a row that 'facein setup' would ask about. */
 static bool is_known(const struct caller *caller)
 {
-    return caller->service->kind != SERVICE_UNKNOWN || caller->is_sshd ||
+    return caller->service->kind != FI_SERVICE_UNKNOWN || caller->is_sshd ||
            strcmp(caller->service_name, "chfn") == 0 || strcmp(caller->service_name, "chsh") == 0;
 }
 
 bool screen_adapt(struct attempt *attempt, struct fi_fault *fault)
 {
     struct fi_settings *const settings = &attempt->settings;
-    struct service *const service = &attempt->caller.adapted;
+    struct fi_service *const service = &attempt->caller.adapted;
 
     *service = *attempt->caller.service;
     attempt->caller.service = service;
@@ -89,7 +89,7 @@ void screen_admit(const struct attempt *attempt)
 {
     const void *password = NULL;
 
-    if (attempt->caller.service->kind == SERVICE_GREETER &&
+    if (attempt->caller.service->kind == FI_SERVICE_GREETER &&
         attempt->settings.prompts != FI_PROMPTS_UNKNOWN &&
         !fallback_demands_more(attempt->caller.service_name) &&
         pam_get_item(attempt->pamh, PAM_AUTHTOK, &password) == PAM_SUCCESS && password == NULL)

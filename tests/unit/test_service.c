@@ -4,14 +4,14 @@
 
 TEST(each_stack_leads_to_its_own_row)
 {
-    for (const struct service *service = known_services; service->name != NULL; service++) {
-        ck_assert(service->kind != SERVICE_UNKNOWN && service->summary != NULL);
+    for (const struct fi_service *service = fi_known_services; service->name != NULL; service++) {
+        ck_assert(service->kind != FI_SERVICE_UNKNOWN && service->summary != NULL);
         ck_assert(service->routes.order[0] != FI_ROUTE_NONE && service->stacks[0] != NULL);
         for (const char *const *stack = service->stacks; *stack != NULL; stack++)
             ck_assert_ptr_eq(fi_service_named(*stack), service);
     }
-    ck_assert_int_eq(fi_service_named("SUDO-I")->kind, SERVICE_SUDO);
-    ck_assert_int_eq(fi_service_named("gdm")->kind, SERVICE_UNKNOWN);
+    ck_assert_int_eq(fi_service_named("SUDO-I")->kind, FI_SERVICE_SUDO);
+    ck_assert_int_eq(fi_service_named("gdm")->kind, FI_SERVICE_UNKNOWN);
 }
 
 TEST(a_service_has_its_default_routes_unless_a_setting_names_others)
@@ -30,7 +30,7 @@ TEST(a_service_has_its_default_routes_unless_a_setting_names_others)
     const struct fi_settings paste = {.routes = {{FI_ROUTE_PASTE}}};
 
     for (size_t i = 0; i < FI_COUNT(defaults); i++) {
-        const struct service *const service = fi_service_named(defaults[i].stack);
+        const struct fi_service *const service = fi_service_named(defaults[i].stack);
         const struct fi_routes routes = fi_service_routes(service, &unset);
 
         ck_assert_mem_eq(&routes, &defaults[i].routes, sizeof routes);

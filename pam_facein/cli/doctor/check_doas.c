@@ -30,7 +30,7 @@ static void check_user(struct findings *findings, const struct account *account,
 
 void check_doas(struct findings *findings, const struct machine *machine)
 {
-    const bool uses_facein = machine->states[fi_service_named("doas") - known_services].enabled;
+    const bool uses_facein = machine->states[fi_service_named("doas") - fi_known_services].enabled;
 
     for (size_t i = 0; geteuid() == 0 && i < machine->people.count; i++) {
         if (machine->people.items[i].account.uid != 0)

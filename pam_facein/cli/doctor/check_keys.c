@@ -74,7 +74,8 @@ static bool user_can_open(const struct account *account, size_t count)
 static void check_inspected(struct findings *findings, const struct machine *machine,
                             const struct account *account, const struct attached_keys *keys)
 {
-    const bool needed = machine_enabled(machine, SERVICE_LOCKER) != NULL && !fi_session_is_remote();
+    const bool needed =
+        machine_enabled(machine, FI_SERVICE_LOCKER) != NULL && !fi_session_is_remote();
 
     for (size_t i = 0; i < keys->count; i++)
         check_key(findings, &keys->items[i], account->name);

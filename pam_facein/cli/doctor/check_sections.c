@@ -24,7 +24,7 @@ static void check_section(struct findings *findings, struct fi_span section, siz
     struct fi_nearest nearest = {.typed = section};
     char subject[FINDING_ID_SIZE] = "";
 
-    for (const struct service *service = known_services; service->name != NULL; service++) {
+    for (const struct fi_service *service = fi_known_services; service->name != NULL; service++) {
         if (fi_span_is_caseless(section, service->name))
             return;
         fi_nearest_offer(&nearest, service->name);

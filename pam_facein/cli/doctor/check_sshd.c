@@ -193,7 +193,7 @@ static void check_forwarding(struct findings *findings, const struct sshd_settin
 
 void check_sshd(struct findings *findings, const struct machine *machine)
 {
-    const bool for_login = machine_enabled(machine, SERVICE_SSHD) != NULL;
+    const bool for_login = machine_enabled(machine, FI_SERVICE_SSHD) != NULL;
     bool for_sudo = false;
     struct sshd_settings sshd;
     struct fi_fault fault;

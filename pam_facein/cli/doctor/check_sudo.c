@@ -85,7 +85,7 @@ static void check_setting(struct findings *findings, const struct sudo_setting *
 
 void check_sudo(struct findings *findings, const struct machine *machine)
 {
-    const bool uses_facein = machine_enabled(machine, SERVICE_SUDO) != NULL;
+    const bool uses_facein = machine_enabled(machine, FI_SERVICE_SUDO) != NULL;
 
     for (size_t i = 0; geteuid() == 0 && i < machine->people.count; i++) {
         const struct person *const person = &machine->people.items[i];

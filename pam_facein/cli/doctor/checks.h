@@ -11,14 +11,15 @@ struct machine {
     struct fi_settings settings; /* the global ones, or the defaults if those are damaged */
     struct people people;
     /* One for each service_at(); all zero if that is not installed or cannot be read. */
-    struct service_state states[SERVICES_MAX];
+    struct service_state states[FI_SERVICES_MAX];
 };
 
 /* Whatever cannot be read is a finding. NULL for want of memory. */
 struct machine *machine_read(struct findings *findings);
 void machine_free(struct machine *machine);
 /* The first enabled service of a kind, or NULL. */
-const struct service_state *machine_enabled(const struct machine *machine, enum service_kind kind);
+const struct service_state *machine_enabled(const struct machine *machine,
+                                            enum fi_service_kind kind);
 
 void check_registry(struct findings *findings, const struct machine *machine);
 void check_sections(struct findings *findings, const struct machine *machine);

@@ -21,7 +21,7 @@ static void read_settings(struct fi_settings *settings, struct findings *finding
     fi_settings_default(settings);
 }
 
-static void read_state(struct service_state *state, const struct service *service,
+static void read_state(struct service_state *state, const struct fi_service *service,
                        struct findings *findings)
 {
     struct fi_fault fault;
@@ -65,7 +65,8 @@ void machine_free(struct machine *machine)
     free(machine);
 }
 
-const struct service_state *machine_enabled(const struct machine *machine, enum service_kind kind)
+const struct service_state *machine_enabled(const struct machine *machine,
+                                            enum fi_service_kind kind)
 {
     for (size_t i = 0; service_at(i) != NULL; i++) {
         if (service_at(i)->kind == kind && machine->states[i].enabled)

@@ -14,12 +14,12 @@
     DROP_IN_HEADING "\n" MARK_NOTE "delete this file before going back to an sshd that lacks the " \
                     "setting\n" AGENT_SOCKET_SETTING "\n"
 
-static bool calls_for_it(const struct service *service)
+static bool calls_for_it(const struct fi_service *service)
 {
-    return service->kind == SERVICE_SSHD || fi_service_forwards(service);
+    return service->kind == FI_SERVICE_SSHD || fi_service_forwards(service);
 }
 
-static bool any_calls_for_it(const struct service *const *services, size_t count)
+static bool any_calls_for_it(const struct fi_service *const *services, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (calls_for_it(services[i]))
@@ -50,7 +50,7 @@ static bool plan_file(struct edits *edits, bool wanted, struct fi_fault *fault)
            fault->reason != FI_NO_MEMORY;
 }
 
-static bool any_is_new(const struct service *const *services, size_t count)
+static bool any_is_new(const struct fi_service *const *services, size_t count)
 {
     struct marks recorded;
     struct fi_fault ignored;
@@ -63,7 +63,7 @@ static bool any_is_new(const struct service *const *services, size_t count)
     return false;
 }
 
-bool agent_socket_plan(struct edits *edits, const struct service *const *enabled, size_t count,
+bool agent_socket_plan(struct edits *edits, const struct fi_service *const *enabled, size_t count,
                        struct fi_fault *fault)
 {
     struct sshd_settings settings;
@@ -81,7 +81,8 @@ bool agent_socket_plan(struct edits *edits, const struct service *const *enabled
     return !sshd_rejects_it() || plan_file(edits, false, fault);
 }
 
-static bool is_among(const struct service *service, const struct service *const *list, size_t count)
+static bool is_among(const struct fi_service *service, const struct fi_service *const *list,
+                     size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         if (list[i] == service)
@@ -90,11 +91,11 @@ static bool is_among(const struct service *service, const struct service *const 
     return false;
 }
 
-bool agent_socket_is_left(const struct service *const *disabled, size_t count)
+bool agent_socket_is_left(const struct fi_service *const *disabled, size_t count)
 {
     if (!any_calls_for_it(disabled, count))
         return false;
-    for (const struct service *service = known_services; service->name != NULL; service++) {
+    for (const struct fi_service *service = fi_known_services; service->name != NULL; service++) {
         struct marks recorded;
         struct fi_fault ignored;
 
@@ -105,13 +106,13 @@ bool agent_socket_is_left(const struct service *const *disabled, size_t count)
     return true;
 }
 
-bool agent_socket_plan_removal(struct edits *edits, const struct service *const *disabled,
+bool agent_socket_plan_removal(struct edits *edits, const struct fi_service *const *disabled,
                                size_t count, struct fi_fault *fault)
 {
     return !agent_socket_is_left(disabled, count) || plan_file(edits, false, fault);
 }
 
-bool agent_socket_report(const struct service *service, const struct fi_settings *own)
+bool agent_socket_report(const struct fi_service *service, const struct fi_settings *own)
 {
     struct sshd_settings settings;
     struct fi_fault fault;

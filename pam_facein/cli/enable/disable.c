@@ -18,22 +18,23 @@
 struct job {
     const struct disable_request *request;
     struct edits edits;
-    bool affected[SERVICES_MAX];
+    bool affected[FI_SERVICES_MAX];
     bool reopens; /* some service goes from the key alone back to the password */
     size_t stranded;
     size_t skipped;
 };
 
 /* Where passwords were off, the drop-in goes before the stack takes them again. */
-static bool plan_service(struct edits *edits, const struct service *service, struct fi_fault *fault)
+static bool plan_service(struct edits *edits, const struct fi_service *service,
+                         struct fi_fault *fault)
 {
-    const bool is_sshd = service->kind == SERVICE_SSHD;
+    const bool is_sshd = service->kind == FI_SERVICE_SSHD;
     const bool drop_in_first = is_sshd && sshd_had_passwords_off();
 
     return (!drop_in_first || sshd_plan(edits, NULL, false, fault)) &&
            plan_disable(edits, service, fault) &&
            (!is_sshd || drop_in_first || sshd_plan(edits, NULL, false, fault)) &&
-           (service->kind != SERVICE_SUDO || sudoers_plan(edits, false, fault));
+           (service->kind != FI_SERVICE_SUDO || sudoers_plan(edits, false, fault));
 }
 
 static bool note_stranded(void *context, const char *user, struct fi_fault *fault)
@@ -61,7 +62,7 @@ static bool note_stranded(void *context, const char *user, struct fi_fault *faul
 
 static bool plan_one(struct job *job, size_t index, struct fi_fault *fault)
 {
-    const struct service *const service = job->request->services[index];
+    const struct fi_service *const service = job->request->services[index];
     const size_t before = job->edits.count;
     struct marks recorded;
 
@@ -142,7 +143,7 @@ static bool commit(const struct disable_request *request, struct fi_fault *fault
     return ok;
 }
 
-static void warn_of_foreign_line(const struct service *service)
+static void warn_of_foreign_line(const struct fi_service *service)
 {
     struct stack stack = {0};
     struct fi_fault ignored;

@@ -33,13 +33,13 @@ struct step {
 /* The changes that one request needs, given the files as they are. */
 struct job {
     const struct enable_request *request;
-    struct step steps[SERVICES_MAX];
+    struct step steps[FI_SERVICES_MAX];
     struct edits edits;
     struct sshd_settings sshd;
     bool sshd_only;
 };
 
-static bool can_reach_a_client(const struct service *sshd, const struct fi_settings *settings,
+static bool can_reach_a_client(const struct fi_service *sshd, const struct fi_settings *settings,
                                struct fi_fault *fault)
 {
     return fi_service_tries(sshd, settings, FI_ROUTE_SSH) ||
@@ -78,14 +78,14 @@ static bool plan_sshd(struct job *job, struct stack_plan *plan, struct fi_fault 
 static bool choose_mode(struct stack_plan *plan, const struct enable_request *request,
                         struct marks *recorded, struct fi_fault *fault)
 {
-    const struct service *const service = plan->service;
+    const struct fi_service *const service = plan->service;
 
     if (!service_installed(service))
         return fi_failf(fault, FI_BAD_INPUT, "%s is not installed here; install it first",
                         service->name);
     if (!plan_recorded(recorded, service, fault))
         return false;
-    if (service->kind == SERVICE_SSHD && !recorded->present)
+    if (service->kind == FI_SERVICE_SSHD && !recorded->present)
         recorded->mode.only = sshd_was_only();
     if (request->refresh && !recorded->present)
         return fi_failf(
@@ -134,7 +134,7 @@ static bool check_settings(struct step *step, struct fi_fault *fault)
 
     return plan->refresh ||
            (service_settings(&step->settings, plan->service, plan->arguments, fault) &&
-            (plan->service->kind != SERVICE_SSHD ||
+            (plan->service->kind != FI_SERVICE_SSHD ||
              can_reach_a_client(plan->service, &step->settings, fault)));
 }
 
@@ -142,14 +142,15 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
 {
     const struct enable_request *const request = job->request;
     struct stack_plan *const plan = &step->plan;
-    const enum service_kind kind = plan->service->kind;
+    const enum fi_service_kind kind = plan->service->kind;
     const size_t before = job->edits.count;
     struct marks recorded = {0};
 
     if (!choose_mode(plan, request, &recorded, fault) ||
-        !(kind == SERVICE_SSHD && !request->stacks_alone ? plan_sshd(job, plan, fault)
-                                                         : plan_enable(&job->edits, plan, fault)) ||
-        (kind == SERVICE_SUDO && !request->refresh &&
+        !(kind == FI_SERVICE_SSHD && !request->stacks_alone
+              ? plan_sshd(job, plan, fault)
+              : plan_enable(&job->edits, plan, fault)) ||
+        (kind == FI_SERVICE_SUDO && !request->refresh &&
          !sudoers_plan(&job->edits, !request->keep_sudo_cache, fault)) ||
         !check_settings(step, fault))
         return false;
@@ -176,7 +177,7 @@ static const char *what_admits(const struct step *step)
 
     if (plan->mode.only && step->has_exceptions)
         return "its stack takes no password, but see the warnings";
-    if (plan->service->kind == SERVICE_SSHD && !plan->mode.only)
+    if (plan->service->kind == FI_SERVICE_SSHD && !plan->mode.only)
         return plan->no_password || plan->u2f_was_needed
                    ? "SSH key files work as before, and password login stays off"
                    : "the password and SSH key files work as before";
@@ -196,13 +197,14 @@ static void describe(const struct enable_request *request, const struct step *st
     printf("%s: a key admits, with %s; %s.\n", plan->service->name,
            touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(step));
     service_print_usage(plan, &step->settings);
-    if (plan->service->kind == SERVICE_SUDO && (request->keep_sudo_cache || !step->has_exceptions))
+    if (plan->service->kind == FI_SERVICE_SUDO &&
+        (request->keep_sudo_cache || !step->has_exceptions))
         puts(request->keep_sudo_cache
                  ? "  sudo keeps its cache: for a while after a touch, any process on that\n"
                    "  terminal can use sudo without one."
                  : "  sudo will ask every time (timestamp_timeout=0), since any process on the\n"
                    "  same terminal could reuse its ticket; --keep-sudo-cache leaves that on.");
-    if (plan->service->kind == SERVICE_SSHD && !plan->mode.only && !plan->no_password)
+    if (plan->service->kind == FI_SERVICE_SSHD && !plan->mode.only && !plan->no_password)
         puts("  If you later turn PasswordAuthentication off, run 'facein enable --refresh':\n"
              "  until then, keyboard-interactive login would still take the password.");
     if (plan->u2f_stays)
@@ -214,10 +216,10 @@ static void describe(const struct enable_request *request, const struct step *st
 /* Before a service is described, its program's own rules are known. */
 static bool report_exceptions(const struct job *job, const struct step *step, struct people *people)
 {
-    const struct service *const service = step->plan.service;
+    const struct fi_service *const service = step->plan.service;
     const bool keep_cache = job->request->keep_sudo_cache;
 
-    if (service->kind != SERVICE_SUDO)
+    if (service->kind != FI_SERVICE_SUDO)
         return service_is_doas(service) && doas_report_dangers(people, keep_cache);
     people_count_keys_for(people, service, &step->settings);
     return sudo_report_dangers(people, keep_cache);
@@ -305,8 +307,8 @@ static void record(const struct enable_request *request, const struct step *step
     if (!request->unattended)
         printf("Enabled %s. To undo: facein disable %s\n", plan->service->name,
                plan->service->name);
-    if (plan->service->kind == SERVICE_SUDO && request->unattended && !request->keep_sudo_cache &&
-        !request->refresh)
+    if (plan->service->kind == FI_SERVICE_SUDO && request->unattended &&
+        !request->keep_sudo_cache && !request->refresh)
         sudo_report_cache();
 }
 

@@ -5,7 +5,7 @@
 #include "pam_facein/cli/enable/state.h"
 
 struct enable_request {
-    const struct service *services[SERVICES_MAX];
+    const struct fi_service *services[FI_SERVICES_MAX];
     size_t count;
     struct service_mode mode;
     bool keep_sudo_cache;
@@ -22,7 +22,7 @@ struct enable_request {
 };
 
 struct disable_request {
-    const struct service *services[SERVICES_MAX];
+    const struct fi_service *services[FI_SERVICES_MAX];
     size_t count;
     bool force; /* even if that strands a user whose password was forgotten */
     bool yes;

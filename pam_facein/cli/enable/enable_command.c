@@ -7,7 +7,7 @@
 #include "pam_facein/cli/enable/suitability.h"
 
 static void read_services(const struct cli_call *call, char *const *names,
-                          const struct service **list, size_t *count)
+                          const struct fi_service **list, size_t *count)
 {
     struct fi_fault fault;
 
@@ -22,7 +22,7 @@ static _Noreturn void ask_for_services(const struct cli_call *call)
     char names[1024] = "";
 
     for (size_t at = 0; service_at(at) != NULL; at++) {
-        const struct service *const service = service_at(at);
+        const struct fi_service *const service = service_at(at);
 
         if (service_installed(service))
             fi_append(names, sizeof names, " %s", service->name);
@@ -30,7 +30,7 @@ static _Noreturn void ask_for_services(const struct cli_call *call)
     cli_misuse(call, "name a service; this machine has:%s", names);
 }
 
-static bool was_enabled(const struct service *service)
+static bool was_enabled(const struct fi_service *service)
 {
     struct marks recorded;
     struct fi_fault ignored;
@@ -39,7 +39,7 @@ static bool was_enabled(const struct service *service)
     if (!plan_recorded(&recorded, service, &ignored))
         return true;
     return service_installed(service) &&
-           (recorded.present || (service->kind == SERVICE_SSHD && sshd_has_drop_in()));
+           (recorded.present || (service->kind == FI_SERVICE_SSHD && sshd_has_drop_in()));
 }
 
 static bool chooses_a_mode(const struct enable_request *request)
@@ -49,7 +49,7 @@ static bool chooses_a_mode(const struct enable_request *request)
            mode.blind || request->keep_sudo_cache;
 }
 
-static int refresh_one(const struct service *service, bool dry_run, bool *changed)
+static int refresh_one(const struct fi_service *service, bool dry_run, bool *changed)
 {
     struct enable_request request = {
         .services = {service}, .count = 1, .unattended = true, .refresh = true, .dry_run = dry_run};
@@ -60,7 +60,7 @@ static int refresh_one(const struct service *service, bool dry_run, bool *change
     const int status = cli_status(false, &fault);
     /* Trouble with sshd's own settings must not leave a removed module in its block. */
     request.stacks_alone = true;
-    if (service->kind != SERVICE_SSHD || !services_enable(&request, changed, &fault))
+    if (service->kind != FI_SERVICE_SSHD || !services_enable(&request, changed, &fault))
         *changed = false;
     return status;
 }

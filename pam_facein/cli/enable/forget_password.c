@@ -71,9 +71,9 @@ static bool check_account(const struct person *person, struct fi_fault *fault)
                     name.text, name.text);
 }
 
-static bool starts_a_session(const struct service *service)
+static bool starts_a_session(const struct fi_service *service)
 {
-    return service->kind == SERVICE_SSHD || service->kind == SERVICE_GREETER ||
+    return service->kind == FI_SERVICE_SSHD || service->kind == FI_SERVICE_GREETER ||
            strcmp(service->name, "login") == 0;
 }
 
@@ -85,7 +85,7 @@ static bool check_services(const struct person *person, bool force, bool *can_lo
     bool loses_sudo = false;
 
     for (size_t at = 0; service_at(at) != NULL; at++) {
-        const struct service *const service = service_at(at);
+        const struct fi_service *const service = service_at(at);
         struct service_state state;
 
         if (!person_uses(person, service))
@@ -99,7 +99,7 @@ static bool check_services(const struct person *person, bool force, bool *can_lo
                             service->name);
         const bool takes_key =
             state.enabled && person_keys_for(person->account.name, service, &state.settings) > 0;
-        if (service->kind == SERVICE_SUDO)
+        if (service->kind == FI_SERVICE_SUDO)
             loses_sudo = state.installed && !takes_key;
         any = any || takes_key;
         *can_log_in = *can_log_in || (takes_key && starts_a_session(service));

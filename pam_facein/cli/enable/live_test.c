@@ -87,7 +87,7 @@ static int attempt(const struct stack_plan *plan, const struct account *account,
     const struct pam_conv conversation = {converse, &press_enter};
     /* A locker runs as the user; with no password left, their access to the key must be seen. */
     const bool as_user =
-        (plan->service->kind == SERVICE_LOCKER || plan->may_lock) && plan->mode.only;
+        (plan->service->kind == FI_SERVICE_LOCKER || plan->may_lock) && plan->mode.only;
     pam_handle_t *pamh = NULL;
     int code = start(&pamh, plan, account->name, &conversation);
 
@@ -134,9 +134,9 @@ struct test {
 static int try_person(struct test *test, const struct person *person)
 {
     const struct rehearsal *const rehearsal = test->rehearsal;
-    const struct service *const service = rehearsal->plan->service;
+    const struct fi_service *const service = rehearsal->plan->service;
 
-    if (service->kind == SERVICE_SSHD)
+    if (service->kind == FI_SERVICE_SSHD)
         return PAM_SUCCESS;
     const struct rehearsal_result result = rehearse(rehearsal, &person->account);
     if (result.end == REHEARSAL_REFUSED)
@@ -200,8 +200,8 @@ static int try_each(struct test *test, const struct people *people, bool unrestr
 /* sudo and doas ask nothing of root, so root's key says little of whether they will admit. */
 static int try_anyone(struct test *test, const struct person *invoker, const struct people *people)
 {
-    const struct service *const service = test->rehearsal->plan->service;
-    const bool elevates = service->kind == SERVICE_SUDO || service_is_doas(service);
+    const struct fi_service *const service = test->rehearsal->plan->service;
+    const bool elevates = service->kind == FI_SERVICE_SUDO || service_is_doas(service);
     const bool has_key = invoker != NULL && has_key_to_test(invoker);
     const bool is_root = has_key && invoker->account.uid == 0;
     int code = PAM_USER_UNKNOWN;
@@ -262,6 +262,6 @@ bool live_test(const struct rehearsal *rehearsal, const char *user, const struct
     struct test test = {.rehearsal = rehearsal, .strict = plan->mode.only && !rehearsal->force};
 
     return test_administrator(&test, user, people, fault) &&
-           (plan->service->kind != SERVICE_SUDO || !plan->mode.only || test.tried_root ||
+           (plan->service->kind != FI_SERVICE_SUDO || !plan->mode.only || test.tried_root ||
             rehearsal->key_tested || test_root_for_sudo(rehearsal, people, fault));
 }

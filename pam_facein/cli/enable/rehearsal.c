@@ -83,7 +83,7 @@ static bool can_begin(struct play *play, const struct form *form)
     return why == NULL || fi_failf(&play->obstacle, FI_SKIPPED, "%s", why);
 }
 
-static bool is_own_stack(const struct service *service, const char *name)
+static bool is_own_stack(const struct fi_service *service, const char *name)
 {
     for (const char *const *own = service->stacks; *own != NULL; own++) {
         if (strcmp(*own, name) == 0)
@@ -184,9 +184,9 @@ static bool has_file(const struct rehearsal *rehearsal, const char *stack)
 /* Where sudo and sudo-rs are both installed, either can be run. */
 static void try_other_forms(struct play *play)
 {
-    const struct service *const service = play->rehearsal->plan->service;
+    const struct fi_service *const service = play->rehearsal->plan->service;
     struct sudo_program programs[SUDO_PROGRAMS_MAX];
-    const size_t count = service->kind == SERVICE_SUDO ? sudo_programs_find(programs) : 0;
+    const size_t count = service->kind == FI_SERVICE_SUDO ? sudo_programs_find(programs) : 0;
     struct sighting seen;
 
     for (size_t i = 0; service->stacks[i] != NULL && !play->amiss; i++) {
@@ -247,7 +247,7 @@ static bool judge_key(struct play *play, const struct trial *trial, const struct
         printf("The real %s admitted with the key%s.\n", trial->name,
                trial->plan->mode.only && !play->rehearsal->keep_cache ? ", and not without it"
                                                                       : "");
-    if (trial->plan->service->kind == SERVICE_LOGIN && !trial->is_login)
+    if (trial->plan->service->kind == FI_SERVICE_LOGIN && !trial->is_login)
         puts("Not rehearsed: su to another account, such as root, which asks for that account's "
              "key.");
     return may_go_on(play);
@@ -281,7 +281,7 @@ static struct rehearsal_result try_with_key(struct play *play, const struct form
 
 struct rehearsal_result rehearse(const struct rehearsal *rehearsal, const struct account *account)
 {
-    const struct service *const service = rehearsal->plan->service;
+    const struct fi_service *const service = rehearsal->plan->service;
     const struct form *const form = form_for(service->stacks[0]);
     struct rehearsal_result result = {.end = REHEARSAL_KEY_UNTRIED};
     struct play play = {.rehearsal = rehearsal, .account = account};

@@ -20,30 +20,30 @@ static bool stranded_from_sshd(const struct person *person, const struct sshd_se
     return person->keys == 0 && (by_file || (person->has_password && sshd_took_passwords(sshd)));
 }
 
-static bool is_stranded(const struct person *person, const struct service *service,
+static bool is_stranded(const struct person *person, const struct fi_service *service,
                         const struct sshd_settings *sshd)
 {
-    if (service->kind == SERVICE_SSHD)
+    if (service->kind == FI_SERVICE_SSHD)
         return stranded_from_sshd(person, sshd);
     if (person->keys > 0 || !person->has_password)
         return false;
-    return service->kind == SERVICE_SUDO ? person->uses_sudo == ANSWER_YES
-                                         : person_uses(person, service);
+    return service->kind == FI_SERVICE_SUDO ? person->uses_sudo == ANSWER_YES
+                                            : person_uses(person, service);
 }
 
 /* What keeps us from telling whether a person with no key would lose the service, or NULL. */
-static const char *doubt_about(const struct person *person, const struct service *service)
+static const char *doubt_about(const struct person *person, const struct fi_service *service)
 {
     if (person->keys > 0 || !person_uses(person, service))
         return NULL;
     if (person->password_unknown)
         return "they have no shadow entry, and their password may be kept elsewhere";
-    return service->kind == SERVICE_SSHD && person->ssh_keys_unknown
+    return service->kind == FI_SERVICE_SSHD && person->ssh_keys_unknown
                ? "root cannot look into their ~/.ssh"
                : NULL;
 }
 
-static bool report_doubts(const struct service *service, const struct people *people)
+static bool report_doubts(const struct fi_service *service, const struct people *people)
 {
     size_t count = 0;
 
@@ -59,15 +59,16 @@ static bool report_doubts(const struct service *service, const struct people *pe
     return count > 0;
 }
 
-static void name_stranded(const struct service *service, char *names, bool root)
+static void name_stranded(const struct fi_service *service, char *names, bool root)
 {
     cli_warn("these accounts would lose %s: %s; run 'facein enroll USER' for each%s", service->name,
              names,
-             root && service->kind == SERVICE_SSHD ? " (root also needs PermitRootLogin yes)" : "");
+             root && service->kind == FI_SERVICE_SSHD ? " (root also needs PermitRootLogin yes)"
+                                                      : "");
     names[0] = '\0';
 }
 
-static bool report_stranded(const struct service *service, const struct people *people,
+static bool report_stranded(const struct fi_service *service, const struct people *people,
                             const struct sshd_settings *sshd)
 {
     char names[NAMES_IN_A_ROW * (sizeof(struct fi_shown) + 2)] = "";
@@ -92,7 +93,7 @@ static bool report_stranded(const struct service *service, const struct people *
     return count > 0;
 }
 
-static bool report_single_key(const struct people *people, const struct service *service)
+static bool report_single_key(const struct people *people, const struct fi_service *service)
 {
     const struct person *restricted = NULL;
 
@@ -155,7 +156,7 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
         cli_warn("warning: %s now takes the password and the key together; it would take the key "
                  "alone, %s",
                  plan->service->name, plan->mode.touch ? "with a mere touch" : "with its PIN");
-    if (plan->service->kind == SERVICE_SSHD)
+    if (plan->service->kind == FI_SERVICE_SSHD)
         dangers += sshd_report_dangers(sshd, people, plan->mode.only);
     if (!plan->mode.only) {
         /* Without nouserok, pam_u2f was already refusing those who have no key. */

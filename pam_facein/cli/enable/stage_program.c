@@ -89,7 +89,7 @@ static bool scratch_records(const struct trial *trial, struct fi_fault *fault)
     }
     return scratch_configured_tallies(fault) &&
            scratch_tallies_of(trial->plan->service->stacks[0], fault) &&
-           (trial->plan->service->kind != SERVICE_SUDO ||
+           (trial->plan->service->kind != FI_SERVICE_SUDO ||
             (scratch_sudo_directory(trial, "timestampdir", fault) &&
              scratch_sudo_directory(trial, "iolog_dir", fault)));
 }
@@ -112,7 +112,7 @@ static bool allow_one_try(const struct trial *trial, struct fi_fault *fault)
     if (access(FAILLOCK_CONFIGURATION, F_OK) == 0 &&
         !stage_surround(FAILLOCK_CONFIGURATION, "", "\nnodelay\n", 0644, fault))
         return false;
-    if (trial->plan->service->kind == SERVICE_SUDO)
+    if (trial->plan->service->kind == FI_SERVICE_SUDO)
         return trial->offer != OFFER_KEY ||
                stage_surround(SUDOERS_DROP_IN_DIRECTORY "/" SUDOERS_DROP_IN_NAME, "",
                               "\nDefaults passwd_tries=1\n", 0440, fault);
@@ -124,7 +124,7 @@ static bool allow_one_try(const struct trial *trial, struct fi_fault *fault)
  * A real session would register with logind and mount homes. It would also run the user's code,
  * which could stay on the stage and keep today's stacks and groups for itself.
  */
-static bool stop_at_the_session(const struct service *service, struct fi_fault *fault)
+static bool stop_at_the_session(const struct fi_service *service, struct fi_fault *fault)
 {
     for (const char *const *name = service->stacks; *name != NULL; name++) {
         const struct fi_path path = fi_path_in(STACK_DIRECTORY, *name);
@@ -156,7 +156,7 @@ static bool set_stage(const struct trial *trial, struct backstage *backstage)
 
     return stage_enter(fault) && put_edits(trial->edits, fault) && scratch_records(trial, fault) &&
            allow_one_try(trial, fault) &&
-           (trial->plan->service->kind != SERVICE_LOGIN ||
+           (trial->plan->service->kind != FI_SERVICE_LOGIN ||
             stop_at_the_session(trial->plan->service, fault)) &&
            (trial->offer != OFFER_PASSWORD || stage_password(backstage->password, fault)) &&
            stage_take_log(backstage->log, fault) && take_terminal(backstage->terminal, fault);

@@ -8,7 +8,7 @@
 
 #define ARGUMENTS_MAX 32
 
-bool service_settings(struct fi_settings *settings, const struct service *service,
+bool service_settings(struct fi_settings *settings, const struct fi_service *service,
                       const char *arguments, struct fi_fault *fault)
 {
     char copy[STACK_LINE_SIZE] = "";
@@ -24,8 +24,8 @@ bool service_settings(struct fi_settings *settings, const struct service *servic
     return fi_settings_load(settings, service->stacks[0], words, count, &elsewhere, fault);
 }
 
-static bool read_stack(struct service_state *state, const struct service *service, const char *name,
-                       struct fi_fault *fault)
+static bool read_stack(struct service_state *state, const struct fi_service *service,
+                       const char *name, struct fi_fault *fault)
 {
     struct stack stack = {0};
     bool ok = stack_load(&stack, name, fault);
@@ -75,7 +75,7 @@ static void add_sshd_settings(struct service_state *state, struct stack_plan *pl
     plan->no_password = !plan->mode.only && !sshd_took_passwords(&sshd);
 }
 
-bool service_state_read(struct service_state *state, const struct service *service,
+bool service_state_read(struct service_state *state, const struct fi_service *service,
                         struct fi_fault *fault)
 {
     struct marks marks;
@@ -87,7 +87,7 @@ bool service_state_read(struct service_state *state, const struct service *servi
     if (!plan_recorded(&marks, service, fault))
         return false;
     state->managed = marks.present;
-    if (service->kind == SERVICE_SSHD && !marks.present) {
+    if (service->kind == FI_SERVICE_SSHD && !marks.present) {
         state->managed = sshd_has_drop_in();
         marks.mode.only = sshd_was_only();
     }
@@ -98,7 +98,7 @@ bool service_state_read(struct service_state *state, const struct service *servi
     }
     struct stack_plan plan = {service, marks.mode, .no_password = marks.no_password};
     state->only = state->enabled && !state->takes_password;
-    if (service->kind == SERVICE_SSHD)
+    if (service->kind == FI_SERVICE_SSHD)
         add_sshd_settings(state, &plan);
     state->drifted = state->managed && has_drifted(&plan);
     return state->enabled || service_settings(&state->settings, service, "", fault);

@@ -23,11 +23,11 @@ struct service_state {
 };
 
 /* Needs no privilege, but only root learns what sshd's own settings add. */
-FI_CHECKED bool service_state_read(struct service_state *state, const struct service *service,
+FI_CHECKED bool service_state_read(struct service_state *state, const struct fi_service *service,
                                    struct fi_fault *fault);
 
 /* The settings that a pam_facein.so line with these arguments has for the service. */
-FI_CHECKED bool service_settings(struct fi_settings *settings, const struct service *service,
+FI_CHECKED bool service_settings(struct fi_settings *settings, const struct fi_service *service,
                                  const char *arguments, struct fi_fault *fault);
 
 #endif

@@ -18,7 +18,7 @@ bool mode_set_prompts(struct service_mode *mode, const char *value, struct fi_fa
 }
 
 /* The module never asks this machine's key for such a server, so its line would do nothing. */
-static bool can_reach_a_key(const struct service *service, struct fi_fault *fault)
+static bool can_reach_a_key(const struct fi_service *service, struct fi_fault *fault)
 {
     struct fi_settings settings;
 
@@ -31,7 +31,7 @@ static bool can_reach_a_key(const struct service *service, struct fi_fault *faul
                       service->name, service->name)));
 }
 
-static bool stands_alone(const struct service *service, struct fi_fault *fault)
+static bool stands_alone(const struct fi_service *service, struct fi_fault *fault)
 {
     struct fi_path reader;
 
@@ -56,11 +56,11 @@ static bool is_described(const struct stack_plan *plan, struct fi_fault *fault)
 bool service_suits(struct stack_plan *plan, const struct marks *recorded, bool force,
                    struct fi_fault *fault)
 {
-    const struct service *const service = plan->service;
+    const struct fi_service *const service = plan->service;
     const bool told = plan->mode.shown || plan->mode.blind;
 
-    if ((told || plan->mode.empty_enter) && service->kind != SERVICE_LOCKER &&
-        service->kind != SERVICE_GREETER && service->kind != SERVICE_UNKNOWN)
+    if ((told || plan->mode.empty_enter) && service->kind != FI_SERVICE_LOCKER &&
+        service->kind != FI_SERVICE_GREETER && service->kind != FI_SERVICE_UNKNOWN)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s is for lock and login screens; enable %s without it",
                         told ? "--prompts" : "--empty-enter", service->name);
@@ -68,8 +68,8 @@ bool service_suits(struct stack_plan *plan, const struct marks *recorded, bool f
         plan->mode.shown = recorded->mode.shown;
         plan->mode.blind = recorded->mode.blind;
     }
-    plan->may_lock = service->kind == SERVICE_UNKNOWN && !force;
-    if (service->kind != SERVICE_UNKNOWN || plan->refresh)
+    plan->may_lock = service->kind == FI_SERVICE_UNKNOWN && !force;
+    if (service->kind != FI_SERVICE_UNKNOWN || plan->refresh)
         return true;
     return can_reach_a_key(service, fault) &&
            (force || recorded->present || stands_alone(service, fault)) &&

@@ -146,7 +146,7 @@ static void note_message(struct watch *watch, const char *message)
     struct fi_span said = fi_span_of(text + strlen("): "));
     if (fi_span_skip_caseless(&name, "pam_facein(") && fi_span_skip_caseless(&said, "result="))
         note_audit(watch, said.text);
-    else if (watch->trial->plan->service->kind == SERVICE_LOGIN &&
+    else if (watch->trial->plan->service->kind == FI_SERVICE_LOGIN &&
              fi_span_skip_caseless(&said, STAGE_SESSION_MARK))
         watch->seen->admitted = watch->over = true;
 }

@@ -20,7 +20,7 @@ bool weakening_restores_password(const struct stack_plan *plan)
     return drops_only(plan) && !plan->no_password && !plan->u2f_was_needed;
 }
 
-static void report_routes(const struct service *service, const struct fi_settings *before,
+static void report_routes(const struct fi_service *service, const struct fi_settings *before,
                           const struct fi_settings *after)
 {
     static const enum fi_route unbound[] = {FI_ROUTE_PASTE, FI_ROUTE_SSH_AGENT};
@@ -36,7 +36,7 @@ static void report_routes(const struct service *service, const struct fi_setting
 void weakening_report(const struct stack_plan *plan, const struct fi_settings *settings,
                       bool keep_sudo_cache)
 {
-    const struct service *const service = plan->service;
+    const struct fi_service *const service = plan->service;
     struct service_state now;
     struct fi_fault ignored;
 
@@ -44,7 +44,7 @@ void weakening_report(const struct stack_plan *plan, const struct fi_settings *s
         cli_warn("warning: %s now takes only the key, and the password comes back; add --only to "
                  "keep it out",
                  service->name);
-    if (drops_only(plan) && service->kind == SERVICE_SSHD)
+    if (drops_only(plan) && service->kind == FI_SERVICE_SSHD)
         cli_warn("warning: sshd now takes only the key, and SSH key files come back; add --only "
                  "to keep them out");
     if (plan->refresh || !service_state_read(&now, service, &ignored) || !now.enabled)
@@ -52,7 +52,7 @@ void weakening_report(const struct stack_plan *plan, const struct fi_settings *s
     if (!now.touch && !settings->verification_required)
         cli_warn("warning: %s now needs the PIN or a fingerprint, and would take a mere touch",
                  service->name);
-    if (service->kind == SERVICE_SUDO && keep_sudo_cache &&
+    if (service->kind == FI_SERVICE_SUDO && keep_sudo_cache &&
         access(SUDOERS_DROP_IN_DIRECTORY "/" SUDOERS_DROP_IN_NAME, F_OK) == 0)
         cli_warn("warning: sudo now asks every time, and its cache comes back");
     report_routes(service, &now.settings, settings);

@@ -77,7 +77,7 @@ static void note_unread(struct gathering *gathering, const char *service, struct
 /* Any line of any stack may name a source of its own, whoever wrote it. */
 static bool gather_stack(void *context, const char *name, struct fi_fault *fault)
 {
-    const struct service service = {.name = name, .stacks = {name}};
+    const struct fi_service service = {.name = name, .stacks = {name}};
     struct stack stack = {0};
     struct fi_fault cause;
     const bool loaded = stack_load(&stack, name, &cause);

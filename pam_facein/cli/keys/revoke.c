@@ -71,10 +71,10 @@ static bool check_choice(const struct fi_credentials *chosen, const struct holdi
     return true;
 }
 
-static bool needs_a_key(const struct person *person, const struct service *service,
+static bool needs_a_key(const struct person *person, const struct fi_service *service,
                         const struct service_state *state)
 {
-    const bool by_file = service->kind == SERVICE_SSHD && person->has_ssh_keys;
+    const bool by_file = service->kind == FI_SERVICE_SSHD && person->has_ssh_keys;
     const bool by_password = state->takes_password && person->has_password;
 
     return state->only || (state->enabled && !by_password && !by_file);
@@ -85,7 +85,7 @@ static void list_dependents(char *names, size_t size, const struct person *perso
                             const struct fi_credentials *chosen)
 {
     for (size_t at = 0; service_at(at) != NULL; at++) {
-        const struct service *const service = service_at(at);
+        const struct fi_service *const service = service_at(at);
         struct service_state state;
         struct fi_fault ignored;
 
@@ -242,14 +242,14 @@ static void tell_other_ways_in(const char *user, const struct fi_settings *setti
     if (!person_load(&person, user, settings, &ignored))
         return;
     for (size_t at = 0; service_at(at) != NULL; at++) {
-        const struct service *const service = service_at(at);
+        const struct fi_service *const service = service_at(at);
         struct service_state state;
 
         if (!service_installed(service) || !person_uses(&person, service) ||
             (service_state_read(&state, service, &ignored) && state.only))
             continue;
         const bool by_file =
-            service->kind == SERVICE_SSHD && (person.has_ssh_keys || person.ssh_keys_unknown);
+            service->kind == FI_SERVICE_SSHD && (person.has_ssh_keys || person.ssh_keys_unknown);
         const bool by_password =
             state.takes_password && (person.has_password || person.password_unknown);
         if (by_file || by_password)

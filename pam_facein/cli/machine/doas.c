@@ -36,7 +36,7 @@ struct scanner {
     size_t line;
 };
 
-bool service_is_doas(const struct service *service)
+bool service_is_doas(const struct fi_service *service)
 {
     return strcmp(service->name, "doas") == 0;
 }

@@ -8,7 +8,7 @@
 #define DOAS_CONFIGURATION "/etc/doas.conf"
 #define DOAS_DOUBT_REMEDY "mend that ('doas -C " DOAS_CONFIGURATION "' checks it)"
 
-bool service_is_doas(const struct service *service);
+bool service_is_doas(const struct fi_service *service);
 
 /* As their namesakes for sudo. Where doas is not installed, each answer is no. */
 struct sudoers_verdict doas_admits(const struct account *account);

@@ -61,7 +61,7 @@ static bool in_administrators_group(const struct account *account)
     return false;
 }
 
-static bool serves(const struct fi_credential *key, const struct service *service,
+static bool serves(const struct fi_credential *key, const struct fi_service *service,
                    const struct fi_settings *settings)
 {
     const struct fi_routes routes = fi_service_routes(service, settings);
@@ -72,7 +72,7 @@ static bool serves(const struct fi_credential *key, const struct service *servic
     return *route != FI_ROUTE_NONE;
 }
 
-size_t keys_in_force(const struct fi_credentials *list, const struct service *service,
+size_t keys_in_force(const struct fi_credentials *list, const struct fi_service *service,
                      const struct fi_settings *settings)
 {
     const uint32_t today = fi_date_today();
@@ -90,7 +90,7 @@ size_t keys_in_force(const struct fi_credentials *list, const struct service *se
 }
 
 /* A registry that cannot be read admits nobody, so it counts as no keys. */
-size_t person_keys_for(const char *name, const struct service *service,
+size_t person_keys_for(const char *name, const struct fi_service *service,
                        const struct fi_settings *settings)
 {
     struct fi_credentials list = {0};
@@ -109,7 +109,7 @@ size_t person_keys(const char *name, const struct fi_settings *settings)
     return person_keys_for(name, NULL, settings);
 }
 
-void people_count_keys_for(struct people *people, const struct service *service,
+void people_count_keys_for(struct people *people, const struct fi_service *service,
                            const struct fi_settings *settings)
 {
     for (size_t i = 0; i < people->count; i++)
@@ -281,7 +281,7 @@ void people_free(struct people *people)
     *people = (struct people){0};
 }
 
-bool person_is_unrestricted(const struct person *person, const struct service *service)
+bool person_is_unrestricted(const struct person *person, const struct fi_service *service)
 {
     const struct account *const account = &person->account;
 
@@ -291,26 +291,26 @@ bool person_is_unrestricted(const struct person *person, const struct service *s
     if (service_is_doas(service))
         return by_doas;
     const bool by_sudo = sudo_admits_to_all(account).answer == ANSWER_YES;
-    if (service->kind == SERVICE_SUDO)
+    if (service->kind == FI_SERVICE_SUDO)
         return by_sudo;
     /* With no rule that is known to be theirs, their group has made them an administrator. */
     return by_sudo || by_doas ||
            (sudo_admits(account).answer != ANSWER_YES && uses_doas(account) != ANSWER_YES);
 }
 
-bool person_uses(const struct person *person, const struct service *service)
+bool person_uses(const struct person *person, const struct fi_service *service)
 {
     if (person->no_shell)
-        return service->kind == SERVICE_SSHD;
+        return service->kind == FI_SERVICE_SSHD;
     if (service_is_doas(service) && geteuid() == 0)
         return uses_doas(&person->account) != ANSWER_NO;
     switch (service->kind) {
-    case SERVICE_SUDO:
+    case FI_SERVICE_SUDO:
         return person->uses_sudo != ANSWER_NO;
-    case SERVICE_ELEVATES:
+    case FI_SERVICE_ELEVATES:
         return person->administrator && person->account.uid != 0;
-    case SERVICE_GREETER:
-    case SERVICE_LOCKER:
+    case FI_SERVICE_GREETER:
+    case FI_SERVICE_LOCKER:
         return person->account.uid != 0;
     default:
         return true;

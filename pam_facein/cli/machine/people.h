@@ -43,11 +43,11 @@ size_t person_keys(const char *name, const struct fi_settings *settings);
 
 /* These count only keys that suit the service's routes: one imported from OpenSSH cannot log in to
  * sshd, for instance. The settings are the service's own. With no service, every key suits. */
-size_t keys_in_force(const struct fi_credentials *list, const struct service *service,
+size_t keys_in_force(const struct fi_credentials *list, const struct fi_service *service,
                      const struct fi_settings *settings);
-size_t person_keys_for(const char *name, const struct service *service,
+size_t person_keys_for(const char *name, const struct fi_service *service,
                        const struct fi_settings *settings);
-void people_count_keys_for(struct people *people, const struct service *service,
+void people_count_keys_for(struct people *people, const struct fi_service *service,
                            const struct fi_settings *settings);
 
 /* Yes if it is so for anyone whom sudo may admit. If nobody is listed, root stands for them. */
@@ -56,8 +56,8 @@ struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry);
 /* Finds an account that is locked with "!" and may have an authorized_keys file. */
 bool people_find_locked_with_ssh_keys(struct account *account);
 /* False for an administrator whom sudoers or doas.conf allows only some commands. */
-bool person_is_unrestricted(const struct person *person, const struct service *service);
+bool person_is_unrestricted(const struct person *person, const struct fi_service *service);
 /* Whether the service may ever ask this person to authenticate. */
-bool person_uses(const struct person *person, const struct service *service);
+bool person_uses(const struct person *person, const struct fi_service *service);
 
 #endif

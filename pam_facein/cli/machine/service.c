@@ -16,10 +16,10 @@
 
 /* Services are compared by address, so each has one place for as long as the command runs. */
 static struct {
-    const struct service *items[SERVICES_MAX + 1];
+    const struct fi_service *items[FI_SERVICES_MAX + 1];
     size_t count;
-    struct service unlisted[SERVICES_MAX];
-    char names[SERVICES_MAX][NAME_MAX_LENGTH + 1];
+    struct fi_service unlisted[FI_SERVICES_MAX];
+    char names[FI_SERVICES_MAX][NAME_MAX_LENGTH + 1];
 } table;
 
 /* libpam looks a service up in lower case, and the name goes into PAM lines. */
@@ -29,11 +29,11 @@ static bool is_valid_name(const char *name)
            name[strspn(name, NAME_LETTERS)] == '\0';
 }
 
-static const struct service *add_unlisted(const char *name)
+static const struct fi_service *add_unlisted(const char *name)
 {
-    if (table.count == SERVICES_MAX)
+    if (table.count == FI_SERVICES_MAX)
         return NULL;
-    struct service *const service = &table.unlisted[table.count];
+    struct fi_service *const service = &table.unlisted[table.count];
     fi_append(table.names[table.count], sizeof table.names[0], "%s", name);
     *service = *fi_service_named("");
     service->name = service->stacks[0] = service->summary = table.names[table.count];
@@ -42,9 +42,9 @@ static const struct service *add_unlisted(const char *name)
     return service;
 }
 
-static const struct service *find(const char *name)
+static const struct fi_service *find(const char *name)
 {
-    for (const struct service *const *item = table.items; *item != NULL; item++) {
+    for (const struct fi_service *const *item = table.items; *item != NULL; item++) {
         if (strcmp(name, (*item)->name) == 0 || *item == fi_service_named(name))
             return *item;
     }
@@ -72,8 +72,8 @@ static void fill_table(void)
 
     if (table.count > 0)
         return;
-    for (; known_services[table.count].name != NULL; table.count++)
-        table.items[table.count] = &known_services[table.count];
+    for (; fi_known_services[table.count].name != NULL; table.count++)
+        table.items[table.count] = &fi_known_services[table.count];
     const int count = scandir(STACK_DIRECTORY, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         const char *const file = entries[i]->d_name;
@@ -88,7 +88,7 @@ static void fill_table(void)
     free(entries);
 }
 
-const struct service *service_at(size_t index)
+const struct fi_service *service_at(size_t index)
 {
     fill_table();
     return index < table.count ? table.items[index] : NULL;
@@ -128,7 +128,7 @@ static bool unknown_service(const char *name, struct fi_fault *fault)
             .text);
 }
 
-bool service_named(const struct service **service, const char *name, struct fi_fault *fault)
+bool service_named(const struct fi_service **service, const char *name, struct fi_fault *fault)
 {
     char stack[NAME_MAX_LENGTH + 1];
     struct fi_path path;
@@ -151,20 +151,20 @@ bool service_named(const struct service **service, const char *name, struct fi_f
     *service = add_unlisted(stack);
     return *service != NULL ||
            fi_failf(fault, FI_BAD_INPUT, "FaceIn manages at most %d services; disable some first",
-                    SERVICES_MAX);
+                    FI_SERVICES_MAX);
 }
 
-bool service_installed(const struct service *service)
+bool service_installed(const struct fi_service *service)
 {
     struct fi_path path;
     return stack_locate(&path, service->stacks[0]) ||
            (service->program != NULL && program_locate(&path, service->program));
 }
 
-bool service_list_add(const struct service **list, size_t *count, const char *name,
+bool service_list_add(const struct fi_service **list, size_t *count, const char *name,
                       struct fi_fault *fault)
 {
-    const struct service *service;
+    const struct fi_service *service;
 
     if (!service_named(&service, name, fault))
         return false;

@@ -6,7 +6,7 @@
 
 static bool is_foreign_stack(const struct sudoers_value *value)
 {
-    return value->set && fi_service_named(value->text)->kind != SERVICE_SUDO;
+    return value->set && fi_service_named(value->text)->kind != FI_SERVICE_SUDO;
 }
 
 static bool is_zero(const struct sudoers_value *value)

@@ -12,7 +12,7 @@
 #include "pam_facein/cli/ui/terminal.h"
 
 struct choice {
-    const struct service *service;
+    const struct fi_service *service;
     const struct service_state *state;
     struct service_mode mode;
     bool tested;
@@ -20,11 +20,11 @@ struct choice {
 };
 
 struct plan {
-    struct choice choices[SERVICES_MAX];
+    struct choice choices[FI_SERVICES_MAX];
     size_t count;
-    char enabled[SERVICES_MAX * 32]; /* names, each after a blank */
-    bool key_out_of_reach;           /* of the user, and so of a locker that runs as them */
-    bool encrypted_home;             /* would stay locked after a login by key */
+    char enabled[FI_SERVICES_MAX * 32]; /* names, each after a blank */
+    bool key_out_of_reach;              /* of the user, and so of a locker that runs as them */
+    bool encrypted_home;                /* would stay locked after a login by key */
 };
 
 static void warn_of_secrets(struct plan *plan, const struct machine *machine)
@@ -49,7 +49,7 @@ static void warn_of_access(struct plan *plan, const struct machine *machine)
     bool has_locker = false;
 
     for (size_t i = 0; service_at(i) != NULL; i++)
-        has_locker |= service_at(i)->kind == SERVICE_LOCKER && machine->states[i].installed;
+        has_locker |= service_at(i)->kind == FI_SERVICE_LOCKER && machine->states[i].installed;
     if (has_locker && !fi_session_is_remote())
         check_attached_keys(&findings, machine);
     for (size_t i = 0; i < findings.count; i++) {
@@ -62,19 +62,20 @@ static void warn_of_access(struct plan *plan, const struct machine *machine)
 }
 
 /* Over SSH, enable can test only some services, and would refuse the others. */
-static bool is_within_reach(const struct service *service)
+static bool is_within_reach(const struct fi_service *service)
 {
-    return !fi_session_is_remote() || service->kind == SERVICE_SSHD || fi_service_forwards(service);
+    return !fi_session_is_remote() || service->kind == FI_SERVICE_SSHD ||
+           fi_service_forwards(service);
 }
 
 /* Enter alone never changes the way into a server, or leaves a secret locked. */
-static bool is_suggested(const struct plan *plan, const struct service *service)
+static bool is_suggested(const struct plan *plan, const struct fi_service *service)
 {
-    if (service->kind == SERVICE_LOCKER)
+    if (service->kind == FI_SERVICE_LOCKER)
         return !plan->key_out_of_reach;
-    if (service->kind == SERVICE_LOGIN)
+    if (service->kind == FI_SERVICE_LOGIN)
         return !plan->encrypted_home;
-    return service->kind != SERVICE_SSHD && service->kind != SERVICE_GREETER;
+    return service->kind != FI_SERVICE_SSHD && service->kind != FI_SERVICE_GREETER;
 }
 
 /* Where pam_u2f was a second factor, replacing it must not let the password admit alone. */
@@ -83,7 +84,7 @@ static bool leaves_no_password(const struct choice *choice)
     return choice->state->password_and_u2f || !choice->state->takes_password;
 }
 
-static void warn_of_the_keyless(const struct setup *setup, const struct service *service)
+static void warn_of_the_keyless(const struct setup *setup, const struct fi_service *service)
 {
     const struct people *const people = &setup->machine->people;
     size_t count = 0;
@@ -121,7 +122,7 @@ static bool agree_to_replace_u2f(const struct setup *setup, const struct choice 
 
 static bool is_wanted(const struct setup *setup, const struct plan *plan, struct choice *choice)
 {
-    const struct service *const service = choice->service;
+    const struct fi_service *const service = choice->service;
     char question[256] = "";
 
     if (choice->state->holds_u2f) {
@@ -155,7 +156,7 @@ static bool test_stands_for(const struct setup *setup, const struct choice *choi
     struct person person;
     struct fi_fault fault;
 
-    return setup->tested && choice->service->kind != SERVICE_SSHD && !fi_session_is_remote() &&
+    return setup->tested && choice->service->kind != FI_SERVICE_SSHD && !fi_session_is_remote() &&
            fi_service_tries(choice->service, &choice->state->settings, FI_ROUTE_LOCAL) &&
            strcmp(choice->state->settings.registry, setup->machine->settings.registry) == 0 &&
            person_load(&person, setup->account.name, &setup->machine->settings, &fault) &&

@@ -24,7 +24,7 @@ static struct short_text substack_name(const char *name)
 }
 
 struct readers {
-    const struct service *service;
+    const struct fi_service *service;
     const char *path;
     struct fi_path first; /* "" while there is none */
 };
@@ -46,7 +46,7 @@ static bool note_reader(void *context, const char *name, struct fi_fault *fault)
     return loaded || fault->reason != FI_NO_MEMORY;
 }
 
-bool plan_find_reader(struct fi_path *reader, const struct service *service, const char *name,
+bool plan_find_reader(struct fi_path *reader, const struct fi_service *service, const char *name,
                       struct fi_fault *fault)
 {
     struct fi_path path;
@@ -57,8 +57,8 @@ bool plan_find_reader(struct fi_path *reader, const struct service *service, con
     return ok;
 }
 
-static bool choose_guard(struct short_text *guard, const struct service *service, const char *name,
-                         struct fi_fault *fault)
+static bool choose_guard(struct short_text *guard, const struct fi_service *service,
+                         const char *name, struct fi_fault *fault)
 {
     /* A screen locker that is installed tomorrow will include login. */
     struct fi_path reader = {"a locker"};
@@ -79,13 +79,13 @@ static void add_argument(struct stack_plan *plan, struct fi_span word)
 
 bool plan_is_blind(const struct stack_plan *plan)
 {
-    const struct service *const service = plan->service;
+    const struct fi_service *const service = plan->service;
 
     if (plan->mode.shown || plan->mode.blind)
         return plan->mode.blind;
     return service->prompts == FI_PROMPTS_BLIND ||
            (service->prompts == FI_PROMPTS_UNKNOWN && !service->shows_prompts &&
-            (service->kind == SERVICE_LOCKER || service->kind == SERVICE_GREETER));
+            (service->kind == FI_SERVICE_LOCKER || service->kind == FI_SERVICE_GREETER));
 }
 
 /* The one argument that tells the module how to get a PIN out of the program, or "". */
@@ -137,7 +137,7 @@ static void choose_arguments(struct stack_plan *plan, const struct stack_rule *l
         if (!follows_from_mode(plan, word))
             add_argument(plan, word);
     }
-    if (plan->service->kind == SERVICE_LOCKER && strstr(plan->arguments, "wait=") == NULL)
+    if (plan->service->kind == FI_SERVICE_LOCKER && strstr(plan->arguments, "wait=") == NULL)
         add_argument(plan, fi_span_of(RESUME_WAIT));
 }
 
@@ -299,7 +299,7 @@ static bool read_marks(struct marks *marks, const char *name, struct fi_fault *f
     return ok;
 }
 
-bool plan_disable(struct edits *edits, const struct service *service, struct fi_fault *fault)
+bool plan_disable(struct edits *edits, const struct fi_service *service, struct fi_fault *fault)
 {
     bool ok = true;
 
@@ -316,7 +316,7 @@ bool plan_disable(struct edits *edits, const struct service *service, struct fi_
     return ok;
 }
 
-bool plan_recorded(struct marks *marks, const struct service *service, struct fi_fault *fault)
+bool plan_recorded(struct marks *marks, const struct fi_service *service, struct fi_fault *fault)
 {
     *marks = (struct marks){0};
     for (const char *const *name = service->stacks; !marks->present && *name != NULL; name++) {

@@ -7,7 +7,7 @@
 #include "pam_facein/cli/stack/marks.h"
 
 struct stack_plan {
-    const struct service *service;
+    const struct fi_service *service;
     struct service_mode mode;
     bool no_password; /* leave the password out, though the mode is not --only */
     bool refresh;     /* leave our line's arguments as they are */
@@ -27,15 +27,15 @@ struct stack_plan {
 };
 
 FI_CHECKED bool plan_enable(struct edits *edits, struct stack_plan *plan, struct fi_fault *fault);
-FI_CHECKED bool plan_disable(struct edits *edits, const struct service *service,
+FI_CHECKED bool plan_disable(struct edits *edits, const struct fi_service *service,
                              struct fi_fault *fault);
 /* Whether the program is taken to answer with text typed beforehand. */
 bool plan_is_blind(const struct stack_plan *plan);
 /* Names another service that includes this stack of the service's, or gives "". */
-FI_CHECKED bool plan_find_reader(struct fi_path *reader, const struct service *service,
+FI_CHECKED bool plan_find_reader(struct fi_path *reader, const struct fi_service *service,
                                  const char *name, struct fi_fault *fault);
 /* What the service's blocks record. Nothing is present if it has none. */
-FI_CHECKED bool plan_recorded(struct marks *marks, const struct service *service,
+FI_CHECKED bool plan_recorded(struct marks *marks, const struct fi_service *service,
                               struct fi_fault *fault);
 
 #endif

@@ -55,7 +55,7 @@ static void make(struct edits *edits)
     edits_free(edits);
 }
 
-static void require_restored(const struct service *service, struct fi_span own)
+static void require_restored(const struct fi_service *service, struct fi_span own)
 {
     struct edits edits = {0};
     struct fi_file file;

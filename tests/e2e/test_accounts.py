@@ -96,8 +96,7 @@ class Orphans(bench.Test):
     def test_reads_a_record_of_version_1(self):
         enroll(user="bob")
         (record,) = Path("/etc/facein/owners").iterdir()
-        record.unlink()
-        record.symlink_to((bench.CHECKOUT / "tests/fixtures/v1/owner").read_text())
+        shutil.copy(bench.CHECKOUT / "tests/fixtures/v1/owner", record)
         self.assertEqual([item["severity"] for item in findings("new-account").values()], ["risk"])
 
     def test_no_finding_is_left_out(self):

@@ -30,17 +30,23 @@ EACH_COMMAND = bench.each(**{name: {"command": text} for name, text in COMMANDS.
 
 
 def files():
-    """Nothing reads the dot-files: they are locks and unfinished writes."""
+    """Dot-files are locks and unfinished writes, and owners/ holds only hints for doctor."""
     return {path: (path.read_bytes(), path.stat().st_mode)
             for tree in TREES for path in tree.rglob("*")
-            if path.is_file() and "/." not in str(path)}
+            if path.is_file() and "/." not in str(path) and path.parent.name != "owners"}
 
 
 def comparable(state):
     """Each enrolment makes another credential, and the day may change during a test."""
     new = rb"(?<=label=second )(.*) handle=\S{88} key=\S{88}\n"
-    return {path: (re.sub(rb"\d{4}-\d\d-\d\d", b"", re.sub(new, rb"\1\n", text)), mode)
-            for path, (text, mode) in state.items()}
+    # On a full disk revoke writes in place: it strikes a line out, and lists an id with no note.
+    struck_out_or_note = rb"(?m)^#acein1 .*\n|(?<=^[0-9a-f]{32}) #.*"
+
+    def plain(text):
+        text = re.sub(struck_out_or_note, b"", re.sub(new, rb"\1\n", text))
+        return re.sub(rb"\d{4}-\d\d-\d\d", b"", text)
+
+    return {path: (plain(text), mode) for path, (text, mode) in state.items()}
 
 
 def u2f_line(user, line):

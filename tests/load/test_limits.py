@@ -56,7 +56,7 @@ class Limits(bench.Test):
         self.refuses(["pamdrive", "--tty=ssh", f"--answer={answer}", "demo", user], saying)
 
     @bench.each(registry={"path": local.REGISTRY, "limit": 256 * KIB},
-                revoked={"path": "/etc/facein/revoked", "limit": 4 * MIB},
+                revoked={"path": "/etc/facein/revoked", "limit": 64 * MIB},
                 configuration={"path": local.CONF, "limit": 64 * KIB})
     def test_files_of_the_module(self, path, limit):
         for size in (limit + 1, GIB):

@@ -190,13 +190,12 @@ static bool become(const struct account *account)
 
 static _Noreturn void start(const struct trial *trial, bool with_key, struct backstage *backstage)
 {
-    const union {
-        const char *const *given;
-        char *const *wanted;
-    } arguments = {trial->arguments};
+    char *arguments[TRIAL_ARGUMENTS_MAX];
     struct environment environment = {0};
     struct fi_path path;
 
+    /* exec changes nothing, whatever its prototype says. */
+    memcpy(arguments, trial->arguments, sizeof arguments);
     add_variable(&environment, "PATH", "/usr/sbin:/usr/bin:/sbin:/bin");
     add_variable(&environment, "LC_ALL", "C");
     add_variable(&environment, "TERM", "dumb");
@@ -211,7 +210,7 @@ static _Noreturn void start(const struct trial *trial, bool with_key, struct bac
     if (syscall(SYS_close_range, STDERR_FILENO + 1, ~0U, 0) == 0 &&
         program_locate(&path, trial->arguments[0]) && chdir("/") == 0 &&
         (trial->is_login || become(trial->account)))
-        execve(path.text, arguments.wanted, environment.list);
+        execve(path.text, arguments, environment.list);
     fi_fail_errno(&backstage->fault, FI_SYSTEM_ERROR, "cannot run %s", trial->arguments[0]);
     give_up(backstage);
 }
@@ -243,8 +242,7 @@ static bool admits(const struct trial *trial, bool with_key, struct backstage *b
     return status == 0;
 }
 
-/* When the watcher dies, its end of the terminal closes, and this session's leader is hung up on.
- */
+/* When the watcher dies, its end of the terminal closes, and this session gets a hangup. */
 void stage_program(const struct trial *trial, struct backstage *backstage)
 {
     const bool with_key = trial->offer == OFFER_KEY;

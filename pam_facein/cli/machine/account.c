@@ -66,7 +66,7 @@ struct fi_seat account_seat(void)
 {
     char server[FI_SEAT_TEXT_SIZE], pane[FI_SEAT_TEXT_SIZE];
     struct fi_seat seat = {0};
-    struct account account;
+    struct account account = {0};
     struct fi_fault ignored;
 
     if (geteuid() != 0)

@@ -6,12 +6,15 @@
 #include <unistd.h>
 
 #include "common/base/paths.h"
+#include "common/system/atomic_file.h"
 #include "pam_facein/cli/machine/roster.h"
 
 #define DIRECTORY FI_ETC_DIRECTORY "/owners"
+#define TAG "owner1 "
+#define RECORD_MAX 64
 #define NANOSECONDS 1000000000
 
-/* A record is a symbolic link named "ID.USER", whose text is "UID BIRTH". */
+/* A record is a file named "ID.USER" that reads "owner1 UID BIRTH". It is a hint, so not synced. */
 struct record {
     uint64_t uid;
     uint64_t home_birth; /* nanoseconds since 1970, or 0 if unknown */
@@ -51,26 +54,36 @@ void owner_record(const char *user, const struct fi_key_id *id)
     struct fi_directory directory = {.fd = -1};
     struct fi_fault ignored;
     struct record now;
-    char text[48] = "";
+    char text[RECORD_MAX] = "";
 
-    if (observe(&now, user) &&
-        fi_directory_open(&directory, DIRECTORY, FI_ABSENT_IS_CREATED, &ignored)) {
-        fi_append(text, sizeof text, "%" PRIu64 " %" PRIu64, now.uid, now.home_birth);
-        unlink(path.text);
-        if (symlink(text, path.text) != 0)
-            unlink(path.text);
-    }
+    const bool ready = observe(&now, user) &&
+                       fi_directory_open(&directory, DIRECTORY, FI_ABSENT_IS_CREATED, &ignored);
     fi_directory_close(&directory);
+    if (!ready)
+        return;
+    fi_append(text, sizeof text, TAG "%" PRIu64 " %" PRIu64 "\n", now.uid, now.home_birth);
+    unlink(path.text);
+    const int fd = open(path.text, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+    if (fd < 0)
+        return;
+    if (fchmod(fd, 0644) != 0 || !fi_write_all(fd, fi_span_of(text)))
+        unlink(path.text);
+    close(fd);
 }
 
 static bool read_record(struct record *record, const char *user, const struct fi_key_id *id)
 {
-    char text[48];
-    const ssize_t length = readlink(record_path(user, id).text, text, sizeof text);
-    struct fi_span rest = {text, length > 0 ? (size_t)length : 0};
+    const int fd = open(record_path(user, id).text, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    char text[RECORD_MAX];
     struct fi_span uid;
 
-    return fi_span_split(&rest, ' ', &uid) && fi_span_number(uid, UINT32_MAX, &record->uid) &&
+    if (fd < 0)
+        return false;
+    const ssize_t length = read(fd, text, sizeof text);
+    close(fd);
+    struct fi_span rest = fi_span_trim((struct fi_span){text, length > 0 ? (size_t)length : 0});
+    return fi_span_skip_caseless(&rest, TAG) && fi_span_split(&rest, ' ', &uid) &&
+           fi_span_number(uid, UINT32_MAX, &record->uid) &&
            fi_span_number(rest, INT64_MAX, &record->home_birth);
 }
 

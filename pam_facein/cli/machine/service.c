@@ -164,7 +164,7 @@ bool service_installed(const struct fi_service *service)
 bool service_list_add(const struct fi_service **list, size_t *count, const char *name,
                       struct fi_fault *fault)
 {
-    const struct fi_service *service;
+    const struct fi_service *service = NULL;
 
     if (!service_named(&service, name, fault))
         return false;

@@ -257,8 +257,8 @@ ROOT_TEST(a_long_revoked_list_counts_to_its_last_line)
     start();
     for (size_t i = 0; i < 5000; i++)
         length += (size_t)sprintf(text + length, "%032zX%s", i, endings[i % FI_COUNT(endings)]);
-    memset(text + length, '#', 200 * 1024);
-    length += 200 * 1024;
+    memset(text + length, '#', (size_t)200 * 1024);
+    length += (size_t)200 * 1024;
     put(REVOKED_FILE, text);
     SUCCEEDS(add_new() && load("alice") && !list.items[1].revoked);
     sprintf(text + length, "\n%032d # before a bare CR\r%s", 0, fi_key_id_text(&key.id).text);

@@ -61,7 +61,7 @@ static void write_level(size_t level, const char *rules, struct scenario scenari
         else if (is_module && letter != NULL)
             fi_append(text, sizeof text, "%s/%s auth=%s", directory, stand_ins[letter - letters],
                       results[__builtin_ctz(outcomes[letter - letters])]);
-        else if (*at == '>')
+        else if (*at == '>' && level + 1 < FI_COUNT(levels))
             fi_append(text, sizeof text, "%s/%s", directory, levels[level + 1]);
         else if (is_module && strchr("+-!", *at) != NULL)
             fi_append(text, sizeof text, "pam_%s.so",
@@ -80,7 +80,7 @@ static bool load(struct stack *into)
     stack_free(into);
     if (!stack_load(into, fi_path_in(directory, levels[0]).text, &fault))
         return false;
-    strcpy(into->service, levels[0]);
+    ck_assert(fi_span_copy(fi_span_of(levels[0]), into->service, sizeof into->service));
     for (size_t i = 0; i < into->count; i++)
         into->rules[i].absent = rule_runs(&into->rules[i], "pam_missing.so");
     return true;

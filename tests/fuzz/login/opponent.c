@@ -164,7 +164,9 @@ bool __wrap_fi_child_spawn(struct fi_child *child, const char *path, struct fi_f
 {
     int ends[2];
 
-    (void)path, (void)cause;
+    /* The opponent plays only the prover, since the password's helper admits nobody. */
+    if (strcmp(path, FI_PROVER_PATH) != 0)
+        return fi_fail(cause, FI_SYSTEM_ERROR);
     REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0);
     *child = (struct fi_child){.channel = ends[0]};
     prover_end = ends[1];

@@ -88,6 +88,8 @@ class Sudo(Machine):
     def test_nothing_is_left_after_a_failure_or_a_kill(self):
         with_faillock()
         wrong = bench.askpass("654321")
+        # This machine's own logs would show through the root, and they may change at any time.
+        bench.run("mount -t tmpfs -o mode=755 logs /var/log")
         before, mark = snapshot(), bench.write("/mnt/mark", "")
         self.assertIn("wrong PIN", bench.run(f"facein {ONLY}", env=wrong, check=False).stderr)
         self.assertEqual(self.key.get("pin_retries"), 7)

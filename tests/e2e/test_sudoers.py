@@ -247,6 +247,8 @@ class TwoPrograms(Machine):
         sudoers("%sudo ALL=(ALL) ALL\nDefaults rootpw", "/etc/sudoers-rs")
         self.assert_refused(ONLY, "/etc/sudoers-rs:2")
         sudoers("%sudo ALL=(ALL) ALL", "/etc/sudoers-rs")
+        self.assert_refused(ONLY, "keeps its cache")
+        sudoers("%sudo ALL=(ALL) ALL\nDefaults timestamp_timeout=0", "/etc/sudoers-rs")
         sudoers("Defaults rootpw\nalice ALL = NOPASSWD: ALL")
         self.assertIn("/etc/sudoers-rs", enable("sudo").stderr)
         self.assertEqual(succeed(*DRY_RUN).stderr, "")

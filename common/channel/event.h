@@ -61,6 +61,7 @@ enum fi_event_type {
     FI_EVENT_PIN = 12,        /* text: the reply to either; empty declines the offer */
     FI_EVENT_KEY = 13,        /* an answer, abilities, tries, text: its name; or reason */
     FI_EVENT_NEW_PIN = 14,    /* to a worker only: set this PIN first */
+    FI_EVENT_PIN_SOON = 15,   /* something has been typed, and may follow as FI_EVENT_PIN */
 };
 
 struct fi_operation_traits {

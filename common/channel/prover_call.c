@@ -156,6 +156,12 @@ bool fi_prover_begin(struct fi_child *prover, const struct fi_request *request,
            fi_prover_converse(prover->channel, request, dialogue, result, fault);
 }
 
+void fi_prover_expect_pin(const struct fi_child *prover)
+{
+    const struct fi_event notice = fi_event_of(FI_EVENT_PIN_SOON);
+    fi_event_send(prover->channel, &notice);
+}
+
 void fi_prover_end(struct fi_child *prover)
 {
     fi_child_end(prover, GRACE_MS);

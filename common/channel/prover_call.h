@@ -29,6 +29,8 @@ FI_CHECKED bool fi_prover_call(const struct fi_request *request, const struct fi
 FI_CHECKED bool fi_prover_begin(struct fi_child *prover, const struct fi_request *request,
                                 const struct fi_dialogue *dialogue, struct fi_event *result,
                                 struct fi_fault *fault);
+/* From the dialogue's ask, once: an answer has been typed, and looking at it will take a while. */
+void fi_prover_expect_pin(const struct fi_child *prover);
 void fi_prover_end(struct fi_child *prover);
 /* The same, with a prover that is already running. */
 FI_CHECKED bool fi_prover_converse(int channel, const struct fi_request *request,

@@ -99,7 +99,8 @@ struct attempt {
     bool took_only_answer;
     char only_answer[PAM_MAX_RESP_SIZE + 1];
     struct answer answer;
-    struct filter *filter; /* see withhold.c */
+    struct filter *filter;         /* see withhold.c */
+    const struct fi_child *prover; /* that asks for the PIN */
 };
 
 /* caller.c */

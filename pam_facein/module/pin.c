@@ -106,6 +106,8 @@ static bool ask_unseen(struct attempt *attempt, const char *prompt, struct fi_pi
         drop_answer(attempt);
     if (!take_answer(attempt, announce(attempt, prompt), fault))
         return false;
+    if (attempt->only_answer[0] != '\0' && !attempt->answer.checked)
+        fi_prover_expect_pin(attempt->prover);
     if (pin_answer_is_password(attempt)) {
         if (sight != SIGHT_TERMINAL || !is_final(attempt))
             return yield_to_password(attempt, fault);

@@ -19,7 +19,7 @@ PROVER = Path("/usr/libexec/facein/facein-prover")
 REAL_PROVER = PROVER.with_name("real-prover")
 RECORDING = Path("/tmp/from-prover")
 CHANNEL = 3
-ERROR, PROOF, TOUCH, NEED_PIN = 1, 2, 6, 10
+ERROR, PROOF, TOUCH, NEED_PIN, PIN_SOON = 1, 2, 6, 10, 15
 UP, UV, AT, ED = 0x01, 0x04, 0x40, 0x80
 RP_ID = "pam://facein"
 
@@ -96,4 +96,6 @@ class Call:
                 print(packet.hex(), file=file)
             self.send(packet)
             if packet[0] == NEED_PIN:
-                ours.send(self.channel.recv(8192))
+                while (reply := self.channel.recv(8192))[:1] == bytes([PIN_SOON]):
+                    ours.send(reply)
+                ours.send(reply)

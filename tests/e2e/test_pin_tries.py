@@ -4,7 +4,8 @@
 from pathlib import Path
 
 import bench
-from bench.local import PIN_PROMPT, WRONG_PIN, LocalTest, audits, enroll, facein, sudo, use
+from bench.local import (PIN_PROMPT, WRONG_PIN, LocalTest, audits, enroll, facein, is_locked, sudo,
+                         use)
 from bench.services import COMMON_AUTH, PASSWORD, enable, without_delays
 
 SEEN = Path("/tmp/seen")
@@ -88,6 +89,16 @@ class Password(WithKey):
         bench.run("chpasswd", input=f"alice:{bench.PIN}\n")
         use()
         self.assert_admitted(sudo().answer(PIN_PROMPT, bench.PIN).answer(PIN_PROMPT, bench.PIN))
+
+    def test_the_key_is_let_go_while_the_pin_is_asked_after_the_password(self):
+        use()
+        caller = sudo().answer(PIN_PROMPT, PASSWORD)
+        caller.expect(PIN_PROMPT)
+        bench.wait_until(lambda: len(self.key.commands) == 4, "the key agreement")
+        bench.wait_until(lambda: not is_locked(self.key), "the key to be free")
+        self.assert_key_untried()
+        self.assert_admitted(caller.send_line(bench.PIN))
+        self.assertEqual(self.key.commands.count("getInfo"), 2)
 
     def test_su_takes_either_from_a_pipe(self):
         self.enable("su")

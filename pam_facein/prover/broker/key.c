@@ -263,13 +263,26 @@ static bool is_unchanged(const struct key *key)
     return reserve_is_safe && !fi_deadline_passed(key->deadline) && shows_nothing(key, POLLIN);
 }
 
+bool key_retake(struct key *key)
+{
+    if (flock(key->fd, LOCK_EX | LOCK_NB) == 0 && is_unchanged(key))
+        key->state = KEY_READY;
+    else
+        flock(key->fd, LOCK_UN);
+    return key->state == KEY_READY;
+}
+
+void key_distrust(struct key *key)
+{
+    key_set_aside(key);
+    key->deadline = fi_deadline_in(0);
+}
+
 void key_resume(struct key *key)
 {
     key->pin_follows = true;
-    if (flock(key->fd, LOCK_EX | LOCK_NB) == 0 && is_unchanged(key)) {
-        key->state = KEY_READY;
+    if (key->state == KEY_READY || key_retake(key))
         return;
-    }
     end_worker(key);
     begin_probe(key);
 }

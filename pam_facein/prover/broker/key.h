@@ -61,8 +61,11 @@ void key_command(struct key *key, const struct fi_event *command);
 void key_set_aside(struct key *key);
 /* Tests a key set aside by its descriptor, which dies on unplugging and never finds another key. */
 bool key_is_attached(const struct key *key);
-/* Locks a key that was set aside. It is ready at once, or is probed again if it may have changed.
- */
+/* Makes a key that was set aside ready, if it is free and cannot have changed. */
+bool key_retake(struct key *key);
+/* Sets a key aside, to be probed again. */
+void key_distrust(struct key *key);
+/* Retakes a key, or else probes it again. */
 void key_resume(struct key *key);
 void key_release(struct key *key, enum fi_reason reason);
 /* The same, for a failure that is to name no credential. */

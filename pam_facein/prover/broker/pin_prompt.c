@@ -2,6 +2,10 @@
 
 #include <poll.h>
 #include <sodium.h>
+#include <sys/socket.h>
+
+/* After this, another program or a sleep may have changed the key's half of the agreement. */
+#define HEAD_START_MS 1000
 
 static bool may_be_trusted_with_pin(const struct broker *broker, const struct key *key)
 {
@@ -30,17 +34,38 @@ void release_unless_pin_may_be_asked(const struct broker *broker, struct key *ke
 }
 
 /* Leaves the reply in the socket, so that no worker is forked with the PIN in its memory. */
-static bool ask_caller(const struct key *key, enum fi_event_type type)
+static bool caller_replies(int milliseconds)
 {
     struct pollfd watch = {.fd = FI_CHANNEL_FD, .events = POLLIN | POLLRDHUP};
+    return poll(&watch, 1, milliseconds) == 1 && watch.revents == POLLIN;
+}
+
+/* While the caller makes sure that the text is no password, the key does what needs no PIN. */
+static bool use_head_start(struct key *key)
+{
+    struct fi_event notice;
+    uint8_t type;
+
+    if (recv(FI_CHANNEL_FD, &type, 1, MSG_PEEK) != 1 || type != FI_EVENT_PIN_SOON)
+        return true;
+    if (fi_event_receive(FI_CHANNEL_FD, &notice, 0) != FI_RECEIVED)
+        return false;
+    if (key_retake(key) &&
+        !(fi_event_send(key->worker.channel, &notice) && caller_replies(HEAD_START_MS)))
+        key_distrust(key);
+    return caller_replies(PROMPT_MS);
+}
+
+static bool ask_caller(struct key *key, enum fi_event_type type)
+{
     struct fi_event question = fi_event_of(type);
 
     if (fi_traits(key->request->operation)->signs_here)
         question.credential = key->answer.credential;
     question.tries = key->tries;
     question.detail = key->shortest_pin;
-    return fi_event_send(FI_CHANNEL_FD, &question) && poll(&watch, 1, PROMPT_MS) == 1 &&
-           watch.revents == POLLIN;
+    return fi_event_send(FI_CHANNEL_FD, &question) && caller_replies(PROMPT_MS) &&
+           use_head_start(key);
 }
 
 static bool proves_same(const struct key *key, const struct key *before)

@@ -56,6 +56,21 @@ uint8_t worker_pin_tries(const struct worker *worker)
     return tries < FI_UNKNOWN ? (uint8_t)tries : FI_UNKNOWN - 1;
 }
 
+/* libfido2 has no call for this step alone, but begins with it when asked for hmac-secret. */
+void worker_begin_key_agreement(const struct worker *worker)
+{
+    static const uint8_t no_hash[32];
+    fido_assert_t *request = fido_assert_new();
+
+    worker->link->sending_ahead = true;
+    if (request != NULL && fido_assert_set_rp(request, "") == FIDO_OK &&
+        fido_assert_set_clientdata_hash(request, no_hash, sizeof no_hash) == FIDO_OK &&
+        fido_assert_set_extensions(request, FIDO_EXT_HMAC_SECRET) == FIDO_OK)
+        fido_dev_get_assert(worker->device, request, NULL);
+    worker->link->sending_ahead = false;
+    fido_assert_free(&request);
+}
+
 /*
  * OPERATION_DENIED is the timeout of some keys and the Reject of others. A person who has said no
  * must not be asked again, so it counts as a timeout only where it can hardly be anything else.

@@ -37,6 +37,9 @@ bool worker_has_screen(const struct worker *worker);
 /* FI_UNKNOWN if the key will not say. */
 uint8_t worker_pin_tries(const struct worker *worker);
 
+/* Sends the first step of giving a PIN, which holds nothing of the PIN, and does not wait. */
+void worker_begin_key_agreement(const struct worker *worker);
+
 /* Makes a request that needs a touch, and repeats it whenever the key itself tires of waiting. */
 int worker_persist(const struct worker *worker, int (*request)(void *context), void *context);
 /* The event for a libfido2 error. */

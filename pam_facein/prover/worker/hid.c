@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -14,6 +15,7 @@
 #define CTAP_MAKE_CREDENTIAL 0x01
 #define CTAP_GET_ASSERTION 0x02
 #define CTAP_GET_INFO 0x04
+#define CTAP_CLIENT_PIN 0x06
 #define INIT_REPLY_SIZE 17
 #define ERROR_CHANNEL_BUSY 0x06
 #define KEEPALIVE_NEEDS_TOUCH 0x02
@@ -130,6 +132,24 @@ static int link_read(void *handle, unsigned char *frame, size_t size, int millis
     return length;
 }
 
+/* It fails either way, so that libfido2 goes no further. */
+static int send_ahead(struct link *link, const uint8_t *report, size_t size, uint8_t request)
+{
+    link->sent_ahead = request == CTAP_CLIENT_PIN && size == sizeof link->ahead &&
+                       write(link->device, report, size) == (ssize_t)size;
+    if (link->sent_ahead)
+        memcpy(link->ahead, report, size);
+    return -1;
+}
+
+static int catch_up(struct link *link, const uint8_t *report, size_t size)
+{
+    link->sent_ahead = false;
+    return size == sizeof link->ahead && memcmp(report, link->ahead, size) == 0
+               ? (int)size
+               : broken(link, FI_KEY_FAULT);
+}
+
 static int link_write(void *handle, const unsigned char *report, size_t size)
 {
     struct link *const link = handle;
@@ -148,8 +168,13 @@ static int link_write(void *handle, const unsigned char *report, size_t size)
     if (command == FRAME_INIT && length == sizeof link->nonce)
         fi_read_into(&reader, link->nonce, sizeof link->nonce);
 
-    link->recording = asks_info && link->info.length == 0;
     link->replay = fi_reader_over(NULL, 0);
+    link->recording = false;
+    if (link->sending_ahead)
+        return send_ahead(link, report, size, request);
+    if (link->sent_ahead)
+        return catch_up(link, report, size);
+    link->recording = asks_info && link->info.length == 0;
     if (asks_info && !link->recording && !link->info.failed)
         link->replay = fi_reader_over(link->info.data, link->info.length);
     else if (write(link->device, report, size) != (ssize_t)size)

@@ -6,6 +6,8 @@
 
 #include "common/channel/event.h"
 
+#define REPORT_SIZE 65
+
 /* The request last sent to the key. */
 struct exchange {
     bool may_wait; /* it is of a kind for which a key waits for its holder */
@@ -34,6 +36,11 @@ struct link {
     struct fi_writer info;
     bool recording;
     struct fi_reader replay;
+
+    /* A request that was sent early. The reply waits in the kernel until libfido2 asks again. */
+    bool sending_ahead;
+    bool sent_ahead;
+    uint8_t ahead[REPORT_SIZE];
 };
 
 /* Discards the reports that the descriptor has gathered. NULL on failure. */

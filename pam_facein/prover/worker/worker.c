@@ -162,6 +162,17 @@ static bool awaits_command(const struct fi_event *result)
            (result->type == FI_EVENT_ERROR && result->reason == FI_PIN_NEEDED);
 }
 
+static void await_command(const struct worker *worker, int broker, struct fi_event *command)
+{
+    for (;;) {
+        if (fi_event_receive(broker, command, -1) != FI_RECEIVED)
+            _exit(0);
+        if (command->type != FI_EVENT_PIN_SOON)
+            return;
+        worker_begin_key_agreement(worker);
+    }
+}
+
 static struct fi_event serve(struct worker *worker, int broker, bool pin_follows)
 {
     struct fi_event result = examine(worker, pin_follows);
@@ -176,8 +187,7 @@ static struct fi_event serve(struct worker *worker, int broker, bool pin_follows
         if (worker->candidates != 0 && fi_traits(worker->request->operation)->signs_here &&
             must_verify(worker) && !load_pin_protocol())
             return fi_event_error(FI_SYSTEM_ERROR);
-        if (fi_event_receive(broker, &command, -1) != FI_RECEIVED)
-            _exit(0);
+        await_command(worker, broker, &command);
         result = obey(worker, &command);
         sodium_memzero(&command, sizeof command);
         may_be_waiting = true;

@@ -47,8 +47,9 @@ class Screens(ServicesTest):
     def test_sddm_opens_the_wallet_with_the_password_alone(self, text, options=()):
         given = Path("/home/alice/wallet-key")
         # pam_kwallet5 starts the wallet with the descriptor on which it sends the key.
-        bench.write("/usr/bin/kwalletd5",
-                    f'#!/bin/bash\nhead -c56 <&"$2" >{given}.new; mv {given}.new {given}\n', 0o755)
+        wallet = f'#!/bin/bash\nhead -c56 <&"$2" >{given}.new; mv {given}.new {given}\n'
+        for name in ("kwalletd5", "kwalletd6", "ksecretd"):
+            bench.write(f"/usr/bin/{name}", wallet, 0o755)
         key, screen = self.prepare("sddm", *options), Sddm()
         screen.enter(text)
         screen.wait_for_session()
@@ -115,7 +116,7 @@ class Screens(ServicesTest):
         line = "auth sufficient pam_facein.so verify=touch\n"
         COMMON_AUTH.write_text(line + COMMON_AUTH.read_text())
         bench.spawn("xrdp-sesman --nodaemon")
-        client = "xrdp-sesrun -s 127.0.0.1 -p wrong alice"
+        client = "xrdp-sesrun -p wrong alice"
         bench.wait_until(lambda: bench.run(client, check=False) and audits())
         bench.wait_until(lambda: bench.syslog("pam_unix(xrdp-sesman:auth): authentication failure"))
         self.assertEqual((audits()[0]["reason"], key.events()), ("no-route", []))

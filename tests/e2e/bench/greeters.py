@@ -68,6 +68,7 @@ class LightDM(Greeter):
     def __init__(self, greeter):
         prepare(self.user)
         run("glib-compile-schemas /usr/share/glib-2.0/schemas")
+        run("update-mime-database -n /usr/share/mime")
         write("/usr/local/bin/X", f"#!/bin/sh\nexec {XVFB}\n", mode=0o755)
         write("/etc/lightdm/users.conf", "[UserList]\nhidden-users=bob nobody\n")
         write("/etc/lightdm/lightdm.conf",
@@ -94,5 +95,6 @@ class Sddm(Greeter):
               "[Theme]\nCurrent=maldives\n"
               "[X11]\nServerPath=/usr/local/bin/X\nSessionCommand=/usr/bin/env\n")
         log = write("/var/log/sddm.log", "")
-        spawn("sddm")
+        # On a terminal, 0.19 still logs to the file, and 0.21 to the terminal.
+        spawn(["script", "-qfac", "sddm", log], tty=False)
         wait_until(lambda: "from greeter: Connect" in log.read_text(), "SDDM's greeter")

@@ -10,6 +10,8 @@
 #include <string.h>
 
 #define EITHER_PROMPT "Password, or nothing to use your security key: "
+#define PASSWORD_IS_NO_USE                                                                         \
+    "FaceIn: that is the password, but only the key admits here. The next answer goes to it.\n"
 #define FAILURE_DELAY_MICROSECONDS 2000000U /* as pam_unix's */
 
 static bool has_fallback(const struct attempt *attempt)
@@ -111,7 +113,7 @@ static bool ask_unseen(struct attempt *attempt, const char *prompt, struct fi_pi
     if (pin_answer_is_password(attempt)) {
         if (sight != SIGHT_TERMINAL || !is_final(attempt))
             return yield_to_password(attempt, fault);
-        return ask_on_terminal(attempt, "FaceIn: only the key admits here.\n", prompt, pin, fault);
+        return ask_on_terminal(attempt, PASSWORD_IS_NO_USE, prompt, pin, fault);
     }
     memcpy(pin->text, attempt->only_answer, sizeof pin->text - 1);
     attempt->answer.went_to_key = true;

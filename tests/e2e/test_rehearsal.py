@@ -151,7 +151,9 @@ class Sudo(Machine):
             self.assertNotRegex(said, "nothing else admits|will ask every time")
         self.assertEqual(self.key.events("blink", state="started"), [])
         sudoers("Defaults targetpw")
-        self.assertIn("key of root, who has none", enable("sudo").stderr)
+        enabled = enable("sudo")
+        self.assertIn("key of root, who has none", enabled.stderr)
+        self.assertRegex(enabled.output, "Not rehearsed: .*will not ask for this key")
         for text, finding in cases.items():
             sudoers(f"\n{text}")
             self.assertIn(f"{LAST}:2", findings()[finding]["remedy"])

@@ -293,6 +293,8 @@ struct rehearsal_result rehearse(const struct rehearsal *rehearsal, const struct
         try_other_forms(&play);
     if (!may_go_on(&play))
         return (struct rehearsal_result){.end = REHEARSAL_REFUSED};
+    if (!straight && play.obstacle.message[0] == '\0')
+        fi_failf(&play.obstacle, FI_SKIPPED, "it will not ask for this key until that is mended");
     if (straight && !rehearsal->key_tested && can_reach_agent(&play))
         result = try_with_key(&play, form, seen.user.text);
     if (play.obstacle.message[0] != '\0' && (form != NULL || !rehearsal->key_tested))

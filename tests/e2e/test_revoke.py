@@ -43,6 +43,13 @@ class Revoke(bench.Test):
         self.assertFalse(admitted())
         self.assertEqual(listed()[0]["status"], "revoked")
 
+    def test_a_misspelt_name_is_not_taken_for_a_user_without_keys(self):
+        for name, saying in (("alcie", "alcie is no user here"), ("root", "root has no enrolled key")):
+            refused = bench.run(f"facein revoke {name} --all", check=False)
+            self.assertEqual(refused.status, 1)
+            self.assertIn(f"nothing was revoked, as {saying}", refused.stderr)
+        self.assertTrue(admitted())
+
     def test_at_the_first_releases_limit(self):
         bench.write(REVOKED, "".join(f"{os.urandom(16).hex()} # {'x' * 28}\n" for _ in range(65536)))
         self.assertEqual(REVOKED.stat().st_size, 4 * 1024 * 1024)

@@ -54,6 +54,8 @@ static bool check_choice(const struct fi_credentials *chosen, const struct holdi
                          const char *name, struct fi_fault *fault)
 {
     const struct fi_shown user = fi_shown(holdings->user.text);
+    struct account account;
+    struct fi_fault ignored;
 
     if (chosen->count == 0 && holdings->incomplete)
         return fi_failf(fault, FI_REGISTRY_DOWN,
@@ -61,8 +63,11 @@ static bool check_choice(const struct fi_credentials *chosen, const struct holdi
                         "name the key by all %zu digits of its id",
                         user.text, FI_KEY_ID_DIGITS);
     if (chosen->count == 0 && holdings->count == 0)
-        return fi_failf(fault, FI_BAD_INPUT, "%s has no enrolled key; see 'facein list'",
-                        user.text);
+        return fi_failf(fault, FI_BAD_INPUT, "nothing was revoked, as %s %s; see 'facein list'",
+                        user.text,
+                        account_find(&account, holdings->user.text, &ignored)
+                            ? "has no enrolled key"
+                            : "is no user here, and no key is filed under that name");
     if (name != NULL && chosen->count != 1)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s has %s key with the label or id \"%s\"; take its id from 'facein list'",

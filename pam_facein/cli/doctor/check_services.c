@@ -29,7 +29,7 @@ static void check_password(struct findings *findings, const char *name,
 
     mode.only = true;
     if (state->enabled)
-        finding_remedy(finding, "once you have a backup key, run 'sudo facein enable %s%s'", name,
+        finding_remedy(finding, "with a backup key enrolled, run 'sudo facein enable %s%s'", name,
                        flags_of(mode).text);
     else
         finding_remedy(finding, "run 'sudo facein enable %s', and later the same with --only",

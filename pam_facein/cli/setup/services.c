@@ -1,12 +1,14 @@
 /* Setting up: which services take the key, and how. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "common/settings/service.h"
 #include "common/system/process.h"
 #include "pam_facein/cli/enable/enable.h"
+#include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/setup/setup.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -75,6 +77,8 @@ static bool is_suggested(const struct plan *plan, const struct fi_service *servi
         return !plan->key_out_of_reach;
     if (service->kind == FI_SERVICE_LOGIN)
         return !plan->encrypted_home;
+    if (strcmp(service->name, "doas") == 0)
+        return access(DOAS_CONFIGURATION, F_OK) == 0;
     return service->kind != FI_SERVICE_SSHD && service->kind != FI_SERVICE_GREETER;
 }
 

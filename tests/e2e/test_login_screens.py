@@ -116,7 +116,9 @@ class Screens(ServicesTest):
         line = "auth sufficient pam_facein.so verify=touch\n"
         COMMON_AUTH.write_text(line + COMMON_AUTH.read_text())
         bench.spawn("xrdp-sesman --nodaemon")
-        client = "xrdp-sesrun -p wrong alice"
+        # Before 0.10 it uses TCP, and cannot resolve localhost where loopback is the only network.
+        by_tcp = "-s <" in bench.run("xrdp-sesrun", check=False).output
+        client = f"xrdp-sesrun {'-s 127.0.0.1' if by_tcp else ''} -p wrong alice"
         bench.wait_until(lambda: bench.run(client, check=False) and audits())
         bench.wait_until(lambda: bench.syslog("pam_unix(xrdp-sesman:auth): authentication failure"))
         self.assertEqual((audits()[0]["reason"], key.events()), ("no-route", []))

@@ -59,10 +59,11 @@ class Limits(bench.Test):
                 revoked={"path": "/etc/facein/revoked", "limit": 64 * MIB},
                 configuration={"path": local.CONF, "limit": 64 * KIB})
     def test_files_of_the_module(self, path, limit):
+        saying = f"limit of {limit // KIB} KiB" if limit < MIB else f"limit of {limit // MIB} MiB"
         for size in (limit + 1, GIB):
             grow(path, size)
-            self.login_refuses(f"limit of {limit // KIB} KiB", "routes=paste")
-            self.refuses(["facein", "list", "alice"], f"limit of {limit // KIB} KiB")
+            self.login_refuses(saying, "routes=paste")
+            self.refuses(["facein", "list", "alice"], saying)
 
     def test_host_key_file(self):
         for size in (64 * KIB + 1, GIB):

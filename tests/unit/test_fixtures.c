@@ -7,7 +7,8 @@
 #include "tests/unit/support/files.h"
 
 #define FIXTURES CHECKOUT "/tests/fixtures/v1/"
-#define SERVED_KEY "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAICp41zsJ4Fsaqc/pKLLKRTbhb8LraB/en+Q1BtTxrZu/"
+#define SERVED_KEY                                                                                 \
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAICp41zsJ4Fsaqc/pKLLKRTbhb8LraB/en+Q1BtTxrZu/"
 #define STALE_KEY "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAILjLnCjPgS+K/wFzHZ1NLFtWeNDL/QAejuUHSnXrrOVW"
 
 static void check_first_two(const struct fi_credential *items)

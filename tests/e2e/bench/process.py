@@ -142,6 +142,10 @@ class Process:
         return self.send_line(text)
 
     def ctrl_c(self):
+        """As no person could, a test may strike between sudo's prompt and its read, and be missed."""
+        deadline = time.monotonic() + 1
+        while self.running and _is_runnable(self.pid) and time.monotonic() < deadline:
+            time.sleep(0.005)
         return self.send("\x03")
 
     def kill(self, signal=9):
@@ -162,6 +166,11 @@ class Process:
         for pipe in filter(None, (self._child.stdout, self._child.stderr)):
             pipe.close()
         return self
+
+
+def _is_runnable(pid):
+    with open(f"/proc/{pid}/stat", "rb") as stat:
+        return stat.read().rpartition(b")")[2].split()[0] in (b"R", b"D")
 
 
 def _open_terminal(user):

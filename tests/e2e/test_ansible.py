@@ -1,3 +1,4 @@
+# labels: slow
 """The recipe in facein-fleet(7), run as that page says by an account that has no key."""
 
 import re

@@ -1,3 +1,4 @@
+# labels: slow
 """A build from a fresh copy of the source, installed as the README says, and then upgraded from."""
 
 import shutil

@@ -1,3 +1,4 @@
+# labels: slow
 """Real LightDM, SDDM, greetd, xscreensaver and xrdp, with a touch that takes a person's time."""
 
 import hashlib

@@ -1,3 +1,4 @@
+# labels: slow
 """The package on a real kernel: the key is a uhid device that hidraw and udevd find themselves."""
 
 import re

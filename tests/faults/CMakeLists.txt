@@ -20,5 +20,5 @@ foreach(script ${scripts})
     string(REGEX REPLACE "^test_" "faults_" name ${name})
     add_test(NAME ${name} COMMAND /usr/bin/python3 -B -u ${script})
     set_tests_properties(${name} PROPERTIES
-        LABELS faults ENVIRONMENT FACEIN_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
+        LABELS "faults;slow" ENVIRONMENT FACEIN_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
 endforeach()

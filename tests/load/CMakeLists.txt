@@ -25,5 +25,5 @@ foreach(script ${scripts})
     string(REGEX REPLACE "^test_" "load_" name ${name})
     add_test(NAME ${name} COMMAND /usr/bin/python3 -B -u ${script})
     set_tests_properties(${name} PROPERTIES
-        LABELS load ENVIRONMENT FACEIN_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
+        LABELS "load;slow" ENVIRONMENT FACEIN_BUILD=${PROJECT_BINARY_DIR} TIMEOUT 900)
 endforeach()

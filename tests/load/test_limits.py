@@ -19,11 +19,11 @@ FAR = 100000
 CAP = ["prlimit", f"--as={256 * MIB}:"]
 
 
-def grow(path, size):
-    """Pads a file with comments, or when it is large, with a hole."""
+def grow(path, size, comments=5 * MIB):
+    """Pads a file with so many bytes of comments, and past them with a hole."""
     path = Path(path)
     text = path.read_bytes() if path.exists() else b""
-    bench.write(path, (text + b"# padding\n" * (min(size, 5 * MIB) // 10 + 1))[:size])
+    bench.write(path, (text + b"# padding\n" * (min(size, comments) // 10 + 1))[:size])
     os.truncate(path, size)
     return path
 
@@ -61,7 +61,8 @@ class Limits(bench.Test):
     def test_files_of_the_module(self, path, limit):
         saying = f"limit of {limit // KIB} KiB" if limit < MIB else f"limit of {limit // MIB} MiB"
         for size in (limit + 1, GIB):
-            grow(path, size)
+            # The revoked list is judged as it is read, and a hole is a damaged line.
+            grow(path, size, comments=2 * limit)
             self.login_refuses(saying, "routes=paste")
             self.refuses(["facein", "list", "alice"], saying)
 

@@ -33,7 +33,8 @@ class Recipe(bench.Test):
 
     def play(self):
         """Returns the names of the tasks that changed something."""
-        output = bench.run(PLAY, user="robot", timeout=240).output
+        # Newer releases warn between a task's name and its result, on stderr.
+        output = bench.run(PLAY, user="robot", timeout=240).stdout
         self.assertEqual(list(Path("/run").glob("facein-*")), [])
         return re.findall(r"^TASK \[(\w+)[^\n]*\nchanged:", output, re.MULTILINE)
 

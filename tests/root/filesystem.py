@@ -66,8 +66,11 @@ def _mount_overlays(top, scratch, layers):
 
 def _mount_dev(dev, shared_with=None):
     linux.mount("tmpfs", dev, "mode=755")
-    for name in ("null", "zero", "full", "random", "urandom", "tty"):
+    for name in ("null", "zero", "full", "random", "urandom"):
         linux.bind(f"/dev/{name}", dev / name)
+    # Its own node: sudo-rs locks this file while it prompts, which would stall every other root.
+    os.mknod(dev / "tty", stat.S_IFCHR, os.stat("/dev/tty").st_rdev)
+    (dev / "tty").chmod(0o666)
     if shared_with:
         linux.bind(shared_with / "pts", dev / "pts")
         linux.bind(shared_with / "shm", dev / "shm")

@@ -51,6 +51,10 @@ class Screens(ServicesTest):
         wallet = f'#!/bin/bash\nhead -c56 <&"$2" >{given}.new; mv {given}.new {given}\n'
         for name in ("kwalletd5", "kwalletd6", "ksecretd"):
             bench.write(f"/usr/bin/{name}", wallet, 0o755)
+        # Newer packages leave the wallet to pam-auth-update, which no root has run.
+        if "pam_kwallet5.so auto_start" not in Path("/etc/pam.d/sddm").read_text():
+            bench.run("pam-auth-update --force --enable kde-kwallet",
+                      env={"DEBIAN_FRONTEND": "noninteractive"})
         key, screen = self.prepare("sddm", *options), Sddm()
         screen.enter(text)
         screen.wait_for_session()

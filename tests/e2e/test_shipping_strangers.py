@@ -98,11 +98,13 @@ class HerKey(ShippingTest):
     def test_is_never_queued_for_when_busy(self, kind):
         key = enroll_kind(kind).set(touch="manual")
         use("timeout=600")
-        first = sudo() if kind == "trezor" else type_pin(sudo())
+        # Not two sudos: sudo-rs 0.2.15 holds the second back before it reaches PAM.
+        use("timeout=600", "login")
+        first = bench.start_authentication("login", "alice", answers=[bench.PIN])
         key.wait_until_blinking()
         self.assert_denied(sudo(), "key-busy", "Do not touch")
         key.touch()
-        self.assert_admitted(first)
+        self.assert_outcome(first.wait(), "PAM_SUCCESS", "verified")
         self.assertEqual((len(key.events("blink", state="started")), touches(key)), (1, 1))
 
 

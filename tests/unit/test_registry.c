@@ -279,8 +279,11 @@ TEST(every_listed_key_is_found_in_any_order)
     char text[2048] = "";
 
     seeded_fill(ids, sizeof ids);
-    for (size_t i = 0; i < FI_COUNT(ids); i += 2)
+    for (size_t i = 0; i < FI_COUNT(ids); i += 2) {
         fi_append(text, sizeof text, "%s\n", fi_key_id_text(&ids[i]).text);
+        ids[i + 1] = ids[i];
+        ids[i + 1].bytes[i % FI_KEY_ID_SIZE + 1] ^= 1;
+    }
     SUCCEEDS(fi_revoked_parse(&revoked, fi_span_of(text), &fault));
     for (size_t i = 0; i < FI_COUNT(ids); i++)
         ck_assert_int_eq(fi_revoked_has(&revoked, &ids[i]), i % 2 == 0);

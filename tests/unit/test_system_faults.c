@@ -153,6 +153,20 @@ ROOT_TEST(content_is_flushed_before_its_name_and_the_name_after)
     ck_assert_str_eq(disk_order(), "F");
 }
 
+ROOT_TEST(an_append_stops_at_the_limit)
+{
+    char text[] = "old";
+    const struct fi_file old = {.text = text, .length = strlen(text)};
+    struct fi_locked_directory locked;
+
+    start();
+    SUCCEEDS(fi_directory_lock(&locked, SCRATCH, 0, &fault));
+    FAILS(fi_atomic_append(&locked.directory, "file", &old, SPAN("new\n"), 7, &fault),
+          FI_FILE_UNWRITABLE);
+    SUCCEEDS(fi_atomic_append(&locked.directory, "file", &old, SPAN("new\n"), 8, &fault));
+    fi_directory_unlock(&locked);
+}
+
 ROOT_TEST_ROWS(a_batch_is_flushed_before_any_of_it_is_published, 2)
 {
     struct fi_batch batch;

@@ -99,6 +99,15 @@ TEST(decoders_take_their_alphabet_and_no_other_byte)
     }
 }
 
+TEST(hexadecimal_must_fill_its_buffer)
+{
+    uint8_t out[2];
+
+    ck_assert(fi_hex_decode(out, sizeof out, SPAN("abcd")));
+    ck_assert(!fi_hex_decode(out, sizeof out, SPAN("ab")));
+    ck_assert(!fi_hex_decode(out, sizeof out, SPAN("abcdef")));
+}
+
 TEST(a_short_buffer_fails_without_aborting)
 {
     char text[4] = "";

@@ -50,6 +50,7 @@ FALLIBLE(int, flock, 'L', (int fd, int operation), (fd, operation))
 FALLIBLE(int, fstat64, 'T', (int fd, struct stat *status), (fd, status))
 FALLIBLE(ssize_t, read, 'D', (int fd, void *out, size_t n), (fd, out, n))
 FALLIBLE(ssize_t, __read_chk, 'D', (int fd, void *out, size_t n, size_t room), (fd, out, n, room))
+FALLIBLE(int, __openat64_2, 'O', (int at, const char *name, int flags), (at, name, flags))
 /* clang-format on */
 
 int __real_close(int fd);

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import re
 import shutil
 from pathlib import Path
 
@@ -85,13 +86,13 @@ class Xscreensaver(OnX11):
                                check=False).status == 0, "xscreensaver to lock")
 
     def wake(self):
-        def has_dialog():
+        def dialog_reads_keys():
             self.daemon.read()
-            return ": authorizing" in self.daemon.output
+            return re.search(r"xscreensaver-auth: .* RawKeyPress", self.daemon.output)
 
-        # It ignores keys for a moment after locking.
-        wait_until(lambda: has_dialog() or not self.as_alice("xdotool key shift"), "its dialog")
-        self.daemon.expect("kbd layout")
+        # It ignores keys for a moment after locking, and its dialog drops those of its start.
+        wait_until(lambda: dialog_reads_keys() or not self.as_alice("xdotool key shift"),
+                   "its dialog")
 
     def wait_until_unlocked(self):
         self.daemon.expect("unblanking")

@@ -130,6 +130,9 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
                              "the key's counter went back, so it may have been cloned; revoke it"},
     [FI_REGISTRY_DOWN] = {"registry-down", FI_OUTCOME_UNAVAILABLE,
                           "the registry command failed; use a key enrolled on this host"},
+    [FI_TOO_LONG] = {"too-long", FI_OUTCOME_UNAVAILABLE,
+                     "the command is too long to be shown for approval; keep it, with its "
+                     "directory, under 2,900 bytes"},
 };
 
 const struct fi_reason_info *fi_reason_info(enum fi_reason reason)

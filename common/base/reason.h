@@ -80,6 +80,7 @@ enum fi_reason {
     FI_BAD_PROOF,
     FI_COUNTER_ROLLBACK,
     FI_REGISTRY_DOWN,
+    FI_TOO_LONG,
     FI_REASON_END
 };
 

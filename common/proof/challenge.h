@@ -4,13 +4,16 @@
 
 #include "common/base/reason.h"
 #include "common/base/wire.h"
+#include "common/proof/command.h"
 #include "common/proof/route.h"
 
 #define FI_PROTOCOL_VERSION 1
+#define FI_LONG_CHALLENGE_VERSION 2
 #define FI_CHALLENGE_MARKER "FACEIN-C:"
 #define FI_LINE_SIZE 511 /* a challenge or a proof as text, with its NUL */
 #define FI_CHALLENGE_MAX 372
 #define FI_NONCE_SIZE 32
+#define FI_REPLY_KEY_SIZE 32
 #define FI_USER_MAX 128
 #define FI_SERVICE_MAX 64
 #define FI_HOST_MAX 64
@@ -23,6 +26,7 @@ enum fi_purpose {
     FI_PURPOSE_ENROLMENT = 2,
 };
 
+/* The route decides the layout: a long one has the last three members in place of the action. */
 struct fi_challenge {
     enum fi_purpose purpose;
     enum fi_route route;
@@ -33,6 +37,9 @@ struct fi_challenge {
     char service[FI_SERVICE_MAX + 1];
     char host[FI_HOST_MAX + 1];
     char action[FI_ACTION_MAX + 1];
+    bool code_required;
+    uint8_t reply_key[FI_REPLY_KEY_SIZE]; /* zero on route window */
+    struct fi_command command;
 };
 
 /* The SHA-256 fingerprint of an SSH host key; absent on routes that are not bound. */
@@ -49,6 +56,13 @@ struct fi_message {
 FI_CHECKED bool fi_challenge_describe(struct fi_challenge *challenge, const char *user,
                                       const char *service, const char *action,
                                       struct fi_fault *fault);
+/* C, in the layout that its route calls for. */
+void fi_challenge_write(struct fi_writer *writer, const struct fi_challenge *challenge);
+/* A command is never shortened, so a long challenge may fail this, with FI_TOO_LONG. */
+FI_CHECKED bool fi_challenge_fits(const struct fi_challenge *challenge, struct fi_fault *fault);
+FI_CHECKED bool fi_long_challenge_read(struct fi_challenge *challenge, struct fi_bytes bytes,
+                                       struct fi_fault *fault);
+/* Only a short challenge travels as a line. */
 FI_CHECKED bool fi_challenge_format(const struct fi_challenge *challenge,
                                     char line[static FI_LINE_SIZE]);
 /* A version other than ours gives FI_UPGRADE_CLIENT or FI_UPGRADE_SERVER. */

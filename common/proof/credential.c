@@ -72,6 +72,9 @@ bool fi_credential_serves(const struct fi_credential *credential, enum fi_route 
     const bool openssh = fi_credential_is_openssh(credential);
     const bool reachable = credential->handle_length > 0 || credential->resident;
 
+    route = fi_route_listed_as(route);
+    if (route == FI_ROUTE_WEB)
+        return false;
     if (route == FI_ROUTE_SSH_AGENT)
         return openssh;
     return reachable && (route == FI_ROUTE_LOCAL || !openssh);

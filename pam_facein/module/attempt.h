@@ -114,6 +114,10 @@ bool sight_is_scripted(enum sight sight);
 bool caller_is_owner(const struct attempt *attempt);
 enum fi_pin_mode caller_pin_mode(const struct attempt *attempt);
 
+/* command.c */
+FI_CHECKED bool command_gather(struct fi_command *command, const struct attempt *attempt,
+                               struct fi_fault *fault);
+
 /* conversation.c */
 void conversation_say(const struct attempt *attempt, int style, const char *text);
 /* A reply that does not fit is cut to size - 1 bytes. */

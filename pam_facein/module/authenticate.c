@@ -83,6 +83,10 @@ static bool run_exchange(struct attempt *attempt, const struct route *route,
     if (!fi_challenge_describe(&verifier->challenge, attempt->user, attempt->caller.service_name,
                                attempt->caller.action, fault))
         return false;
+    if (fi_route_is_long(attempt->route) &&
+        !(command_gather(&verifier->challenge.command, attempt, fault) &&
+          fi_challenge_fits(&verifier->challenge, fault)))
+        return false;
     if (!fi_verifier_begin(verifier, fault))
         return false;
     if (route->exchange(&exchange, fault))
@@ -121,6 +125,8 @@ static bool try_route(struct attempt *attempt, struct fi_fault *fault)
     struct fi_credentials usable = {0};
     bool verified = false;
 
+    if (route == NULL)
+        return fi_fail(fault, FI_NO_ROUTE);
     if (!route->open(attempt, fault))
         return false;
     if (!fi_credentials_select(&usable, &attempt->credentials, attempt->route, fault))

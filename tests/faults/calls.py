@@ -33,7 +33,7 @@ _IMPORTS = [
          fido_init fido_\w+_(len|ptr|count|flags|sigcount) fido_cbor_info_m(ax|in)\w+
          fido_dev_(has|is|supports)_\w+ fido_dev_info_(path|product_string)""", []),
     (r"""[mc]alloc realloc(array)? strn?dup (BN|EC|EVP|fido)\w*_new\w* BN_bin2bn opendir fopen64
-         pam_modutil_getpwnam (__)?realpath(_chk)? OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),
+         pam_modutil_getpwnam (__)?getcwd(_chk)? (__)?realpath(_chk)? OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),
     (r"BN_bn2binpad", _errors(ENOMEM)),
     (r"""(BN|EC|ERR|OPENSSL|RAND)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
          isatty pam_getenv getauxval""", [Failure(0)]),

@@ -2,7 +2,9 @@
 #include "common/base/clock.h"
 #include "tests/unit/support/login.h"
 
-#define ROUTES (FI_ROUTE_END - FI_ROUTE_LOCAL)
+static const enum fi_route routes[] = {FI_ROUTE_LOCAL, FI_ROUTE_AGENT,     FI_ROUTE_SSH,
+                                       FI_ROUTE_PASTE, FI_ROUTE_SSH_AGENT, FI_ROUTE_WINDOW};
+#define ROUTES FI_COUNT(routes)
 
 static struct login login;
 static struct fi_credential *const enrolled = &login.enrolled[1];
@@ -16,7 +18,7 @@ static void prepare(int suite, enum fi_route route)
 
 TEST_ROWS(the_real_prover_is_admitted_once, (size_t)SUITES *ROUTES)
 {
-    prepare(row % SUITES, FI_ROUTE_LOCAL + row / SUITES);
+    prepare(row % SUITES, routes[row / SUITES]);
     login_begin(&login);
     forge_sign(&login.forge);
     ck_assert(forge_prove_honestly(&login.forge));
@@ -109,16 +111,16 @@ TEST_ROWS(each_kind_of_credential_counts_on_its_own_routes, SUITES)
         const char *rp_id;
         size_t handle_length;
         bool resident;
-        bool counts[ROUTES]; /* local, agent, ssh, paste, ssh-agent */
+        bool counts[ROUTES]; /* local, agent, ssh, paste, ssh-agent, window */
     } kinds[] = {
-        {FI_RP_ID, 48, false, {1, 1, 1, 1, 0}}, {FI_RP_ID, 0, true, {1, 1, 1, 1, 0}},
-        {FI_RP_ID, 0, false, {0, 0, 0, 0, 0}},  {"ssh:", 48, false, {1, 0, 0, 0, 1}},
-        {"ssh:work", 0, true, {1, 0, 0, 0, 1}}, {"ssh:", 0, false, {0, 0, 0, 0, 1}},
+        {FI_RP_ID, 48, false, {1, 1, 1, 1, 0, 1}}, {FI_RP_ID, 0, true, {1, 1, 1, 1, 0, 1}},
+        {FI_RP_ID, 0, false, {0, 0, 0, 0, 0, 0}},  {"ssh:", 48, false, {1, 0, 0, 0, 1, 1}},
+        {"ssh:work", 0, true, {1, 0, 0, 0, 1, 1}}, {"ssh:", 0, false, {0, 0, 0, 0, 1, 0}},
     };
 
     for (size_t i = 0; i < FI_COUNT(kinds) * ROUTES; i++) {
         const size_t kind = i / ROUTES;
-        prepare(row, FI_ROUTE_LOCAL + i % ROUTES);
+        prepare(row, routes[i % ROUTES]);
         SUCCEEDS(fi_credential_set_rp_id(enrolled, fi_span_of(kinds[kind].rp_id), &fault));
         enrolled->handle_length = kinds[kind].handle_length;
         enrolled->resident = kinds[kind].resident;
@@ -132,7 +134,7 @@ TEST_ROWS(each_kind_of_credential_counts_on_its_own_routes, SUITES)
 
 TEST_ROWS(a_binding_comes_with_bound_routes_only, (size_t)SUITES *ROUTES)
 {
-    prepare(row % SUITES, FI_ROUTE_LOCAL + row / SUITES);
+    prepare(row % SUITES, routes[row / SUITES]);
     login.forge.proof.binding.present = !login.forge.proof.binding.present;
     FAILS(login_run(&login), FI_WRONG_HOST);
 }
@@ -163,7 +165,7 @@ TEST_ROWS(flags_and_policies_give_the_same_verdicts_on_every_route, (size_t)SUIT
         {0x85, FI_BAD_FLAGS, FI_BAD_FLAGS},
     };
 
-    prepare(row % SUITES, FI_ROUTE_LOCAL + row / SUITES);
+    prepare(row % SUITES, routes[row / SUITES]);
     for (size_t i = 0; i < FI_COUNT(matrix); i++) {
         for (int policy = 0; policy < 4; policy++) {
             login.verifier.challenge.verification_required = policy & 1;

@@ -36,7 +36,7 @@ struct route_names routes_served(const struct fi_credential *credential)
     struct route_names names = {""};
 
     for (enum fi_route route = FI_ROUTE_LOCAL; route < FI_ROUTE_END; route++) {
-        if (fi_credential_serves(credential, route))
+        if (fi_route_listed_as(route) == route && fi_credential_serves(credential, route))
             fi_append(names.text, sizeof names.text, "%s%s", names.text[0] != '\0' ? ", " : "",
                       fi_route_name(route));
     }

@@ -61,7 +61,7 @@ static void print_json(const char *user, const struct fi_credential *credential,
     printf(", \"counter\": %u, \"always_verify\": %s, \"routes\": [", usage->counter,
            credential->always_verify ? "true" : "false");
     for (enum fi_route route = FI_ROUTE_LOCAL; route < FI_ROUTE_END; route++) {
-        if (fi_credential_serves(credential, route)) {
+        if (fi_route_listed_as(route) == route && fi_credential_serves(credential, route)) {
             printf("%s\"%s\"", separator, fi_route_name(route));
             separator = ", ";
         }

@@ -124,7 +124,7 @@ static int log_in(struct fi_reader script)
 /* A set-up in which nobody could log in would prove nothing. */
 static void require_each_route_admits(void)
 {
-    for (enum fi_route route = FI_ROUTE_LOCAL; route < FI_ROUTE_END; route++) {
+    for (enum fi_route route = FI_ROUTE_LOCAL; route <= FI_ROUTE_SSH_AGENT; route++) {
         const uint8_t script[] = {0,
                                   0,
                                   (uint8_t)(route - FI_ROUTE_LOCAL),

@@ -1,0 +1,93 @@
+/* The whole of the caller's command, for the routes that show it to the person who approves. */
+#include "pam_facein/module/attempt.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/system/process.h"
+
+#define EDITOR_NAME "sudoedit"
+
+static enum fi_input find_input(void)
+{
+    struct stat input;
+    struct stat null;
+
+    if (isatty(STDIN_FILENO) == 1)
+        return FI_INPUT_TERMINAL;
+    /* What cannot be told may feed the command, as a file does. */
+    if (fstat(STDIN_FILENO, &input) != 0)
+        return errno == EBADF ? FI_INPUT_NONE : FI_INPUT_FILE;
+    if (S_ISFIFO(input.st_mode) || S_ISSOCK(input.st_mode))
+        return FI_INPUT_PIPE;
+    const bool is_null =
+        S_ISCHR(input.st_mode) && stat("/dev/null", &null) == 0 && input.st_rdev == null.st_rdev;
+    return is_null ? FI_INPUT_NONE : FI_INPUT_FILE;
+}
+
+static const char *find_origin(const struct attempt *attempt)
+{
+    const void *terminal = NULL;
+
+    if (attempt->caller.remote_host[0] != '\0' || attempt->caller.is_sshd)
+        return attempt->caller.remote_host;
+    const int code = pam_get_item(attempt->pamh, PAM_TTY, &terminal);
+    return code == PAM_SUCCESS && terminal != NULL ? terminal : "";
+}
+
+/*
+ * The caller chooses argv[0], so it counts only where it changes what sudo does. Which names make
+ * an editor of sudo-rs depends on its release.
+ */
+static const char *program_name(const struct caller *caller, struct fi_span called)
+{
+    struct fi_span name;
+
+    while (fi_span_split(&called, '/', &name))
+        continue;
+    if (caller->service->kind != FI_SERVICE_SUDO ||
+        memmem(name.text, name.length, EDITOR_NAME, strlen(EDITOR_NAME)) == NULL)
+        return caller->service->name;
+    return fi_span_is_exactly(name, EDITOR_NAME) && !caller->is_sudo_rs ? EDITOR_NAME
+                                                                        : "sudo or " EDITOR_NAME;
+}
+
+static bool gather_line(struct fi_command *command, const struct caller *caller,
+                        struct fi_fault *fault)
+{
+    char buffer[2 * FI_LONG_CHALLENGE_MAX];
+    struct fi_span line = fi_process_file(getpid(), "cmdline", buffer, sizeof buffer);
+    struct fi_span called;
+
+    if (line.length == sizeof buffer)
+        return fi_fail(fault, FI_TOO_LONG);
+    if (line.length == 0 || line.text[line.length - 1] != '\0')
+        return fi_failf(fault, FI_NO_ROUTE, "the command line cannot be read from /proc");
+    fi_span_split(&line, '\0', &called);
+    if (line.length > sizeof command->arguments)
+        return fi_fail(fault, FI_TOO_LONG);
+    memcpy(command->arguments, line.text, line.length);
+    command->arguments_length = line.length;
+    return fi_span_copy(fi_span_of(program_name(caller, called)), command->program,
+                        sizeof command->program) ||
+           fi_fail(fault, FI_TOO_LONG);
+}
+
+bool command_gather(struct fi_command *command, const struct attempt *attempt,
+                    struct fi_fault *fault)
+{
+    *command = (struct fi_command){.input = find_input()};
+    if (!fi_span_copy(fi_span_of(find_origin(attempt)), command->from, sizeof command->from))
+        return fi_fail(fault, FI_TOO_LONG);
+    /* A server's own command line is not what is approved, and is not for strangers. */
+    if (!attempt->caller.service->runs_command)
+        return true;
+    if (getcwd(command->directory, sizeof command->directory) == NULL) {
+        if (errno == ERANGE || errno == ENAMETOOLONG)
+            return fi_fail(fault, FI_TOO_LONG);
+        command->directory[0] = '\0';
+    }
+    return gather_line(command, &attempt->caller, fault);
+}

@@ -15,8 +15,10 @@ struct creation {
     struct fi_event result;
 };
 
-static bool describe(fido_cred_t *wish, const struct fi_request *request, bool by_key)
+static bool describe(fido_cred_t *wish, const struct worker *worker, bool by_key)
 {
+    const struct fi_request *const request = worker->request;
+    const int extensions = worker->traits.has_hmac_secret ? FIDO_EXT_HMAC_SECRET : 0;
     uint8_t user_id[USER_ID_SIZE];
     uint8_t digest[32];
 
@@ -26,6 +28,7 @@ static bool describe(fido_cred_t *wish, const struct fi_request *request, bool b
            fido_cred_set_rp(wish, FI_RP_ID, "FaceIn") == FIDO_OK &&
            fido_cred_set_user(wish, user_id, sizeof user_id, request->challenge.user, NULL, NULL) ==
                FIDO_OK &&
+           fido_cred_set_extensions(wish, extensions) == FIDO_OK &&
            fido_cred_set_uv(wish, by_key ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) == FIDO_OK;
 }
 
@@ -50,7 +53,7 @@ static int make(void *context)
     struct creation *const creation = context;
     const struct worker *const worker = creation->worker;
     fido_cred_t *made = fido_cred_new();
-    const int error = made != NULL && describe(made, worker->request, creation->holder->by_key)
+    const int error = made != NULL && describe(made, worker, creation->holder->by_key)
                           ? fido_dev_make_cred(worker->device, made, creation->holder->pin)
                           : FIDO_ERR_INTERNAL;
 

@@ -22,6 +22,12 @@ static struct traits traits_in(const fido_cbor_info_t *info)
         else if (strcmp(names[i], "bioEnroll") == 0 ||
                  strcmp(names[i], "userVerificationMgmtPreview") == 0)
             traits.has_sensor = true;
+        else if (strcmp(names[i], "rk") == 0)
+            traits.stores = values[i];
+    }
+    for (size_t i = 0; i < fido_cbor_info_extensions_len(info); i++) {
+        if (strcmp(fido_cbor_info_extensions_ptr(info)[i], "hmac-secret") == 0)
+            traits.has_hmac_secret = true;
     }
     return traits;
 }

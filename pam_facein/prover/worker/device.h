@@ -11,6 +11,8 @@ struct traits {
     uint8_t shortest_pin;
     bool always_verifies;
     bool has_sensor;
+    bool has_hmac_secret;
+    bool stores; /* discoverable credentials */
 };
 
 struct worker {

@@ -5,6 +5,7 @@
 #include "common/base/paths.h"
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/enable/agent_socket.h"
+#include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sshd_access.h"
 #include "pam_facein/cli/machine/sshd_keys.h"
 
@@ -142,7 +143,7 @@ static void check_binding(struct findings *findings, const struct sshd_keys *key
 static bool tries(const struct machine *machine, size_t index, enum fi_route route)
 {
     return machine->states[index].enabled &&
-           fi_service_tries(service_at(index), &machine->states[index].settings, route);
+           route_is_in_use(service_at(index), &machine->states[index].settings, route);
 }
 
 static void check_host_keys(struct findings *findings, const struct sshd_settings *sshd,
@@ -199,7 +200,8 @@ void check_sshd(struct findings *findings, const struct machine *machine)
     struct fi_fault fault;
 
     for (size_t i = 0; service_at(i) != NULL; i++)
-        for_sudo |= fi_service_forwards(service_at(i)) && tries(machine, i, FI_ROUTE_AGENT);
+        for_sudo |= machine->states[i].enabled &&
+                    routes_need_forwarding(service_at(i), &machine->states[i].settings);
     if (geteuid() != 0 || !sshd_installed() || !(for_login || for_sudo))
         return;
     if (!sshd_settings_read(&sshd, &fault)) {

@@ -25,6 +25,7 @@ void check_registry(struct findings *findings, const struct machine *machine);
 void check_sections(struct findings *findings, const struct machine *machine);
 void check_stacks(struct findings *findings, const struct machine *machine);
 void check_services(struct findings *findings, const struct machine *machine);
+void check_routes(struct findings *findings, const struct machine *machine);
 void check_administrators(struct findings *findings, const struct machine *machine);
 void check_groups(struct findings *findings, const struct machine *machine);
 void check_attached_keys(struct findings *findings, const struct machine *machine);

@@ -7,6 +7,7 @@
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/host_record.h"
 #include "pam_facein/cli/machine/program.h"
+#include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/stack/plan.h"
 #include "pam_facein/cli/ui/command.h"
 
@@ -116,10 +117,10 @@ bool agent_socket_report(const struct fi_service *service, const struct fi_setti
 {
     struct sshd_settings settings;
     struct fi_fault fault;
-    const bool by_agent =
-        fi_service_forwards(service) && fi_service_tries(service, own, FI_ROUTE_AGENT);
+    const bool by_agent = routes_need_forwarding(service, own);
+    const bool bound = route_is_in_use(service, own, by_agent ? FI_ROUTE_AGENT : FI_ROUTE_SSH);
 
-    if (!(by_agent || fi_service_tries(service, own, FI_ROUTE_SSH)) || !sshd_may_serve())
+    if (!(by_agent || bound) || !sshd_may_serve())
         return false;
     if (!sshd_settings_read(&settings, &fault)) {
         cli_warn("cannot tell whether %s would reach a key over SSH: %s; run 'sshd -t', and mend "
@@ -127,7 +128,7 @@ bool agent_socket_report(const struct fi_service *service, const struct fi_setti
                  service->name, fault.message);
         return true;
     }
-    const bool unbound = host_record_report(&settings, service->name, own->host_keys);
+    const bool unbound = bound && host_record_report(&settings, service->name, own->host_keys);
     if (!by_agent || (sshd_forwards_agents(&settings) && !settings.forwarding_varies))
         return unbound;
     cli_warn("sshd forwards no agent%s, so %s cannot reach a key over SSH; set "

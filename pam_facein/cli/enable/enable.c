@@ -9,6 +9,7 @@
 #include "pam_facein/cli/enable/doas_safeguards.h"
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/live_test.h"
+#include "pam_facein/cli/enable/route_choice.h"
 #include "pam_facein/cli/enable/safeguards.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
@@ -38,16 +39,6 @@ struct job {
     struct sshd_settings sshd;
     bool sshd_only;
 };
-
-static bool can_reach_a_client(const struct fi_service *sshd, const struct fi_settings *settings,
-                               struct fi_fault *fault)
-{
-    return fi_service_tries(sshd, settings, FI_ROUTE_SSH) ||
-           fi_service_tries(sshd, settings, FI_ROUTE_PASTE) ||
-           fi_failf(fault, FI_BAD_SETTING,
-                    "routes= leaves sshd no way to reach a key; put routes=ssh under [sshd] in %s",
-                    FI_CONFIGURATION_FILE);
-}
 
 /* The password may have been left out because it never sufficed without pam_u2f. */
 static bool key_alone_replaced_u2f(const struct stack_plan *plan)
@@ -98,19 +89,29 @@ static bool choose_mode(struct stack_plan *plan, const struct enable_request *re
     plan->mode.only = plan->mode.only || (request->unattended && recorded->mode.only);
     plan->no_password = request->unattended && recorded->no_password;
     plan->refresh = request->refresh;
+    plan->routes = request->routes;
     plan->cautious =
         request->unattended && recorded->present && (recorded->mode.only || recorded->no_password);
     return service_suits(plan, recorded, request->force, fault);
 }
 
 /* With no live test, nothing may ask more of a key that is the only way in. */
-static bool is_safe_untested(const struct stack_plan *plan, const struct marks *recorded,
+static bool is_safe_untested(const struct step *step, const struct marks *recorded,
                              struct fi_fault *fault)
 {
+    const struct stack_plan *const plan = &step->plan;
     const char *const name = plan->service->name;
     const bool no_fallback =
         plan->mode.only || plan->u2f_was_needed || key_alone_replaced_u2f(plan);
+    const enum fi_route dropped = no_fallback && plan->routes != NULL
+                                      ? route_choice_drops(plan->service, &step->settings)
+                                      : FI_ROUTE_NONE;
 
+    if (dropped != FI_ROUTE_NONE)
+        return fi_failf(fault, FI_BAD_INPUT,
+                        "%s takes only a key, and doing without the route %s is untested; run "
+                        "this without --unattended",
+                        name, fi_route_name(dropped));
     if (no_fallback && plan->newly_verifies)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s takes only a key, and asking for its PIN is untested; add --touch, or "
@@ -131,11 +132,12 @@ static bool is_safe_untested(const struct stack_plan *plan, const struct marks *
 static bool check_settings(struct step *step, struct fi_fault *fault)
 {
     const struct stack_plan *const plan = &step->plan;
+    const enum fi_service_kind kind = plan->service->kind;
 
     return plan->refresh ||
            (service_settings(&step->settings, plan->service, plan->arguments, fault) &&
-            (plan->service->kind != FI_SERVICE_SSHD ||
-             can_reach_a_client(plan->service, &step->settings, fault)));
+            ((kind != FI_SERVICE_SSHD && plan->routes == NULL && !plan->mode.only) ||
+             routes_check(plan->service, &step->settings, fault)));
 }
 
 static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault)
@@ -155,7 +157,7 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
         !check_settings(step, fault))
         return false;
     step->changes = job->edits.count > before;
-    return !request->unattended || is_safe_untested(plan, &recorded, fault);
+    return !request->unattended || is_safe_untested(step, &recorded, fault);
 }
 
 static bool plan_job(struct job *job, const struct enable_request *request, struct fi_fault *fault)
@@ -197,6 +199,7 @@ static void describe(const struct enable_request *request, const struct step *st
     printf("%s: a key admits, with %s; %s.\n", plan->service->name,
            touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(step));
     service_print_usage(plan, &step->settings);
+    route_choice_describe(plan, &step->settings);
     if (plan->service->kind == FI_SERVICE_SUDO &&
         (request->keep_sudo_cache || !step->has_exceptions))
         puts(request->keep_sudo_cache

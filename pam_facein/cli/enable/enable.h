@@ -17,6 +17,7 @@ struct enable_request {
     bool stacks_alone;    /* with refresh: neither read sshd's settings nor touch its drop-in */
     bool brief;           /* name the files, but do not show their lines */
     bool tested;          /* the caller has just seen the key work: rehearse without it */
+    const char *routes;   /* as in struct stack_plan */
     const char *user;     /* whose key is tested; NULL for who ran sudo, or an administrator */
     const char *way_back; /* for --only on a host with no key attached, or NULL */
 };

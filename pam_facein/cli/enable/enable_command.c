@@ -4,6 +4,7 @@
 
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/enable.h"
+#include "pam_facein/cli/enable/route_choice.h"
 #include "pam_facein/cli/enable/suitability.h"
 
 static void read_services(const struct cli_call *call, char *const *names,
@@ -46,7 +47,7 @@ static bool chooses_a_mode(const struct enable_request *request)
 {
     const struct service_mode mode = request->mode;
     return mode.only || mode.touch || mode.empty_enter || mode.replace_u2f || mode.shown ||
-           mode.blind || request->keep_sudo_cache;
+           mode.blind || request->keep_sudo_cache || request->routes != NULL;
 }
 
 static int refresh_one(const struct fi_service *service, bool dry_run, bool *changed)
@@ -92,6 +93,7 @@ int run_enable(const struct cli_call *call)
 {
     struct enable_request request = {0};
     const char *prompts = NULL;
+    struct routes_text routes;
     const struct cli_argument arguments[] = {
         {"[SERVICE...]", "sudo, login, sshd, a locker...; none lists them", .value = NULL},
         {"--only", "take nothing but the key: no password", .flag = &request.mode.only},
@@ -99,6 +101,8 @@ int run_enable(const struct cli_call *call)
         {"--empty-enter", "an empty Enter means the key, and text the password",
          .flag = &request.mode.empty_enter},
         {"--prompts HOW", "for an unknown service: shown, or blind (one field)", .value = &prompts},
+        {"--routes LIST", "where to look for the key, as in agent,local; or default",
+         .value = &request.routes},
         {"--replace-u2f", "take pam_u2f's line out, until 'facein disable'",
          .flag = &request.mode.replace_u2f},
         {"--keep-sudo-cache", "let sudo or doas remember an authentication",
@@ -121,6 +125,11 @@ int run_enable(const struct cli_call *call)
     read_services(call, cli_parse(call, arguments), request.services, &request.count);
     if (prompts != NULL && !mode_set_prompts(&request.mode, prompts, &fault))
         cli_misuse(call, "%s", fault.message);
+    if (request.routes != NULL) {
+        if (!route_choice_read(&routes, request.routes, &fault))
+            cli_misuse(call, "%s", fault.message);
+        request.routes = routes.text;
+    }
     if (request.refresh)
         return run_refresh(call, &request);
     if (request.count == 0)

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "pam_facein/cli/enable/trial.h"
+#include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sudo_programs.h"
 #include "pam_facein/cli/stack/stack.h"
 #include "pam_facein/cli/ui/command.h"
@@ -70,6 +71,7 @@ static struct trial trial_of(const struct play *play, const struct form *form)
 static bool can_begin(struct play *play, const struct form *form)
 {
     const struct stack_plan *const plan = play->rehearsal->plan;
+    const struct fi_routes routes = routes_in_use(plan->service, play->rehearsal->settings);
     const char *why = NULL;
 
     if (form == NULL)
@@ -78,8 +80,8 @@ static bool can_begin(struct play *play, const struct form *form)
         why = "it asks nothing of root";
     else if (plan->u2f_stays)
         why = "pam_u2f would want a touch of its own";
-    else if (fi_service_tries(plan->service, play->rehearsal->settings, FI_ROUTE_PASTE))
-        why = "route paste needs a person at its prompt";
+    for (const enum fi_route *route = routes.order; why == NULL && *route != FI_ROUTE_NONE; route++)
+        why = route_traits(*route)->unrehearsed;
     return why == NULL || fi_failf(&play->obstacle, FI_SKIPPED, "%s", why);
 }
 

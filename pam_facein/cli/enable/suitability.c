@@ -5,6 +5,7 @@
 #include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "pam_facein/cli/enable/state.h"
+#include "pam_facein/cli/machine/routes.h"
 
 bool mode_set_prompts(struct service_mode *mode, const char *value, struct fi_fault *fault)
 {
@@ -18,17 +19,21 @@ bool mode_set_prompts(struct service_mode *mode, const char *value, struct fi_fa
 }
 
 /* The module never asks this machine's key for such a server, so its line would do nothing. */
-static bool can_reach_a_key(const struct fi_service *service, struct fi_fault *fault)
+static bool can_reach_a_key(const struct stack_plan *plan, struct fi_fault *fault)
 {
-    struct fi_settings settings;
+    const struct fi_service *const service = plan->service;
+    struct service_state now;
 
-    return !fi_service_serves_network(service->stacks[0]) ||
-           (service_settings(&settings, service, "", fault) &&
-            (fi_service_tries(service, &settings, FI_ROUTE_PASTE) ||
-             fi_failf(fault, FI_BAD_INPUT,
-                      "%s serves remote users, so this machine's key is never asked; if it shows "
-                      "prompts, first put routes=paste under [%s] in " FI_CONFIGURATION_FILE,
-                      service->name, service->name)));
+    /* Routes that are named are checked once the line is planned. */
+    if (!fi_service_serves_network(service->stacks[0]) || plan->routes != NULL)
+        return true;
+    return service_state_read(&now, service, fault) &&
+           (routes_in_use(service, &now.settings).order[0] != FI_ROUTE_NONE ||
+            fi_failf(fault, FI_BAD_INPUT,
+                     "%s serves remote users, so this machine's key is never asked; if it shows "
+                     "prompts, add --routes paste, or put routes=paste under [%s] "
+                     "in " FI_CONFIGURATION_FILE,
+                     service->name, service->name));
 }
 
 static bool stands_alone(const struct fi_service *service, struct fi_fault *fault)
@@ -71,7 +76,7 @@ bool service_suits(struct stack_plan *plan, const struct marks *recorded, bool f
     plan->may_lock = service->kind == FI_SERVICE_UNKNOWN && !force;
     if (service->kind != FI_SERVICE_UNKNOWN || plan->refresh)
         return true;
-    return can_reach_a_key(service, fault) &&
+    return can_reach_a_key(plan, fault) &&
            (force || recorded->present || stands_alone(service, fault)) &&
            is_described(plan, fault);
 }

@@ -4,6 +4,7 @@
 
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/ui/command.h"
 
 static bool drops_only(const struct stack_plan *plan)
@@ -20,16 +21,18 @@ bool weakening_restores_password(const struct stack_plan *plan)
     return drops_only(plan) && !plan->no_password && !plan->u2f_was_needed;
 }
 
+/* With no settings from before, the service is newly enabled. */
 static void report_routes(const struct fi_service *service, const struct fi_settings *before,
                           const struct fi_settings *after)
 {
-    static const enum fi_route unbound[] = {FI_ROUTE_PASTE, FI_ROUTE_SSH_AGENT};
+    const struct fi_routes routes = routes_in_use(service, after);
 
-    for (size_t i = 0; i < FI_COUNT(unbound); i++) {
-        if (fi_service_tries(service, after, unbound[i]) &&
-            !fi_service_tries(service, before, unbound[i]))
-            cli_warn("warning: %s gains the route %s, which is open to relay", service->name,
-                     fi_route_name(unbound[i]));
+    for (const enum fi_route *route = routes.order; *route != FI_ROUTE_NONE; route++) {
+        const char *const forfeits = route_traits(*route)->forfeits;
+
+        if (forfeits != NULL && (before == NULL || !fi_service_tries(service, before, *route)))
+            cli_warn("warning: %s gains the route %s, which %s", service->name,
+                     fi_route_name(*route), forfeits);
     }
 }
 
@@ -47,7 +50,11 @@ void weakening_report(const struct stack_plan *plan, const struct fi_settings *s
     if (drops_only(plan) && service->kind == FI_SERVICE_SSHD)
         cli_warn("warning: sshd now takes only the key, and SSH key files come back; add --only "
                  "to keep them out");
-    if (plan->refresh || !service_state_read(&now, service, &ignored) || !now.enabled)
+    if (plan->refresh)
+        return;
+    const bool enabled = service_state_read(&now, service, &ignored) && now.enabled;
+    report_routes(service, enabled ? &now.settings : NULL, settings);
+    if (!enabled)
         return;
     if (!now.touch && !settings->verification_required)
         cli_warn("warning: %s now needs the PIN or a fingerprint, and would take a mere touch",
@@ -55,5 +62,4 @@ void weakening_report(const struct stack_plan *plan, const struct fi_settings *s
     if (service->kind == FI_SERVICE_SUDO && keep_sudo_cache &&
         access(SUDOERS_DROP_IN_DIRECTORY "/" SUDOERS_DROP_IN_NAME, F_OK) == 0)
         cli_warn("warning: sudo now asks every time, and its cache comes back");
-    report_routes(service, &now.settings, settings);
 }

@@ -10,6 +10,7 @@
 #include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/machine/home.h"
 #include "pam_facein/cli/machine/roster.h"
+#include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/ui/command.h"
 
@@ -64,7 +65,7 @@ static bool in_administrators_group(const struct account *account)
 static bool serves(const struct fi_credential *key, const struct fi_service *service,
                    const struct fi_settings *settings)
 {
-    const struct fi_routes routes = fi_service_routes(service, settings);
+    const struct fi_routes routes = routes_in_use(service, settings);
     const enum fi_route *route = routes.order;
 
     while (*route != FI_ROUTE_NONE && !fi_credential_serves(key, *route))

@@ -111,6 +111,7 @@ static bool follows_from_mode(const struct stack_plan *plan, struct fi_span word
            (plan->mode.touch && fi_span_is_caseless(word, "verify=required")) ||
            (plan->service->starts_early && fi_span_is_caseless(word, "start=ask")) ||
            (plan->service->prompts == FI_PROMPTS_BLIND && fi_span_is_caseless(word, "pin=ask")) ||
+           (plan->routes != NULL && fi_span_skip_caseless(&word, "routes=")) ||
            ((told || plan_is_blind(plan)) && fi_span_skip_caseless(&word, "prompts="));
 }
 
@@ -139,6 +140,10 @@ static void choose_arguments(struct stack_plan *plan, const struct stack_rule *l
     }
     if (plan->service->kind == FI_SERVICE_LOCKER && strstr(plan->arguments, "wait=") == NULL)
         add_argument(plan, fi_span_of(RESUME_WAIT));
+    if (plan->routes != NULL && plan->routes[0] != '\0') {
+        add_argument(plan, fi_span_of("routes="));
+        fi_append(plan->arguments, sizeof plan->arguments, "%s", plan->routes);
+    }
 }
 
 static bool study(struct stack_plan *plan, const struct stack *original, struct fi_fault *fault)

@@ -13,6 +13,8 @@ struct stack_plan {
     bool refresh;     /* leave our line's arguments as they are */
     bool cautious;    /* nobody is watching, and the stack is recorded as taking only the key */
     bool may_lock;    /* it is unknown, and so is tested as a screen locker would be */
+    /* The value of routes= for our line: "" for none, or NULL to keep what it has. */
+    const char *routes;
 
     /* What planning found. */
     bool u2f_stays;

@@ -25,6 +25,11 @@ enum fi_operation {
     FI_OPERATION_INSPECT = 3,   /* describe each attached key */
     FI_OPERATION_AGENT = 4,     /* ask a forwarded FaceIn agent for the proof */
     FI_OPERATION_SSH_AGENT = 5, /* prove with a stock agent's signature */
+    FI_OPERATION_STORE = 6,     /* create, and have the key store it if it can */
+    FI_OPERATION_OBTAIN = 7,    /* the same, unless the key has stored some to recall */
+    FI_OPERATION_RECALL = 8,    /* one key's stored credentials, its holder verified */
+    FI_OPERATION_GLANCE = 9,    /* those that any key gives with no PIN or touch */
+    FI_OPERATION_SET_PIN = 10,  /* set or change it */
 };
 
 enum fi_pin_mode {
@@ -42,7 +47,10 @@ struct fi_request {
     const struct fi_suite *suite; /* for FI_OPERATION_CREATE */
     struct fi_challenge challenge;
     struct fi_binding binding;
-    char socket[FI_SOCKET_PATH_SIZE]; /* an agent's */
+    union {
+        char socket[FI_SOCKET_PATH_SIZE]; /* an agent's */
+        char label[FI_SOCKET_PATH_SIZE];  /* for the key to store with a new credential */
+    };
     const struct fi_credentials *credentials;
 };
 
@@ -62,6 +70,7 @@ enum fi_event_type {
     FI_EVENT_KEY = 13,        /* an answer, abilities, tries, text: its name; or reason */
     FI_EVENT_NEW_PIN = 14,    /* to a worker only: set this PIN first */
     FI_EVENT_PIN_SOON = 15,   /* something has been typed, and may follow as FI_EVENT_PIN */
+    FI_EVENT_STORED = 16,     /* text: a credential that the key stores; see FI_FOR_ANOTHER_NAME */
 };
 
 struct fi_operation_traits {
@@ -70,6 +79,12 @@ struct fi_operation_traits {
     bool signs_here;     /* an attached key signs the challenge with an enrolled credential */
     bool may_set_pin;    /* FI_EVENT_OFFER_PIN is expected */
     bool describes_keys; /* FI_EVENT_KEY is expected, even of a key that is blocked */
+    bool stores;         /* FI_EVENT_STORED is expected for the new credential, if it is */
+    /*
+     * FI_EVENT_STORED is expected for each stored credential, and a result that follows them has
+     * no text. The result's reason is FI_UNSURE_HIDDEN if the key may store more.
+     */
+    bool recalls;
 };
 
 /* An unknown operation has no traits, and the prover refuses it. */
@@ -86,6 +101,9 @@ enum fi_ability {
 };
 
 #define FI_ON_ITS_SCREEN 1
+#define FI_FOR_ANOTHER_NAME 1 /* the detail of a credential stored under another user name */
+#define FI_STORED_MAX 16      /* the most that are recalled from a key */
+#define FI_PINS_APART '\n'    /* between the PIN and the new one, in FI_OPERATION_SET_PIN */
 
 enum fi_verdict {
     FI_CANNOT_TELL,

@@ -67,6 +67,18 @@ static bool check_pin(const struct fi_event *event, const struct fi_pin *pin,
                     FI_PIN_SIZE - 1);
 }
 
+static bool add_new_pin(const struct fi_dialogue *dialogue, struct fi_event offer,
+                        struct fi_event *reply, struct fi_fault *fault)
+{
+    struct fi_pin pin = {""};
+
+    offer.type = FI_EVENT_OFFER_PIN;
+    const bool ok = dialogue->ask(dialogue->context, &offer, "", &pin, fault) &&
+                    fi_append(reply->text, sizeof reply->text, "%c%s", FI_PINS_APART, pin.text);
+    sodium_memzero(&pin, sizeof pin);
+    return ok;
+}
+
 static bool answer(struct call *call, const struct fi_event *event, const char *prompt,
                    struct fi_fault *fault)
 {
@@ -83,7 +95,9 @@ static bool answer(struct call *call, const struct fi_event *event, const char *
               check_pin(event, &pin, fault);
     if (ok) {
         memcpy(reply.text, pin.text, sizeof pin.text);
-        ok = fi_event_send(call->channel, &reply) || fi_fail(fault, FI_LATE);
+        if (call->request->operation == FI_OPERATION_SET_PIN && event->type == FI_EVENT_NEED_PIN)
+            ok = add_new_pin(call->dialogue, *event, &reply, fault);
+        ok = ok && (fi_event_send(call->channel, &reply) || fi_fail(fault, FI_LATE));
     }
     sodium_memzero(&pin, sizeof pin);
     sodium_memzero(&reply, sizeof reply);
@@ -103,6 +117,14 @@ static bool explain(const struct fi_event *event, const struct fi_request *reque
     return credential != NULL && fi_fail_at(fault, "key \"%s\"", fi_shown(credential->label).text);
 }
 
+static bool is_expected_report(const struct fi_event *event, const struct fi_request *request)
+{
+    const struct fi_operation_traits *const traits = fi_traits(request->operation);
+
+    return (event->type == FI_EVENT_KEY && traits->describes_keys) ||
+           (event->type == FI_EVENT_STORED && (traits->stores || traits->recalls));
+}
+
 static bool handle(struct call *call, const struct fi_event *event, struct fi_fault *fault)
 {
     const struct fi_dialogue *const dialogue = call->dialogue;
@@ -113,8 +135,7 @@ static bool handle(struct call *call, const struct fi_event *event, struct fi_fa
         return explain(event, call->request, fault);
     if (event->type == FI_EVENT_NEED_PIN || event->type == FI_EVENT_OFFER_PIN)
         return answer(call, event, sentence.text, fault);
-    if (sentence.text[0] == '\0' &&
-        (event->type != FI_EVENT_KEY || !fi_traits(call->request->operation)->describes_keys))
+    if (sentence.text[0] == '\0' && !is_expected_report(event, call->request))
         return fi_fail(fault, FI_PROVER_FAULT);
     /* The time for a touch begins only once the key is unlocked. */
     if (event->type == FI_EVENT_PLUG_IN && event->detail == FI_ON_ITS_SCREEN && !call->unlocking) {

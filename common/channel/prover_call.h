@@ -13,7 +13,7 @@ struct fi_pin {
 struct fi_dialogue {
     void *context;
     const char *approval;
-    /* A cue, a warning or, with empty text, FI_EVENT_KEY. */
+    /* A cue, a warning or, with empty text, FI_EVENT_KEY or FI_EVENT_STORED. */
     void (*show)(void *context, const struct fi_event *event, const char *text);
     /* Answers FI_EVENT_NEED_PIN, where an empty PIN skips the key, or FI_EVENT_OFFER_PIN. */
     bool (*ask)(void *context, const struct fi_event *event, const char *prompt, struct fi_pin *pin,

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "pam_facein/cli/doctor/checks.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/expiry.h"
 
 static const struct root_group {
@@ -24,16 +25,15 @@ static void check_keys_of(struct findings *findings, const struct person *person
     const char *const name = person->account.name;
 
     if (person->keys == 0)
-        finding_remedy(
-            findings_add(findings, (struct topic){SEVERITY_RISK, "no-key", name},
-                         "%s is an administrator with no usable key", fi_shown(name).text),
-            "run 'sudo facein enroll %s' with their key plugged in", fi_shown(name).text);
+        finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "no-key", name},
+                                    "%s is an administrator with no usable key",
+                                    fi_shown(name).text),
+                       "%s", enrol_advice(name).text);
     else if (person->keys == 1)
         finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "one-key", name},
                                     "%s is an administrator with one key and no backup",
                                     fi_shown(name).text),
-                       "plug in a second key and run 'sudo facein enroll %s --label backup'",
-                       fi_shown(name).text);
+                       "take a second key, and %s", enrol_advice(name).text);
 }
 
 static void check_expiry(struct findings *findings, const char *name, uint32_t day)
@@ -42,8 +42,7 @@ static void check_expiry(struct findings *findings, const char *name, uint32_t d
         finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "expiry", name},
                                     "the last key of %s, an administrator, expires on %s",
                                     fi_shown(name).text, fi_date_text(day).text),
-                       "before then, enrol another with 'sudo facein enroll %s'",
-                       fi_shown(name).text);
+                       "before then, %s", enrol_advice(name).text);
 }
 
 void check_administrators(struct findings *findings, const struct machine *machine)

@@ -7,6 +7,7 @@
 #include "common/registry/revoked.h"
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/import/pasted.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/owners.h"
 #include "pam_facein/cli/machine/roster.h"
 #include "pam_facein/cli/machine/user_keys.h"
@@ -32,11 +33,10 @@ static void note_damage(void *context, const char *message)
 {
     const struct visit *const visit = context;
 
-    finding_remedy(findings_add(visit->findings,
-                                (struct topic){SEVERITY_FAULT, "registry", visit->user}, "%s",
-                                message),
-                   "mend or delete that line; 'sudo facein enroll %s' registers a key again",
-                   fi_shown(visit->user).text);
+    finding_remedy(
+        findings_add(visit->findings, (struct topic){SEVERITY_FAULT, "registry", visit->user}, "%s",
+                     message),
+        "mend or delete that line; to register a key again, %s", enrol_advice(visit->user).text);
 }
 
 /* Most screen lockers run the module as the user. */

@@ -3,6 +3,7 @@
 
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/sudo_settings.h"
 
 /* Whatever cannot be told is a finding of its own. */
@@ -54,8 +55,8 @@ static void check_root(struct findings *findings, const struct person *root)
         finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "sudo-rootpw", NULL},
                                     "sudo asks for the key of root, who has none: %s",
                                     verdict.statement.text),
-                       "take that out of %s, with visudo, or run 'facein enroll root' as root",
-                       verdict.place.text);
+                       "take that out of %s, with visudo, or %s", verdict.place.text,
+                       enrol_advice("root").text);
 }
 
 static void check_user(struct findings *findings, const struct account *account, bool uses_facein)

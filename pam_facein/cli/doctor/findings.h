@@ -19,7 +19,7 @@ struct finding {
     enum severity severity;
     char id[FINDING_ID_SIZE]; /* "CHECK" or "CHECK:SUBJECT" */
     char message[640];
-    char remedy[384];
+    char remedy[512];
     bool accepted;
 };
 

@@ -7,6 +7,7 @@
 #include "pam_facein/cli/enable/forgotten.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/machine/audit.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/machine/program.h"
 #include "pam_facein/cli/stack/buffer.h"
@@ -66,9 +67,8 @@ static bool check_account(const struct person *person, struct fi_fault *fault)
         return fi_failf(fault, FI_BAD_INPUT,
                         "%s is not in /etc/shadow; remove the password where it is kept",
                         name.text);
-    return person->keys > 0 ||
-           fi_failf(fault, FI_UNENROLLED, "%s has no enrolled key; run 'facein enroll %s' first",
-                    name.text, name.text);
+    return person->keys > 0 || fi_failf(fault, FI_UNENROLLED, "%s has no enrolled key; first %s",
+                                        name.text, enrol_advice(person->account.name).text);
 }
 
 static bool starts_a_session(const struct fi_service *service)

@@ -12,6 +12,7 @@
 
 #include "common/base/escape.h"
 #include "pam_facein/cli/machine/doas.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -163,13 +164,14 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
     if (code == PAM_USER_UNKNOWN)
         return fi_failf(fault, FI_UNENROLLED,
                         "no administrator has an enrolled key that can serve %s, so nothing was "
-                        "changed; run 'sudo facein enroll' first",
-                        plan->service->name);
+                        "changed; first %s",
+                        plan->service->name, enrol_advice("USER").text);
     if (code == PAM_AUTHINFO_UNAVAIL)
         remedy = plan->mode.empty_enter && !plan->mode.touch
                      ? "plug in a key with a fingerprint reader, or add --touch"
                      : "plug in the enrolled key and touch it (over SSH, only sudo and su can be "
-                       "tested, in a session from 'facein ssh'; --unattended needs no test)";
+                       "tested, in a session from 'facein ssh', or 'ssh -A' on the route "
+                       "ssh-agent; --unattended needs no test)";
     return fi_failf(fault, FI_NO_KEY, "the test of %s failed, so nothing was changed; %s",
                     plan->service->name, remedy);
 }

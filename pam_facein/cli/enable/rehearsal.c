@@ -9,6 +9,7 @@
 #include <string.h>
 
 #include "pam_facein/cli/enable/trial.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sudo_programs.h"
 #include "pam_facein/cli/stack/stack.h"
@@ -111,9 +112,8 @@ static bool report_path(const struct trial *trial, const struct sighting *seen)
         cli_warn("in the rehearsal, %s never asked %s for a key: %s", name, who.text,
                  seen->hung ? "it hung" : seen->last_words.text);
     else if (seen->reached_module && seen->reason == FI_UNENROLLED)
-        cli_warn("in the rehearsal, %s asked %s for the key of %s, who has none; run 'facein "
-                 "enroll %s'",
-                 name, who.text, seen->user.text, seen->user.text);
+        cli_warn("in the rehearsal, %s asked %s for the key of %s, who has none; %s", name,
+                 who.text, seen->user.text, enrol_advice(seen->user.text).text);
     else
         return seen->reached_module;
     return false;

@@ -1,6 +1,7 @@
 #include "pam_facein/cli/enable/sudo_safeguards.h"
 
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/sudo_settings.h"
 #include "pam_facein/cli/ui/command.h"
 
@@ -34,8 +35,9 @@ static bool report_other_account(const struct people *people, const struct sudoe
                  asks->place.text);
     else if (keys < 2)
         cli_warn("sudo will ask for the key of root, who has %s, because of \"%s\" in %s; remove "
-                 "that setting, or run 'facein enroll root'",
-                 keys == 0 ? "none" : "no backup", asks->statement.text, asks->place.text);
+                 "that setting, or %s",
+                 keys == 0 ? "none" : "no backup", asks->statement.text, asks->place.text,
+                 enrol_advice("root").text);
     return target.answer == ANSWER_YES || keys < 2;
 }
 

@@ -36,6 +36,7 @@ struct fi_settings {
     bool start_by_asking;
     bool known_services_only;
     bool ignore_unenrolled;
+    bool admits_sk; /* no setting, and not the module's: sshd is enabled with --allow-sk */
     bool quiet;
     bool debug;
     char registry[FI_PATH_SIZE];

@@ -20,6 +20,7 @@ int run_list(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
 int run_revoke(const struct cli_call *call);
 int run_setup(const struct cli_call *call);
+int run_sk_keys(const struct cli_call *call);
 int run_status(const struct cli_call *call);
 int run_sync(const struct cli_call *call);
 int run_test(const struct cli_call *call);

@@ -41,6 +41,7 @@ static const struct cli_command aliases[] = {
     {.name = "ssh"},
     {.name = "askpass", .run = run_askpass},
     {.name = "known-hosts", .run = run_known_hosts},
+    {.name = "sk-keys", .run = run_sk_keys},
     {.name = "tmux", .run = run_tmux},
 };
 

@@ -179,6 +179,12 @@ class Disable(ServicesTest):
         self.assertEqual((done.status, snapshot()), (1, before))
         self.assertRegex(done.stderr, "(?s)/etc/pam.d/login:.*without a lock.*still enabled")
 
+    def test_takes_out_the_sk_settings_of_another_build(self):
+        own = "Banner none\n"
+        bench.write(SSHD_DROP_IN, (FIXTURES / "sshd-sk-drop-in").read_text() + own)
+        succeed("disable", "sshd")
+        self.assertEqual(SSHD_DROP_IN.read_text(), own)
+
     def test_reads_what_version_1_wrote(self):
         shutil.copy(FIXTURES / "pam-login", PAM_D / "login")
         shutil.copy(FIXTURES / "sudoers-drop-in", SUDOERS_DROP_IN)

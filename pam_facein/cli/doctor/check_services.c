@@ -2,21 +2,6 @@
 #include "common/base/escape.h"
 #include "pam_facein/cli/doctor/checks.h"
 
-struct flags {
-    char text[64];
-};
-
-/* Enabling again replaces the mode, so a remedy must repeat it. */
-static struct flags flags_of(struct service_mode mode)
-{
-    struct flags flags = {""};
-
-    fi_append(flags.text, sizeof flags.text, "%s%s%s%s", mode.only ? " --only" : "",
-              mode.touch ? " --touch" : "", mode.empty_enter ? " --empty-enter" : "",
-              mode.replace_u2f ? " --replace-u2f" : "");
-    return flags;
-}
-
 static void check_password(struct findings *findings, const char *name,
                            const struct service_state *state)
 {
@@ -30,7 +15,7 @@ static void check_password(struct findings *findings, const char *name,
     mode.only = true;
     if (state->enabled)
         finding_remedy(finding, "with a backup key enrolled, run 'sudo facein enable %s%s'", name,
-                       flags_of(mode).text);
+                       mode_flags(mode).text);
     else
         finding_remedy(finding, "run 'sudo facein enable %s', and later the same with --only",
                        name);
@@ -44,7 +29,7 @@ static void check_service(struct findings *findings, const char *name,
             findings_add(findings, (struct topic){SEVERITY_RISK, "drift", name},
                          "the PAM stack of %s has changed since FaceIn was enabled there", name),
             "'sudo facein enable %s%s' shows the difference and mends it", name,
-            flags_of(state->mode).text);
+            mode_flags(state->mode).text);
     if (state->holds_u2f)
         finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "pam-u2f", name},
                                     "%s still uses pam_u2f, at %s:%zu", name,

@@ -5,9 +5,11 @@
 #include "common/base/paths.h"
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/enable/agent_socket.h"
+#include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sshd_access.h"
 #include "pam_facein/cli/machine/sshd_keys.h"
+#include "pam_facein/cli/machine/sshd_sk.h"
 
 static void report(struct findings *findings, const char *check, const char *setting,
                    const char *effect, const char *wanted)
@@ -48,7 +50,8 @@ static void check_blocks(struct findings *findings, const struct sshd_settings *
     if (!sshd_methods_of(sshd).offers_facein)
         report(findings, check, "AuthenticationMethods", "leaves out " SSHD_INTERACTIVE,
                "add " SSHD_INTERACTIVE " to it");
-    if (root_has_keys(&machine->people) && strstr(sshd->permit_root_login, "-password") != NULL)
+    if (root_has_keys(&machine->people) && strstr(sshd->permit_root_login, "-password") != NULL &&
+        !(sshd_methods_of(sshd).sk_key_admits && person_sk_keys("root", &machine->settings) > 0))
         report(findings, check, "PermitRootLogin",
                "admits root by SSH key file, but not by root's enrolled keys",
                "log in as a user and set it to no, or else set it to yes");
@@ -66,11 +69,10 @@ static void check_weakens(struct findings *findings, const struct sshd_settings 
                               : "is on in a Match block, so some clients may send a password",
                "set 'PasswordAuthentication no' everywhere");
     if (methods.key_file_admits)
-        report(
-            findings, check, "PubkeyAuthentication",
-            "admits with an SSH key file alone, which can be stolen",
-            "run 'sudo facein enable sshd --only', or set 'AuthenticationMethods " SSHD_INTERACTIVE
-            "'");
+        report(findings, check, "PubkeyAuthentication",
+               "admits with an SSH key file alone, which can be stolen",
+               "run 'sudo facein enable sshd --only', with --allow-sk for stock OpenSSH's sk keys, "
+               "or set 'AuthenticationMethods " SSHD_INTERACTIVE "'");
     if (sshd->methods_vary)
         report(findings, check, "AuthenticationMethods",
                "differs in a Match block, where FaceIn may not be needed",
@@ -84,6 +86,31 @@ static void check_weakens(struct findings *findings, const struct sshd_settings 
             report(findings, check, way->keyword, effect,
                    "run 'sudo facein enable sshd --only', or turn it off");
     }
+}
+
+static void check_sk_login(struct findings *findings, const struct sshd_settings *sshd,
+                           const struct service_state *state)
+{
+    struct fi_fault fault;
+
+    if (!state->mode.allow_sk && !sshd_was_open_to_sk())
+        return;
+    if (!sshd_methods_of(sshd).sk_key_admits)
+        finding_remedy(findings_add(findings,
+                                    (struct topic){SEVERITY_FAULT, "sk-login", "settings"},
+                                    "sshd's settings are not those of --allow-sk, so the "
+                                    "registry's sk keys may be refused, or other keys admitted"),
+                       "run 'sudo facein enable sshd%s', which mends them or says what to change",
+                       mode_flags(state->mode).text);
+    else if (!sshd_sk_program_check(&fault))
+        finding_remedy(findings_add(findings, (struct topic){SEVERITY_FAULT, "sk-login", "program"},
+                                    "no sk key can log in: %s", fault.message),
+                       "mend what the message names, or install FaceIn again");
+    else
+        finding_remedy(findings_add(findings, (struct topic){SEVERITY_NOTE, "sk-login", NULL},
+                                    "sshd also admits the registry's OpenSSH sk keys, without "
+                                    "PAM's auth rules or a check for clones"),
+                       "once nobody needs that, enable sshd without --allow-sk");
 }
 
 static void report_unchecked(struct findings *findings, const struct fi_fault *fault)
@@ -105,7 +132,7 @@ static void check_access(struct findings *findings, const struct sshd_settings *
         if (!person->administrator || person->keys == 0 || person->account.uid == 0)
             continue;
         asked++;
-        if (sshd_lets_in(sshd, &person->account, &obstacle))
+        if (sshd_lets_in(sshd, &person->account, false, &obstacle))
             continue;
         if (obstacle.setting == NULL)
             report_unchecked(findings, &obstacle.fault);
@@ -213,6 +240,7 @@ void check_sshd(struct findings *findings, const struct machine *machine)
         check_access(findings, &sshd, &machine->people);
         check_blocks(findings, &sshd, machine);
         check_weakens(findings, &sshd);
+        check_sk_login(findings, &sshd, machine_enabled(machine, FI_SERVICE_SSHD));
     }
     if (for_sudo)
         check_forwarding(findings, &sshd);

@@ -8,6 +8,7 @@
 #include "pam_facein/cli/enable/enable.h"
 #include "pam_facein/cli/enable/forgotten.h"
 #include "pam_facein/cli/enable/host_record.h"
+#include "pam_facein/cli/enable/sk_login.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/people.h"
@@ -29,11 +30,12 @@ static bool plan_service(struct edits *edits, const struct fi_service *service,
                          struct fi_fault *fault)
 {
     const bool is_sshd = service->kind == FI_SERVICE_SSHD;
+    const struct service_mode none = {0};
     const bool drop_in_first = is_sshd && sshd_had_passwords_off();
 
-    return (!drop_in_first || sshd_plan(edits, NULL, false, fault)) &&
+    return (!drop_in_first || sshd_plan(edits, NULL, none, fault)) &&
            plan_disable(edits, service, fault) &&
-           (!is_sshd || drop_in_first || sshd_plan(edits, NULL, false, fault)) &&
+           (!is_sshd || drop_in_first || sshd_plan(edits, NULL, none, fault)) &&
            (service->kind != FI_SERVICE_SUDO || sudoers_plan(edits, false, fault));
 }
 
@@ -175,6 +177,8 @@ bool services_disable(const struct disable_request *request, bool *changed, stru
     warn_of_loose_directory();
     bool ok = account_require_root("disable", fault) && plan_job(&job, request, true, fault);
     *changed = ok && job.edits.count > 0;
+    if (*changed && edits_find(&job.edits, SSHD_DROP_IN) != NULL && sshd_was_open_to_sk())
+        sk_login_report_end();
     if (*changed && request->dry_run) {
         edits_show(&job.edits, true);
     } else if (*changed) {

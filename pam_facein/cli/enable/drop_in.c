@@ -10,6 +10,7 @@
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/machine/program.h"
+#include "pam_facein/cli/machine/sshd_sk.h"
 #include "pam_facein/cli/stack/marks.h"
 #include "pam_facein/cli/ui/command.h"
 
@@ -17,14 +18,18 @@
 #define USE_PAM "UsePAM yes"
 #define INTERACTIVE "KbdInteractiveAuthentication yes"
 #define INTERACTIVE_ONLY "AuthenticationMethods keyboard-interactive"
+#define INTERACTIVE_OR_SK INTERACTIVE_ONLY " publickey"
+#define SK_NOTE MARK_NOTE "--allow-sk: as the first Match block, this overrides every later one"
+#define SK_MATCH "Match all"
 #define PASSWORDS_OFF MARK_NOTE "password login was off, so the PAM stack takes no password"
 #define METHODS_KEPT MARK_NOTE "--only rests on your own AuthenticationMethods"
 #define REMINDER MARK_NOTE "after changing PasswordAuthentication, run 'facein enable --refresh'"
 
 static bool is_ours(struct fi_span line)
 {
-    static const char *const settings[] = {SUDOERS_NO_CACHE, USE_PAM, INTERACTIVE, INTERACTIVE_ONLY,
-                                           AGENT_SOCKET_SETTING};
+    static const char *const settings[] = {SUDOERS_NO_CACHE,  USE_PAM,
+                                           INTERACTIVE,       INTERACTIVE_ONLY,
+                                           INTERACTIVE_OR_SK, AGENT_SOCKET_SETTING};
 
     line = fi_span_trim(line);
     for (size_t i = 0; i < FI_COUNT(settings); i++) {
@@ -34,8 +39,23 @@ static bool is_ours(struct fi_span line)
     return fi_span_skip_caseless(&line, MARK_NOTE);
 }
 
-bool drop_in_plan(struct edits *edits, const char *directory, const char *name, mode_t mode,
-                  const char *ours, struct fi_fault *fault)
+/* The program's path depends on the build that wrote it. */
+static bool is_in_sk_block(struct fi_span line)
+{
+    line = fi_span_trim(line);
+    for (const struct sshd_sk_setting *own = sshd_sk_settings; own->keyword != NULL; own++) {
+        struct fi_span value = line;
+
+        if (fi_span_skip_caseless(&value, own->keyword) &&
+            fi_span_is_caseless(fi_span_trim(value), own->value))
+            return true;
+    }
+    return fi_span_is_caseless(line, SK_MATCH) || span_holds(line, "/" SSHD_SK_PROGRAM_NAME " ");
+}
+
+/* Others' lines come between our settings and our Match block, which would swallow them. */
+static bool plan_lines(struct edits *edits, const char *directory, const char *name, mode_t mode,
+                       const char *ours, const char *block, struct fi_fault *fault)
 {
     struct buffer text = {0};
     struct edit edit;
@@ -46,11 +66,16 @@ bool drop_in_plan(struct edits *edits, const char *directory, const char *name, 
     if (!edit_begin(&edit, directory, name, mode, fault))
         return false;
     struct fi_span rest = fi_file_span(&edit.before);
+    const bool had_sk = span_holds(rest, SK_NOTE) || span_holds(rest, SSHD_SK_PROGRAM_NAME);
     buffer_add(&text, fi_span_of(ours));
     while (span_take_line(&rest, &line)) {
-        if (!is_ours(line))
-            buffer_add(&text, line);
+        if (is_ours(line) || (had_sk && is_in_sk_block(line)))
+            continue;
+        buffer_add(&text, line);
+        if (block[0] != '\0' && line.text[line.length - 1] != '\n')
+            buffer_add(&text, fi_span_of("\n"));
     }
+    buffer_add(&text, fi_span_of(block));
     if (!buffer_finish(&text, &edit.after, fault)) {
         edit_free(&edit);
         return false;
@@ -58,6 +83,12 @@ bool drop_in_plan(struct edits *edits, const char *directory, const char *name, 
     if (edit.after.length == 0)
         fi_file_free(&edit.after);
     return edits_add(edits, &edit, fault);
+}
+
+bool drop_in_plan(struct edits *edits, const char *directory, const char *name, mode_t mode,
+                  const char *ours, struct fi_fault *fault)
+{
+    return plan_lines(edits, directory, name, mode, ours, "", fault);
 }
 
 static enum answer drop_in_answer(const char *wanted)
@@ -111,7 +142,17 @@ bool sshd_has_drop_in(void)
 
 bool sshd_was_only(void)
 {
-    return drop_in_holds(INTERACTIVE_ONLY) || drop_in_holds(METHODS_KEPT);
+    return drop_in_holds(INTERACTIVE_ONLY) || drop_in_holds(METHODS_KEPT) || sshd_was_open_to_sk();
+}
+
+bool sshd_was_open_to_sk(void)
+{
+    return drop_in_holds(INTERACTIVE_OR_SK);
+}
+
+struct service_mode sshd_drop_in_mode(void)
+{
+    return (struct service_mode){.only = sshd_was_only(), .allow_sk = sshd_was_open_to_sk()};
 }
 
 /* The method "password" runs the same stack, which under --only takes none. */
@@ -168,20 +209,27 @@ bool sshd_suits(const struct sshd_settings *settings, bool only, struct fi_fault
     return keeps_locked_accounts_out(settings, fault);
 }
 
-bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, bool only,
+bool sshd_plan(struct edits *edits, const struct sshd_settings *settings, struct service_mode mode,
                struct fi_fault *fault)
 {
     char ours[512] = "";
+    char block[1024] = "";
 
     if (settings != NULL)
         fi_append(ours, sizeof ours, DROP_IN_HEADING "\n" REMINDER "\n%s%s%s",
                   sshd_took_passwords(settings) ? "" : PASSWORDS_OFF "\n",
                   used_pam(settings) ? "" : USE_PAM "\n",
                   was_interactive(settings) ? "" : INTERACTIVE "\n");
-    if (settings != NULL && only)
+    if (settings != NULL && mode.allow_sk) {
+        fi_append(ours, sizeof ours, INTERACTIVE_OR_SK "\n");
+        fi_append(block, sizeof block, SK_NOTE "\n" SK_MATCH "\n");
+        for (const struct sshd_sk_setting *own = sshd_sk_settings; own->keyword != NULL; own++)
+            fi_append(block, sizeof block, "    %s %s\n", own->keyword, own->value);
+    } else if (settings != NULL && mode.only) {
         fi_append(ours, sizeof ours, "%s\n",
                   sshd_keeps_methods(settings) ? METHODS_KEPT : INTERACTIVE_ONLY);
-    return drop_in_plan(edits, SSHD_DROP_IN_DIRECTORY, SSHD_DROP_IN_NAME, 0644, ours, fault);
+    }
+    return plan_lines(edits, SSHD_DROP_IN_DIRECTORY, SSHD_DROP_IN_NAME, 0644, ours, block, fault);
 }
 
 bool sshd_check(bool only, struct fi_fault *fault)
@@ -190,9 +238,11 @@ bool sshd_check(bool only, struct fi_fault *fault)
 
     if (!sshd_settings_read(&now, fault))
         return false;
-    return (now.use_pam && now.keyboard_interactive && (!only || needs_the_key(&now))) ||
+    return (now.use_pam && now.keyboard_interactive && (!only || needs_the_key(&now)) &&
+            (!sshd_was_open_to_sk() || sshd_methods_of(&now).sk_key_admits)) ||
            fi_failf(fault, FI_BAD_INPUT,
-                    "sshd does not heed " SSHD_DROP_IN "; " SSHD_INCLUDE_REMEDY);
+                    "sshd does not heed " SSHD_DROP_IN "; " SSHD_INCLUDE_REMEDY
+                    ", and have no file there sort before it");
 }
 
 void sshd_announce_reload(void)

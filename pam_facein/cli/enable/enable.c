@@ -11,6 +11,7 @@
 #include "pam_facein/cli/enable/live_test.h"
 #include "pam_facein/cli/enable/route_choice.h"
 #include "pam_facein/cli/enable/safeguards.h"
+#include "pam_facein/cli/enable/sk_login.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/enable/sudo_safeguards.h"
@@ -53,16 +54,18 @@ static bool key_alone_replaced_u2f(const struct stack_plan *plan)
 static bool plan_sshd(struct job *job, struct stack_plan *plan, struct fi_fault *fault)
 {
     job->sshd_only = plan->mode.only;
-    if (!sshd_settings_read(&job->sshd, fault) || !sshd_suits(&job->sshd, plan->mode.only, fault))
+    if (!sshd_settings_read(&job->sshd, fault) || !sshd_suits(&job->sshd, plan->mode.only, fault) ||
+        (plan->mode.allow_sk && !sk_login_suits(&job->sshd, fault)))
         return false;
     if (plan->cautious && plan->mode.only && !sshd_was_only())
         return fi_failf(fault, FI_REFUSED,
                         "sshd takes key files again, which may be somebody's way back in; to "
-                        "stop that, run 'facein enable sshd --only'");
+                        "stop that, run 'facein enable sshd%s'",
+                        mode_flags(plan->mode).text);
     const bool took_passwords = sshd_took_passwords(&job->sshd);
     plan->no_password = !plan->mode.only && (!took_passwords || key_alone_replaced_u2f(plan));
     return (took_passwords || plan_enable(&job->edits, plan, fault)) &&
-           sshd_plan(&job->edits, &job->sshd, plan->mode.only, fault) &&
+           sshd_plan(&job->edits, &job->sshd, plan->mode, fault) &&
            (!took_passwords || plan_enable(&job->edits, plan, fault));
 }
 
@@ -77,16 +80,18 @@ static bool choose_mode(struct stack_plan *plan, const struct enable_request *re
     if (!plan_recorded(recorded, service, fault))
         return false;
     if (service->kind == FI_SERVICE_SSHD && !recorded->present)
-        recorded->mode.only = sshd_was_only();
+        recorded->mode = sshd_drop_in_mode();
     if (request->refresh && !recorded->present)
         return fi_failf(
             fault, FI_BAD_INPUT,
             "%s is not enabled, so its stack may take passwords; run 'facein enable %s%s'",
-            service->name, service->name, recorded->mode.only ? " --only" : "");
+            service->name, service->name, mode_flags(recorded->mode).text);
     plan->mode = request->refresh ? recorded->mode : request->mode;
     /* Only 'disable' brings pam_u2f back, and only a person brings the password back. */
     plan->mode.replace_u2f = plan->mode.replace_u2f || recorded->mode.replace_u2f;
     plan->mode.only = plan->mode.only || (request->unattended && recorded->mode.only);
+    plan->mode.allow_sk = service->kind == FI_SERVICE_SSHD && plan->mode.only &&
+                          (plan->mode.allow_sk || (request->unattended && recorded->mode.allow_sk));
     plan->no_password = request->unattended && recorded->no_password;
     plan->refresh = request->refresh;
     plan->routes = request->routes;
@@ -156,6 +161,7 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
          !sudoers_plan(&job->edits, !request->keep_sudo_cache, fault)) ||
         !check_settings(step, fault))
         return false;
+    step->settings.admits_sk = plan->mode.allow_sk;
     step->changes = job->edits.count > before;
     return !request->unattended || is_safe_untested(step, &recorded, fault);
 }
@@ -200,6 +206,8 @@ static void describe(const struct enable_request *request, const struct step *st
            touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(step));
     service_print_usage(plan, &step->settings);
     route_choice_describe(plan, &step->settings);
+    if (plan->mode.allow_sk)
+        sk_login_describe(&step->settings);
     if (plan->service->kind == FI_SERVICE_SUDO &&
         (request->keep_sudo_cache || !step->has_exceptions))
         puts(request->keep_sudo_cache
@@ -243,7 +251,8 @@ static bool is_safe(const struct job *job, struct people *people, struct fi_faul
         people_count_keys_for(people, step->plan.service, &step->settings);
         dangers += agent_socket_report(step->plan.service, &step->settings) && step->plan.mode.only;
         dangers += step->has_exceptions && step->plan.mode.only;
-        dangers += safeguards_report(&step->plan, people, &job->sshd, request->way_back);
+        dangers +=
+            safeguards_report(&step->plan, &step->settings, people, &job->sshd, request->way_back);
     }
     return dangers == 0 || request->force ||
            fi_failf(fault, FI_REFUSED, "nothing was changed; mend the above, or add --force");
@@ -301,10 +310,10 @@ static void record(const struct enable_request *request, const struct step *step
     const struct stack_plan *const plan = &step->plan;
 
     cli_audit("enable",
-              (const char *const[]){"service", plan->service->name, "only",
-                                    plan->mode.only ? "yes" : "no", "arguments", plan->arguments,
-                                    request->way_back != NULL ? "way_back" : NULL,
-                                    request->way_back, NULL});
+              (const char *const[]){
+                  "service", plan->service->name, "only", plan->mode.only ? "yes" : "no",
+                  "arguments", plan->arguments, "allow_sk", plan->mode.allow_sk ? "yes" : "no",
+                  request->way_back != NULL ? "way_back" : NULL, request->way_back, NULL});
     if (request->unattended && !request->refresh)
         agent_socket_report(plan->service, &step->settings);
     if (!request->unattended)

@@ -47,7 +47,16 @@ static bool chooses_a_mode(const struct enable_request *request)
 {
     const struct service_mode mode = request->mode;
     return mode.only || mode.touch || mode.empty_enter || mode.replace_u2f || mode.shown ||
-           mode.blind || request->keep_sudo_cache || request->routes != NULL;
+           mode.blind || mode.allow_sk || request->keep_sudo_cache || request->routes != NULL;
+}
+
+static bool names_sshd(const struct enable_request *request)
+{
+    for (size_t i = 0; i < request->count; i++) {
+        if (request->services[i]->kind == FI_SERVICE_SSHD)
+            return true;
+    }
+    return false;
 }
 
 static int refresh_one(const struct fi_service *service, bool dry_run, bool *changed)
@@ -97,6 +106,8 @@ int run_enable(const struct cli_call *call)
     const struct cli_argument arguments[] = {
         {"[SERVICE...]", "sudo, login, sshd, a locker...; none lists them", .value = NULL},
         {"--only", "take nothing but the key: no password", .flag = &request.mode.only},
+        {"--allow-sk", "with sshd --only: stock ssh may use enrolled sk keys",
+         .flag = &request.mode.allow_sk},
         {"--touch", "accept a touch without PIN or fingerprint", .flag = &request.mode.touch},
         {"--empty-enter", "an empty Enter means the key, and text the password",
          .flag = &request.mode.empty_enter},
@@ -134,6 +145,9 @@ int run_enable(const struct cli_call *call)
         return run_refresh(call, &request);
     if (request.count == 0)
         ask_for_services(call);
+    if (request.mode.allow_sk && !(request.mode.only && names_sshd(&request)))
+        cli_misuse(
+            call, "--allow-sk goes with 'enable sshd --only'; for sudo, add ssh-agent to --routes");
     if (request.unattended && request.mode.only)
         cli_misuse(call, "--only needs the live test, which --unattended leaves out; use --yes");
     if (request.way_back != NULL && fi_span_trim(fi_span_of(request.way_back)).length == 0)

@@ -6,14 +6,22 @@
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/enable/sshd_safeguards.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
+#include "pam_facein/cli/machine/routes.h"
+#include "pam_facein/cli/machine/sshd_access.h"
 #include "pam_facein/cli/ui/command.h"
 
 #define NAMES_IN_A_ROW 50
 
-static bool stranded_from_sshd(const struct person *person, const struct sshd_settings *sshd)
+static bool stranded_from_sshd(const struct person *person, const struct fi_settings *settings,
+                               const struct sshd_settings *sshd)
 {
     const bool by_file = person->has_ssh_keys && sshd->public_key;
 
+    if (person->account.uid == 0 && settings->admits_sk &&
+        person_sk_keys(person->account.name, settings) > 0 &&
+        sshd_admits_root_by_key(fi_span_of(sshd->permit_root_login)))
+        return false;
     /* Under any other value, sshd throws root's answer to the challenge away. */
     if (person->account.uid == 0 && strcmp(sshd->permit_root_login, "yes") != 0)
         return by_file && strcmp(sshd->permit_root_login, "no") != 0;
@@ -21,10 +29,10 @@ static bool stranded_from_sshd(const struct person *person, const struct sshd_se
 }
 
 static bool is_stranded(const struct person *person, const struct fi_service *service,
-                        const struct sshd_settings *sshd)
+                        const struct fi_settings *settings, const struct sshd_settings *sshd)
 {
     if (service->kind == FI_SERVICE_SSHD)
-        return stranded_from_sshd(person, sshd);
+        return stranded_from_sshd(person, settings, sshd);
     if (person->keys > 0 || !person->has_password)
         return false;
     return service->kind == FI_SERVICE_SUDO ? person->uses_sudo == ANSWER_YES
@@ -52,8 +60,9 @@ static bool report_doubts(const struct fi_service *service, const struct people 
 
         if (doubt == NULL)
             continue;
-        cli_warn("cannot tell whether %s would lose %s: %s; enrol them, or check that yourself",
-                 fi_shown(people->items[i].account.name).text, service->name, doubt);
+        cli_warn(
+            "cannot tell whether %s would lose %s: %s; give them a key, or check that yourself",
+            fi_shown(people->items[i].account.name).text, service->name, doubt);
         count++;
     }
     return count > 0;
@@ -61,25 +70,42 @@ static bool report_doubts(const struct fi_service *service, const struct people 
 
 static void name_stranded(const struct fi_service *service, char *names, bool root)
 {
-    cli_warn("these accounts would lose %s: %s; run 'facein enroll USER' for each%s", service->name,
-             names,
+    cli_warn("these accounts would lose %s: %s; for each, %s%s", service->name, names,
+             enrol_advice("USER").text,
              root && service->kind == FI_SERVICE_SSHD ? " (root also needs PermitRootLogin yes)"
                                                       : "");
     names[0] = '\0';
 }
 
-static bool report_stranded(const struct fi_service *service, const struct people *people,
-                            const struct sshd_settings *sshd)
+/* They may well have no FaceIn at their end, and need no other key. */
+static void advise_on_sk_keys(const struct fi_service *service, const struct fi_settings *settings,
+                              const char *user)
+{
+    if (service->kind == FI_SERVICE_SSHD && !settings->admits_sk)
+        cli_warn("%s has an OpenSSH sk key, with which stock ssh logs in if you add --allow-sk",
+                 fi_shown(user).text);
+    else if (service->runs_command)
+        cli_warn("%s has an OpenSSH sk key, which serves %s through 'ssh -A' if you add --routes "
+                 "%s,ssh-agent",
+                 fi_shown(user).text, service->name,
+                 routes_text(routes_in_use(service, settings)).text);
+}
+
+static bool report_stranded(const struct fi_service *service, const struct fi_settings *settings,
+                            const struct people *people, const struct sshd_settings *sshd)
 {
     char names[NAMES_IN_A_ROW * (sizeof(struct fi_shown) + 2)] = "";
     size_t count = 0;
     bool root = false;
+    const char *sk_holder = NULL;
 
     for (size_t i = 0; i < people->count; i++) {
         const struct account *const account = &people->items[i].account;
 
-        if (!is_stranded(&people->items[i], service, sshd))
+        if (!is_stranded(&people->items[i], service, settings, sshd))
             continue;
+        if (sk_holder == NULL && person_sk_keys(account->name, settings) > 0)
+            sk_holder = account->name;
         root = root || account->uid == 0;
         fi_append(names, sizeof names, "%s%s", names[0] != '\0' ? ", " : "",
                   fi_shown(account->name).text);
@@ -90,6 +116,12 @@ static bool report_stranded(const struct fi_service *service, const struct peopl
     }
     if (names[0] != '\0')
         name_stranded(service, names, root);
+    if (sk_holder != NULL)
+        advise_on_sk_keys(service, settings, sk_holder);
+    else if (count > 0 && service->kind == FI_SERVICE_SSHD)
+        cli_warn("for somebody with stock OpenSSH alone, give 'facein add' the .pub line of a key "
+                 "from 'ssh-keygen -t ecdsa-sk -O verify-required'%s",
+                 settings->admits_sk ? "" : ", and add --allow-sk here");
     return count > 0;
 }
 
@@ -109,8 +141,8 @@ static bool report_single_key(const struct people *people, const struct fi_servi
     if (restricted != NULL)
         cli_warn("%s has two keys, but is not known to be allowed every command",
                  fi_shown(restricted->account.name).text);
-    cli_warn("no administrator has two keys, so losing one would lock you out; enrol a backup "
-             "with 'facein enroll'");
+    cli_warn("no administrator has two keys, so losing one would lock you out; for a backup, %s",
+             enrol_advice("USER").text);
     return true;
 }
 
@@ -147,8 +179,9 @@ static bool report_other_rules(const struct stack_plan *plan)
     return plan->admits_otherwise;
 }
 
-size_t safeguards_report(const struct stack_plan *plan, const struct people *people,
-                         const struct sshd_settings *sshd, const char *way_back)
+size_t safeguards_report(const struct stack_plan *plan, const struct fi_settings *settings,
+                         const struct people *people, const struct sshd_settings *sshd,
+                         const char *way_back)
 {
     size_t dangers = 0;
 
@@ -157,14 +190,15 @@ size_t safeguards_report(const struct stack_plan *plan, const struct people *peo
                  "alone, %s",
                  plan->service->name, plan->mode.touch ? "with a mere touch" : "with its PIN");
     if (plan->service->kind == FI_SERVICE_SSHD)
-        dangers += sshd_report_dangers(sshd, people, plan->mode.only);
+        dangers += sshd_report_dangers(sshd, settings, people, plan->mode.only);
     if (!plan->mode.only) {
         /* Without nouserok, pam_u2f was already refusing those who have no key. */
-        const bool strands = plan->u2f_was_needed && report_stranded(plan->service, people, sshd);
+        const bool strands =
+            plan->u2f_was_needed && report_stranded(plan->service, settings, people, sshd);
         return strands && plan->u2f_spared_some ? 1 : 0;
     }
     dangers += report_single_key(people, plan->service);
-    dangers += report_stranded(plan->service, people, sshd);
+    dangers += report_stranded(plan->service, settings, people, sshd);
     dangers += report_doubts(plan->service, people);
     dangers += report_other_rules(plan);
     dangers += report_untested(plan);

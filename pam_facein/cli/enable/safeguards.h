@@ -7,7 +7,8 @@
 #include "pam_facein/cli/stack/plan.h"
 
 /* Prints each danger with its remedy, and returns how many forbid going on without --force. */
-size_t safeguards_report(const struct stack_plan *plan, const struct people *people,
-                         const struct sshd_settings *sshd, const char *way_back);
+size_t safeguards_report(const struct stack_plan *plan, const struct fi_settings *settings,
+                         const struct people *people, const struct sshd_settings *sshd,
+                         const char *way_back);
 
 #endif

@@ -5,9 +5,10 @@
 #include "pam_facein/cli/machine/sshd_access.h"
 #include "pam_facein/cli/ui/command.h"
 
-static bool report_exceptions(const struct sshd_settings *sshd, bool only)
+static bool report_exceptions(const struct sshd_settings *sshd, bool only, bool admits_sk)
 {
-    const bool found = sshd->match_stops_interactive || sshd->match_sets_methods;
+    const bool found = sshd->match_stops_interactive || sshd->match_sets_methods ||
+                       (admits_sk && sshd->match_names_methods);
 
     if (found)
         cli_warn("a Match block in sshd's configuration sets AuthenticationMethods or "
@@ -58,11 +59,14 @@ static bool lacks_other_factor(const struct sshd_settings *sshd, const struct pe
     return lacks;
 }
 
-static bool gets_in(const struct sshd_settings *sshd, const struct person *person)
+static bool gets_in(const struct sshd_settings *sshd, const struct fi_settings *settings,
+                    const struct person *person)
 {
+    const bool by_sk_key =
+        settings->admits_sk && person_sk_keys(person->account.name, settings) > 0;
     struct sshd_obstacle obstacle;
 
-    if (sshd_lets_in(sshd, &person->account, &obstacle))
+    if (sshd_lets_in(sshd, &person->account, by_sk_key, &obstacle))
         return !lacks_other_factor(sshd, person);
     cli_warn("%s", obstacle.fault.message);
     return false;
@@ -74,7 +78,8 @@ static bool can_administer(const struct person *person)
 }
 
 /* Whoever ran sudo must get in. For plain root, any administrator will do. */
-static bool report_shut_out(const struct sshd_settings *sshd, const struct people *people)
+static bool report_shut_out(const struct sshd_settings *sshd, const struct fi_settings *settings,
+                            const struct people *people)
 {
     struct account invoker;
     struct fi_fault ignored;
@@ -83,24 +88,25 @@ static bool report_shut_out(const struct sshd_settings *sshd, const struct peopl
 
     for (size_t i = 0; by_sudo && i < people->count; i++) {
         if (people->items[i].account.uid == invoker.uid && can_administer(&people->items[i]))
-            return !gets_in(sshd, &people->items[i]);
+            return !gets_in(sshd, settings, &people->items[i]);
     }
     /* Root is listed first, and is the least likely to be let in. */
     for (size_t i = people->count; i > 0 && asked < SSHD_ACCOUNTS_ASKED_MAX; i--) {
         if (!can_administer(&people->items[i - 1]))
             continue;
-        if (gets_in(sshd, &people->items[i - 1]))
+        if (gets_in(sshd, settings, &people->items[i - 1]))
             return false;
         asked++;
     }
     return asked > 0;
 }
 
-size_t sshd_report_dangers(const struct sshd_settings *sshd, const struct people *people, bool only)
+size_t sshd_report_dangers(const struct sshd_settings *sshd, const struct fi_settings *settings,
+                           const struct people *people, bool only)
 {
-    size_t dangers = report_exceptions(sshd, only);
+    size_t dangers = report_exceptions(sshd, only, settings->admits_sk);
 
-    dangers += report_shut_out(sshd, people);
+    dangers += report_shut_out(sshd, settings, people);
     if (only)
         dangers += report_factors(sshd);
     if (only && !sshd_demands_facein(sshd))

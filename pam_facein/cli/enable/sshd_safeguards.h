@@ -6,7 +6,7 @@
 #include "pam_facein/cli/machine/sshd.h"
 
 /* Prints each danger with its remedy, and returns how many count against --only. */
-size_t sshd_report_dangers(const struct sshd_settings *sshd, const struct people *people,
-                           bool only);
+size_t sshd_report_dangers(const struct sshd_settings *sshd, const struct fi_settings *settings,
+                           const struct people *people, bool only);
 
 #endif

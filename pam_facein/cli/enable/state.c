@@ -64,9 +64,11 @@ static void add_sshd_settings(struct service_state *state, struct stack_plan *pl
     struct fi_fault ignored;
 
     state->only = state->only && state->mode.only;
+    state->settings.admits_sk = state->mode.allow_sk;
     state->unconfirmed = geteuid() != 0 || !sshd_settings_read(&sshd, &ignored);
     if (state->unconfirmed)
         return;
+    state->settings.admits_sk = sshd_methods_of(&sshd).sk_key_admits;
     state->only = state->enabled && !state->takes_password && !sshd.methods_vary &&
                   sshd_demands_facein(&sshd);
     state->takes_password =
@@ -89,7 +91,7 @@ bool service_state_read(struct service_state *state, const struct fi_service *se
     state->managed = marks.present;
     if (service->kind == FI_SERVICE_SSHD && !marks.present) {
         state->managed = sshd_has_drop_in();
-        marks.mode.only = sshd_was_only();
+        marks.mode = sshd_drop_in_mode();
     }
     state->mode = marks.mode;
     for (const char *const *name = service->stacks; *name != NULL; name++) {

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include "pam_facein/cli/enable/drop_in.h"
+#include "pam_facein/cli/enable/sk_login.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/machine/routes.h"
@@ -50,6 +52,8 @@ void weakening_report(const struct stack_plan *plan, const struct fi_settings *s
     if (drops_only(plan) && service->kind == FI_SERVICE_SSHD)
         cli_warn("warning: sshd now takes only the key, and SSH key files come back; add --only "
                  "to keep them out");
+    if (service->kind == FI_SERVICE_SSHD && sshd_was_open_to_sk() && !plan->mode.allow_sk)
+        sk_login_report_end();
     if (plan->refresh)
         return;
     const bool enabled = service_state_read(&now, service, &ignored) && now.enabled;

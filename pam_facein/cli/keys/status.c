@@ -9,6 +9,7 @@
 #include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "pam_facein/cli/commands.h"
+#include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/user_keys.h"
@@ -131,6 +132,8 @@ static void print_services(void)
     }
     free(entries);
     puts(shown == 0 ? " none" : "");
+    if (sshd_was_open_to_sk())
+        puts("sshd also admits the registry's OpenSSH sk keys from stock ssh (--allow-sk).");
 }
 
 int run_status(const struct cli_call *call)

@@ -10,8 +10,6 @@
 
 #include "pam_facein/cli/machine/sshd.h"
 
-#define DEFAULT_KEY_FILES ".ssh/authorized_keys .ssh/authorized_keys2"
-
 int home_open(int directory, const char *name, int flags, uid_t owner)
 {
     int fd = openat(directory, name, flags);
@@ -36,7 +34,7 @@ static const char *key_file_patterns(void)
     if (!asked)
         known = geteuid() == 0 && sshd_installed() && sshd_settings_read(&sshd, &ignored);
     asked = true;
-    return known ? sshd.key_files : DEFAULT_KEY_FILES;
+    return known ? sshd.key_files : SSHD_USUAL_KEY_FILES;
 }
 
 /* The tokens are those of sshd_config(5). */

@@ -68,6 +68,8 @@ static bool serves(const struct fi_credential *key, const struct fi_service *ser
     const struct fi_routes routes = routes_in_use(service, settings);
     const enum fi_route *route = routes.order;
 
+    if (settings->admits_sk && fi_credential_is_openssh(key))
+        return true;
     while (*route != FI_ROUTE_NONE && !fi_credential_serves(key, *route))
         route++;
     return *route != FI_ROUTE_NONE;
@@ -108,6 +110,14 @@ size_t person_keys_for(const char *name, const struct fi_service *service,
 size_t person_keys(const char *name, const struct fi_settings *settings)
 {
     return person_keys_for(name, NULL, settings);
+}
+
+size_t person_sk_keys(const char *name, const struct fi_settings *settings)
+{
+    struct fi_settings by_stock_agent = *settings;
+
+    by_stock_agent.routes = (struct fi_routes){{FI_ROUTE_SSH_AGENT}};
+    return person_keys_for(name, fi_service_named("sudo"), &by_stock_agent);
 }
 
 void people_count_keys_for(struct people *people, const struct fi_service *service,

@@ -42,11 +42,13 @@ bool person_has_password(const char *name);
 size_t person_keys(const char *name, const struct fi_settings *settings);
 
 /* These count only keys that suit the service's routes: one imported from OpenSSH cannot log in to
- * sshd, for instance. The settings are the service's own. With no service, every key suits. */
+ * sshd without --allow-sk. The settings are the service's own. With no service, every key suits. */
 size_t keys_in_force(const struct fi_credentials *list, const struct fi_service *service,
                      const struct fi_settings *settings);
 size_t person_keys_for(const char *name, const struct fi_service *service,
                        const struct fi_settings *settings);
+/* Those that are OpenSSH's. */
+size_t person_sk_keys(const char *name, const struct fi_settings *settings);
 void people_count_keys_for(struct people *people, const struct fi_service *service,
                            const struct fi_settings *settings);
 

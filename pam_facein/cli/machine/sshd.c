@@ -10,6 +10,7 @@
 
 #include "common/system/process.h"
 #include "pam_facein/cli/machine/program.h"
+#include "pam_facein/cli/machine/sshd_sk.h"
 #include "pam_facein/cli/stack/stack.h"
 
 #define PRIVILEGE_DIRECTORY "/run/sshd"
@@ -152,6 +153,7 @@ static bool read_report(struct sshd_settings *settings, struct fi_span report,
 
     while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value))
         seen |= take_setting(settings, keyword, value);
+    settings->sk_keys_alone = sshd_sk_in_report(report);
     return (seen & needed) == needed ||
            fi_failf(fault, FI_BAD_INPUT,
                     "sshd's settings are unknown: 'sshd -T' left some out, or gave one of over %zu "
@@ -168,6 +170,7 @@ static void note_exception(struct sshd_settings *settings, struct fi_span keywor
     take_setting(&ours, keyword, value);
     settings->match_stops_interactive |= !ours.keyboard_interactive;
     settings->match_sets_methods |= !sshd_methods_of(&ours).facein_alone;
+    settings->match_names_methods |= fi_span_is_caseless(keyword, "AuthenticationMethods");
     take_setting(&matched, keyword, value);
     settings->ways = matched.ways;
     if (strcmp(matched.key_files, settings->key_files) != 0)
@@ -189,9 +192,12 @@ struct pending_files {
     struct {
         char *path;
         bool in_match;
+        bool early; /* sshd reads it no later than FaceIn's drop-in */
     } items[INCLUDES_MAX];
     size_t count;
     bool incomplete; /* a directory could not be listed */
+    bool early;      /* the line at hand comes no later than FaceIn's drop-in */
+    bool sk_overridden;
 };
 
 static int stop_unless_absent(const char *path, int error)
@@ -218,7 +224,9 @@ static void queue_files(struct pending_files *pending, struct fi_span patterns, 
             pending->incomplete = true;
         for (size_t i = 0; i < count && pending->count < INCLUDES_MAX; i++) {
             pending->items[pending->count].path = strdup(found.gl_pathv[i]);
+            pending->items[pending->count].early = pending->early;
             pending->items[pending->count++].in_match = in_match;
+            pending->early &= strcmp(found.gl_pathv[i], SSHD_DROP_IN) != 0;
         }
         globfree(&found);
     }
@@ -233,6 +241,9 @@ static void scan_file(struct sshd_settings *settings, struct pending_files *pend
     struct fi_span value;
 
     while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value)) {
+        /* Of the Match blocks that fit a login, the first gives the value. */
+        pending->sk_overridden |=
+            in_match && pending->early && sshd_sk_is_contradicted(keyword, value);
         if (fi_span_is_caseless(keyword, "Match"))
             in_match = true;
         else if (fi_span_is_caseless(keyword, "Include"))
@@ -241,6 +252,9 @@ static void scan_file(struct sshd_settings *settings, struct pending_files *pend
             note_exception(settings, keyword, value);
         else if (fi_span_is_caseless(keyword, "AgentSocketPath"))
             settings->agent_socket_chosen = true;
+        else if (settings->sk_keys_alone && fi_span_is_caseless(keyword, "AuthorizedKeysFile"))
+            fi_append(settings->key_files, sizeof settings->key_files, " %.*s", (int)value.length,
+                      value.text);
     }
 }
 
@@ -282,7 +296,7 @@ static const char *configuration_of(const struct options *options)
 
 static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fault)
 {
-    struct pending_files pending = {0};
+    struct pending_files pending = {.early = true};
     struct options options;
     bool ok = true;
 
@@ -300,12 +314,16 @@ static bool find_exceptions(struct sshd_settings *settings, struct fi_fault *fau
         ok = ok &&
              (path != NULL ? stack_read_file(&file, path, fault) : fi_fail(fault, FI_NO_MEMORY));
         const bool chosen = settings->agent_socket_chosen;
+        pending.early = pending.items[i].early;
         scan_file(settings, &pending, fi_file_span(&file), pending.items[i].in_match);
         if (path != NULL && strcmp(path, SSHD_AGENT_DROP_IN) == 0)
             settings->agent_socket_chosen = chosen;
         fi_file_free(&file);
         free(path);
     }
+    if (settings->sk_keys_alone)
+        fi_append(settings->key_files, sizeof settings->key_files, " " SSHD_USUAL_KEY_FILES);
+    settings->sk_keys_alone &= !pending.sk_overridden;
     return ok &&
            (!pending.incomplete ||
             fi_failf(fault, FI_FILE_UNREADABLE, "cannot list a directory that sshd includes")) &&
@@ -405,6 +423,10 @@ struct sshd_methods sshd_methods_of(const struct sshd_settings *settings)
         bool has_facein = false;
         bool has_key_file = false;
 
+        if (settings->sk_keys_alone && fi_span_is_caseless(list, "publickey")) {
+            methods.sk_key_admits = true;
+            continue;
+        }
         for (bool more = true; more;) {
             more = fi_span_split(&list, ',', &method);
             methods.has_chain |= more;

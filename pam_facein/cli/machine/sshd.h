@@ -13,6 +13,7 @@
 #define SSHD_INCLUDE_REMEDY                                                                        \
     "make \"Include " SSHD_DROP_IN_DIRECTORY "/*.conf\" the first line of " SSHD_CONFIGURATION
 #define SSHD_INTERACTIVE "keyboard-interactive"
+#define SSHD_USUAL_KEY_FILES ".ssh/authorized_keys .ssh/authorized_keys2"
 
 /* Ways in whose users cannot be listed. The table ends with a NULL keyword. */
 extern const struct sshd_way {
@@ -47,6 +48,10 @@ struct sshd_settings {
     /* Whether some Match block would override FaceIn's drop-in, whatever the general value is. */
     bool match_stops_interactive;
     bool match_sets_methods;
+    bool match_names_methods; /* even if only FaceIn's */
+
+    /* Login by key takes the registry's sk keys alone. key_files are then those without that. */
+    bool sk_keys_alone;
 
     uint32_t ways;          /* a bit for each of sshd_ways that is on, in a Match block or not */
     char command_line[512]; /* the running server's, whose -f, -g, -h and -o count too */
@@ -59,6 +64,7 @@ struct sshd_methods {
     bool facein_alone;    /* and none has any other */
     bool offers_password; /* some list has the method "password" */
     bool key_file_admits; /* some list takes a key file without FaceIn's method */
+    bool sk_key_admits;   /* some list is one of the registry's sk keys, which counts as FaceIn */
     bool has_chain;       /* some list has several methods, which must all pass */
 };
 

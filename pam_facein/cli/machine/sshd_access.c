@@ -16,6 +16,7 @@
 
 struct login {
     const struct account *account;
+    bool by_sk_key;
     char address[64];
     struct fi_span report;
 };
@@ -134,6 +135,13 @@ static bool blame(struct sshd_obstacle *obstacle, const struct login *login, con
                     fi_shown(login->account->name).text, fi_shown(login->address).text, remedy);
 }
 
+bool sshd_admits_root_by_key(struct fi_span permit_root_login)
+{
+    return fi_span_is_caseless(permit_root_login, "yes") ||
+           fi_span_is_caseless(permit_root_login, "prohibit-password") ||
+           fi_span_is_caseless(permit_root_login, "without-password");
+}
+
 static bool judge(const struct login *login, const struct sshd_settings *settings,
                   struct sshd_obstacle *obstacle)
 {
@@ -144,7 +152,9 @@ static bool judge(const struct login *login, const struct sshd_settings *setting
         if (!passes(&lists[i], login))
             return blame(obstacle, login, lists[i].keyword, "change that list");
     }
-    if (login->account->uid == 0 && !is_set_to(login, "PermitRootLogin", "yes"))
+    if (login->account->uid == 0 && !is_set_to(login, "PermitRootLogin", "yes") &&
+        !(login->by_sk_key &&
+          sshd_admits_root_by_key(sshd_value(login->report, "PermitRootLogin"))))
         return blame(obstacle, login, "PermitRootLogin", "enrol another administrator, or say yes");
     if (is_set_to(login, "RefuseConnection", "yes"))
         return blame(obstacle, login, "RefuseConnection", "take it out");
@@ -165,9 +175,9 @@ static bool judge(const struct login *login, const struct sshd_settings *setting
 }
 
 bool sshd_lets_in(const struct sshd_settings *settings, const struct account *account,
-                  struct sshd_obstacle *obstacle)
+                  bool by_sk_key, struct sshd_obstacle *obstacle)
 {
-    struct login login = {.account = account, .address = "127.0.0.1"};
+    struct login login = {.account = account, .by_sk_key = by_sk_key, .address = "127.0.0.1"};
     struct fi_file report = {0};
     char session[256] = "", local[64] = "127.0.0.1", port[8] = "22", connection[640] = "";
 

@@ -10,9 +10,11 @@ struct sshd_obstacle {
     struct fi_fault fault;
 };
 
+/* Whether that value of PermitRootLogin lets root in by the method publickey. */
+bool sshd_admits_root_by_key(struct fi_span permit_root_login);
 /* Asks about a login from this session's client or, outside SSH, from this host itself. */
 FI_CHECKED bool sshd_lets_in(const struct sshd_settings *settings, const struct account *account,
-                             struct sshd_obstacle *obstacle);
+                             bool by_sk_key, struct sshd_obstacle *obstacle);
 
 /* Each costs a run of sshd, so callers ask about no more administrators than this. */
 #define SSHD_ACCOUNTS_ASKED_MAX 20

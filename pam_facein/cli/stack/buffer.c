@@ -57,3 +57,8 @@ bool span_equal(struct fi_span a, struct fi_span b)
 {
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
+
+bool span_holds(struct fi_span text, const char *part)
+{
+    return text.length > 0 && memmem(text.text, text.length, part, strlen(part)) != NULL;
+}

@@ -18,5 +18,6 @@ FI_CHECKED bool buffer_finish(struct buffer *buffer, struct fi_file *file, struc
 /* Takes a line with its LF. Unlike fi_lines_next, this splits as libpam does and hides nothing. */
 bool span_take_line(struct fi_span *rest, struct fi_span *line);
 bool span_equal(struct fi_span a, struct fi_span b);
+bool span_holds(struct fi_span text, const char *part);
 
 #endif

@@ -21,6 +21,7 @@ static const struct {
     {"replace-u2f", offsetof(struct marks, mode.replace_u2f)},
     {"shown", offsetof(struct marks, mode.shown)},
     {"blind", offsetof(struct marks, mode.blind)},
+    {"allow-sk", offsetof(struct marks, mode.allow_sk)},
     {"no-password", offsetof(struct marks, no_password)},
     {"created", offsetof(struct marks, created)},
 };
@@ -32,6 +33,16 @@ struct stripping {
     bool replaced_seen;    /* in this block */
     size_t unended_length; /* of the output, just after an unended line */
 };
+
+struct mode_flags mode_flags(struct service_mode mode)
+{
+    struct mode_flags result = {""};
+
+    fi_append(result.text, sizeof result.text, "%s%s%s%s%s", mode.only ? " --only" : "",
+              mode.allow_sk ? " --allow-sk" : "", mode.touch ? " --touch" : "",
+              mode.empty_enter ? " --empty-enter" : "", mode.replace_u2f ? " --replace-u2f" : "");
+    return result;
+}
 
 void marks_begin(struct buffer *out, const struct marks *marks, const char *service,
                  struct fi_span replaced)
@@ -58,19 +69,14 @@ void marks_end(struct buffer *out)
     buffer_print(out, END "\n");
 }
 
-static bool holds(struct fi_span text, const char *part)
-{
-    return text.length > 0 && memmem(text.text, text.length, part, strlen(part)) != NULL;
-}
-
 bool marks_seen(struct fi_span text, const char *service)
 {
     char note[128] = "";
 
     if (service == NULL)
-        return holds(text, BEGIN) || holds(text, WAS) || holds(text, MARK_ADDED);
+        return span_holds(text, BEGIN) || span_holds(text, WAS) || span_holds(text, MARK_ADDED);
     fi_append(note, sizeof note, "'facein disable %s'", service);
-    return holds(text, note);
+    return span_holds(text, note);
 }
 
 static bool read_heading(struct marks *marks, struct fi_span rest, struct fi_fault *fault)

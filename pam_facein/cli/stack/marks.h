@@ -23,7 +23,15 @@ struct service_mode {
     bool replace_u2f;
     bool shown; /* --prompts, if it was given */
     bool blind;
+    bool allow_sk; /* for sshd, and with only */
 };
+
+struct mode_flags {
+    char text[64];
+};
+
+/* Each after a blank. Enabling again replaces the mode, so a remedy must repeat it. */
+struct mode_flags mode_flags(struct service_mode mode);
 
 struct marks {
     bool present;

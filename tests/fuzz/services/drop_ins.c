@@ -6,11 +6,11 @@
 #define DROP_IN SSHD_DROP_IN_DIRECTORY "/" SSHD_DROP_IN_NAME
 
 /* Returns whether that changed the file. */
-static bool rewrite(const struct sshd_settings *settings, bool only)
+static bool rewrite(const struct sshd_settings *settings, struct service_mode mode)
 {
     struct edits edits = {0};
 
-    REQUIRE(sshd_plan(&edits, settings, only, &fault));
+    REQUIRE(sshd_plan(&edits, settings, mode, &fault));
     output_collect();
     edits_show(&edits, true);
     REQUIRE(is_harmless_lines(output_collected()));
@@ -23,14 +23,15 @@ static bool rewrite(const struct sshd_settings *settings, bool only)
 PARSER('d', sshd_drop_in)
 {
     const struct sshd_settings settings = {.methods = "any"};
-    const bool only = input.length & 1;
+    const struct service_mode mode = {.only = input.length & 1, .allow_sk = input.length % 4 == 3};
 
     files_reset();
     mkdir("/etc/ssh", 0755);
     mkdir(SSHD_DROP_IN_DIRECTORY, 0755);
     put_span(DROP_IN, input);
-    rewrite(&settings, only);
-    REQUIRE(sshd_has_drop_in() && sshd_had_passwords_off() && sshd_was_only() == only);
-    REQUIRE(!rewrite(&settings, only));
-    REQUIRE(rewrite(NULL, false) && !sshd_has_drop_in() && !sshd_was_only());
+    rewrite(&settings, mode);
+    REQUIRE(sshd_has_drop_in() && sshd_had_passwords_off() && sshd_was_only() == mode.only);
+    REQUIRE(sshd_was_open_to_sk() == mode.allow_sk);
+    REQUIRE(!rewrite(&settings, mode));
+    REQUIRE(rewrite(NULL, (struct service_mode){0}) && !sshd_has_drop_in() && !sshd_was_only());
 }

@@ -8,16 +8,11 @@ from pathlib import Path
 import bench
 import remote
 from bench import local, services
+from guide import recipe
 
-GUIDE = (bench.CHECKOUT / "man/facein-guide.7").read_text()
 SSHD_PID = Path("/run/sshd.pid")
 ANSWERS = {r"password for alice: ": services.PASSWORD, r"PIN[^\n]*: ": bench.PIN,
            r"\[[Yy]/[Nn]\] ": "y"}
-
-
-def recipe(task, number=0):
-    section = GUIDE.split(f".Sh {task}\n")[1].split("\n.Sh ")[0]
-    return re.findall(r"\.Bd -literal[^\n]*\n(.*?)\n\.Ed", section, re.DOTALL)[number].splitlines()
 
 
 def transcript(line, user):

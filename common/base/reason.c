@@ -133,6 +133,8 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
     [FI_TOO_LONG] = {"too-long", FI_OUTCOME_UNAVAILABLE,
                      "the command is too long to be shown for approval; keep it, with its "
                      "directory, under 2,900 bytes"},
+    [FI_NO_WINDOW] = {"no-window", FI_OUTCOME_UNAVAILABLE,
+                      "no window can ask you from here; run 'facein window' on the desktop"},
 };
 
 const struct fi_reason_info *fi_reason_info(enum fi_reason reason)
@@ -152,6 +154,8 @@ enum fi_reason fi_reason_in_first_release(enum fi_reason reason)
     switch (reason) {
     case FI_KEY_LOCKED:
         return FI_KEY_HUNG;
+    case FI_NO_WINDOW:
+        return FI_NO_AGENT;
     case FI_KEY_REFUSED:
         return FI_REFUSED;
     case FI_UNSURE_UNPROVEN:

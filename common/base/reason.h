@@ -81,6 +81,7 @@ enum fi_reason {
     FI_COUNTER_ROLLBACK,
     FI_REGISTRY_DOWN,
     FI_TOO_LONG,
+    FI_NO_WINDOW,
     FI_REASON_END
 };
 

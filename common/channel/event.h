@@ -42,6 +42,7 @@ struct fi_request {
     enum fi_operation operation;
     enum fi_route channel; /* how the challenge came; it must name the same route */
     enum fi_pin_mode pin_mode;
+    bool asks_first; /* no key blinks before FI_EVENT_ASK or FI_EVENT_NEED_PIN is answered */
     uint16_t timeout;
     uint16_t wait;
     const struct fi_suite *suite; /* for FI_OPERATION_CREATE */
@@ -64,13 +65,14 @@ enum fi_event_type {
     FI_EVENT_FINGERPRINT = 7, /* credential; the detail may be FI_ON_ITS_SCREEN */
     FI_EVENT_BUSY = 8,        /* text names the other process, if known */
     FI_EVENT_OTHER_BUSY = 9,  /* the same, of a key other than the one in use */
-    FI_EVENT_NEED_PIN = 10,   /* credential, tries */
+    FI_EVENT_NEED_PIN = 10,   /* credential, tries; with asks_first, text: the device's path */
     FI_EVENT_OFFER_PIN = 11,  /* the key has none; the detail is its least length, or 0 */
     FI_EVENT_PIN = 12,        /* text: the reply to either; empty declines the offer */
     FI_EVENT_KEY = 13,        /* an answer, abilities, tries, text: its name; or reason */
     FI_EVENT_NEW_PIN = 14,    /* to a worker only: set this PIN first */
     FI_EVENT_PIN_SOON = 15,   /* something has been typed, and may follow as FI_EVENT_PIN */
     FI_EVENT_STORED = 16,     /* text: a credential that the key stores; see FI_FOR_ANOTHER_NAME */
+    FI_EVENT_ASK = 17,        /* a key is about to blink; the same event in reply allows it */
 };
 
 struct fi_operation_traits {

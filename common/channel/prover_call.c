@@ -105,8 +105,18 @@ static bool answer(struct call *call, const struct fi_event *event, const char *
     return ok;
 }
 
-static bool explain(const struct fi_event *event, const struct fi_request *request,
-                    struct fi_fault *fault)
+static bool allow_blinking(struct call *call, const struct fi_event *event, struct fi_fault *fault)
+{
+    const struct fi_event reply = fi_event_of(FI_EVENT_ASK);
+
+    if (!call->dialogue->ask(call->dialogue->context, event, "", NULL, fault))
+        return false;
+    call->deadline = backstop(call->request, 0);
+    return fi_event_send(call->channel, &reply) || fi_fail(fault, FI_LATE);
+}
+
+bool fi_event_explain(const struct fi_event *event, const struct fi_request *request,
+                      struct fi_fault *fault)
 {
     const struct fi_credential *const credential = fi_event_credential(event, request);
 
@@ -132,7 +142,9 @@ static bool handle(struct call *call, const struct fi_event *event, struct fi_fa
         fi_sentence_for(event, fi_event_credential(event, call->request), dialogue->approval);
 
     if (event->type == FI_EVENT_ERROR)
-        return explain(event, call->request, fault);
+        return fi_event_explain(event, call->request, fault);
+    if (event->type == FI_EVENT_ASK && call->request->asks_first)
+        return allow_blinking(call, event, fault);
     if (event->type == FI_EVENT_NEED_PIN || event->type == FI_EVENT_OFFER_PIN)
         return answer(call, event, sentence.text, fault);
     if (sentence.text[0] == '\0' && !is_expected_report(event, call->request))

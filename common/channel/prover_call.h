@@ -15,7 +15,10 @@ struct fi_dialogue {
     const char *approval;
     /* A cue, a warning or, with empty text, FI_EVENT_KEY or FI_EVENT_STORED. */
     void (*show)(void *context, const struct fi_event *event, const char *text);
-    /* Answers FI_EVENT_NEED_PIN, where an empty PIN skips the key, or FI_EVENT_OFFER_PIN. */
+    /*
+     * Answers FI_EVENT_NEED_PIN, where an empty PIN skips the key, or FI_EVENT_OFFER_PIN; or,
+     * with no place for a PIN, FI_EVENT_ASK.
+     */
     bool (*ask)(void *context, const struct fi_event *event, const char *prompt, struct fi_pin *pin,
                 struct fi_fault *fault);
     /* Polled while waiting; may be NULL. */
@@ -36,6 +39,9 @@ void fi_prover_end(struct fi_child *prover);
 FI_CHECKED bool fi_prover_converse(int channel, const struct fi_request *request,
                                    const struct fi_dialogue *dialogue, struct fi_event *result,
                                    struct fi_fault *fault);
+/* Fills in the fault from an FI_EVENT_ERROR, and returns false. */
+bool fi_event_explain(const struct fi_event *event, const struct fi_request *request,
+                      struct fi_fault *fault);
 /* NULL if the event names none. */
 const struct fi_credential *fi_event_credential(const struct fi_event *event,
                                                 const struct fi_request *request);

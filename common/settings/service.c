@@ -7,12 +7,13 @@
 
 /* clang-format off */
 #define LOCAL {{FI_ROUTE_LOCAL}}
-#define AGENT_THEN_LOCAL {{FI_ROUTE_AGENT, FI_ROUTE_LOCAL}}
+#define WINDOW_THEN_LOCAL {{FI_ROUTE_WINDOW, FI_ROUTE_LOCAL}}
+#define AGENT_FIRST {{FI_ROUTE_AGENT, FI_ROUTE_WINDOW, FI_ROUTE_LOCAL}}
 
 const struct fi_service fi_known_services[] = {
-    {"sudo", {"sudo", "sudo-i"}, FI_SERVICE_SUDO, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
+    {"sudo", {"sudo", "sudo-i"}, FI_SERVICE_SUDO, AGENT_FIRST, FI_PROMPTS_SHOWN,
      .summary = "sudo and sudo -i", .runs_command = true},
-    {"su", {"su", "su-l"}, FI_SERVICE_LOGIN, AGENT_THEN_LOCAL, FI_PROMPTS_SHOWN,
+    {"su", {"su", "su-l"}, FI_SERVICE_LOGIN, AGENT_FIRST, FI_PROMPTS_SHOWN,
      .summary = "su, with the key of the account switched to", .runs_command = true},
     {"login", {"login"}, FI_SERVICE_LOGIN, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "login on a text console"},
@@ -21,7 +22,7 @@ const struct fi_service fi_known_services[] = {
      .advice = "Keep this session open until 'facein ssh' has logged in from another."},
     {"polkit", {"polkit-1"}, FI_SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "pkexec and the desktop's administrator prompts"},
-    {"doas", {"doas"}, FI_SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
+    {"doas", {"doas"}, FI_SERVICE_ELEVATES, WINDOW_THEN_LOCAL, FI_PROMPTS_SHOWN,
      .summary = "doas", .runs_command = true},
     {"vlock", {"vlock"}, FI_SERVICE_LOCKER, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "the console locker", .program = "vlock"},

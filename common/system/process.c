@@ -65,6 +65,17 @@ const char *fi_environment_value(const char *name)
     return NULL;
 }
 
+bool fi_environment_has(const char *name)
+{
+    const char *const value = fi_environment_value(name);
+    return value != NULL && value[0] != '\0';
+}
+
+bool fi_session_has_display(void)
+{
+    return fi_environment_has("DISPLAY") || fi_environment_has("WAYLAND_DISPLAY");
+}
+
 static bool serves_remote_users(const char *name)
 {
     static const char *const servers[] = {
@@ -78,14 +89,14 @@ static bool serves_remote_users(const char *name)
     return false;
 }
 
-static bool descends_from_server(pid_t pid)
+static bool descends_from(pid_t pid, bool (*is_sought)(const char *name))
 {
     struct fi_process process = {.parent = pid};
 
     for (int depth = 0; depth < ANCESTORS_MAX && process.parent > 1; depth++) {
         if (!fi_process_read(&process, process.parent))
             return false;
-        if (serves_remote_users(process.name))
+        if (is_sought(process.name))
             return true;
     }
     return false;
@@ -134,7 +145,7 @@ static bool began_with_connection(pid_t pid)
 
 bool fi_process_is_remote(pid_t pid)
 {
-    return descends_from_server(pid) || began_with_connection(pid);
+    return descends_from(pid, serves_remote_users) || began_with_connection(pid);
 }
 
 /* From polkit 127, systemd starts the helper, and only its input leads to the user's agent. */
@@ -154,8 +165,19 @@ static bool serves_remote_peer(void)
 
 bool fi_session_is_remote(void)
 {
-    const char *const connection = fi_environment_value(CONNECTION);
+    return fi_environment_has(CONNECTION) || began_with_connection(getpid()) ||
+           descends_from(getppid(), serves_remote_users) || serves_remote_peer();
+}
 
-    return (connection != NULL && connection[0] != '\0') || began_with_connection(getpid()) ||
-           descends_from_server(getppid()) || serves_remote_peer();
+static bool serves_console(const char *name)
+{
+    return strcmp(name, "login") == 0;
+}
+
+bool fi_session_is_on_console(void)
+{
+    const char *const type = fi_environment_value("XDG_SESSION_TYPE");
+
+    return !fi_session_has_display() &&
+           ((type != NULL && strcmp(type, "tty") == 0) || descends_from(getppid(), serves_console));
 }

@@ -24,8 +24,14 @@ bool fi_inherited_value(const char *name, char *value, size_t size);
 /* Whether the process began with SSH_CONNECTION, or descends from a server such as sshd. */
 bool fi_process_is_remote(pid_t pid);
 
+/* Whether this process was started from a text console, with no desktop on top of it. */
+bool fi_session_is_on_console(void);
+
 /* Like getenv, which sudo redirects to the environment that it has built for the command. */
 const char *fi_environment_value(const char *name);
+/* Whether it is set and not empty. */
+bool fi_environment_has(const char *name);
+bool fi_session_has_display(void);
 /*
  * Whether SSH_CONNECTION or an ancestor such as sshd shows that the user is elsewhere, for this
  * process or for the one at the far end of a socket on its standard input.

@@ -24,6 +24,7 @@ int run_sk_keys(const struct cli_call *call);
 int run_status(const struct cli_call *call);
 int run_sync(const struct cli_call *call);
 int run_test(const struct cli_call *call);
+int run_window(const struct cli_call *call);
 int run_tmux(const struct cli_call *call);
 
 #endif

@@ -18,6 +18,7 @@ static const struct cli_command commands[] = {
     {"list", "Show the enrolled keys of one user, or of all", run_list},
     {"revoke", "Remove a user's key, for good", run_revoke},
     {"test", "Try a login with the key, changing nothing", run_test},
+    {"window", "Approve sudo and ssh in a dialog on the desktop", run_window},
 
     {.summary = "Turning it on and off"},
     {"enable", "Have sudo, login, sshd or a locker take the key", run_enable},

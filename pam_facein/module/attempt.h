@@ -34,6 +34,7 @@ struct caller {
     bool awaits_prompt;     /* a program reads the prompts, and answers when it sees a password's */
     bool may_lack_askpass;  /* a prompt that fails makes sudo refuse even a success */
     enum sight sight;       /* of a command; see caller_sight() */
+    bool names_askpass;     /* sudo -A */
     bool is_sudo_rs;
     bool mute; /* sudo-rs with no terminal: any message fails, and it then refuses even a success */
     struct fi_seat seat;
@@ -48,6 +49,7 @@ struct history {
     bool took_answer;
     enum fi_reason reason;
     uint8_t wrong_pins;
+    uint16_t window_seconds; /* of the timeout, that the window has used up */
     uint8_t salt[16];
     uint8_t last_pin_digest[32];
 };
@@ -84,6 +86,7 @@ struct attempt {
     struct history *history; /* NULL unless the caller retries by itself */
     struct fi_credentials credentials;
     struct fi_host_keys host_keys;
+    bool window_found_no_key;
 
     /* For the audit line. */
     enum fi_route route;

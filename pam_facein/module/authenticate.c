@@ -19,6 +19,7 @@ static const struct route *const route_table[FI_ROUTE_END] = {
     [FI_ROUTE_SSH] = &route_ssh,
     [FI_ROUTE_PASTE] = &route_paste,
     [FI_ROUTE_SSH_AGENT] = &route_ssh_agent,
+    [FI_ROUTE_WINDOW] = &route_window,
 };
 
 /* Whether the user has credentials, and if not, why. */

@@ -125,12 +125,6 @@ static bool has_terminal(void)
     return fd >= 0;
 }
 
-static bool is_set(const char *variable)
-{
-    const char *const value = fi_environment_value(variable);
-    return value != NULL && value[0] != '\0';
-}
-
 /* With no terminal, sudo runs an askpass unbidden if there is a display. */
 static enum sight sudo_sight(const struct caller *caller, struct sudo_options options)
 {
@@ -142,7 +136,7 @@ static enum sight sudo_sight(const struct caller *caller, struct sudo_options op
         return SIGHT_FED;
     if (has_terminal())
         return caller->prompt_replaced ? SIGHT_REWORDED : SIGHT_TERMINAL;
-    return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") ? SIGHT_ASKPASS : SIGHT_UNSURE;
+    return fi_session_has_display() ? SIGHT_ASKPASS : SIGHT_UNSURE;
 }
 
 static void describe_sudo(struct caller *caller, struct fi_span arguments, bool cut)
@@ -157,7 +151,8 @@ static void describe_sudo(struct caller *caller, struct fi_span arguments, bool 
     caller->mute =
         caller->is_sudo_rs && !options.standard_input && !options.askpass && !has_terminal();
     caller->awaits_prompt = options.standard_input && options.prompt;
-    caller->may_lack_askpass = !options.askpass && !is_set("SUDO_ASKPASS");
+    caller->names_askpass = options.askpass;
+    caller->may_lack_askpass = !options.askpass && !fi_environment_has("SUDO_ASKPASS");
     caller->sight = sudo_sight(caller, options);
 }
 

@@ -77,6 +77,7 @@ static bool worth_saying(const struct attempt *attempt, enum fi_reason reason)
     case FI_UNENROLLED:
         return !attempt->settings.ignore_unenrolled && take_turn_to_tell_of_absence(attempt);
     case FI_NO_AGENT:
+    case FI_NO_WINDOW:
     case FI_NO_ROUTE:
         return take_turn_to_tell_of_absence(attempt);
     default:

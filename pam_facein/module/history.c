@@ -79,6 +79,7 @@ static bool worth_repeating(const struct attempt *attempt, enum fi_reason reason
     case FI_VERIFIED:
     case FI_UNENROLLED: /* which may mean PAM_IGNORE, and so is proved afresh each time */
     case FI_NO_AGENT:
+    case FI_NO_WINDOW:
     case FI_NO_ROUTE:
         return true;
     default:

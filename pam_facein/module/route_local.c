@@ -4,6 +4,9 @@
 
 static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
 {
+    /* A key that turned up now would blink with nothing shown. */
+    if (attempt->window_found_no_key)
+        return fi_fail(fault, FI_NO_ROUTE);
     if (fi_service_forwards(attempt->caller.service) && fi_seat_lacks_agent(&attempt->caller.seat))
         return fi_forwarding_explain(fault, FI_NO_ROUTE);
     if (caller_is_remote(attempt))

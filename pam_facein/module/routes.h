@@ -26,6 +26,7 @@ extern const struct route route_agent;
 extern const struct route route_ssh;
 extern const struct route route_paste;
 extern const struct route route_ssh_agent;
+extern const struct route route_window;
 
 /* exchange.c */
 /* Has the prover answer. The socket is an agent's, or "". */

@@ -20,10 +20,10 @@ TEST(a_service_has_its_default_routes_unless_a_setting_names_others)
         const char *stack;
         struct fi_routes routes;
     } defaults[] = {
-        {"sudo", {{FI_ROUTE_AGENT, FI_ROUTE_LOCAL}}},
-        {"su-l", {{FI_ROUTE_AGENT, FI_ROUTE_LOCAL}}},
+        {"sudo", {{FI_ROUTE_AGENT, FI_ROUTE_WINDOW, FI_ROUTE_LOCAL}}},
+        {"su-l", {{FI_ROUTE_AGENT, FI_ROUTE_WINDOW, FI_ROUTE_LOCAL}}},
         {"sshd", {{FI_ROUTE_SSH}}},
-        {"doas", {{FI_ROUTE_LOCAL}}},
+        {"doas", {{FI_ROUTE_WINDOW, FI_ROUTE_LOCAL}}},
         {"unheard-of", {{FI_ROUTE_LOCAL}}},
     };
     const struct fi_settings unset = {0};

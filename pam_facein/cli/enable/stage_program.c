@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/channel/window_call.h"
 #include "pam_facein/cli/enable/stage.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
 #include "pam_facein/cli/machine/sudo_settings.h"
@@ -87,7 +88,10 @@ static bool scratch_records(const struct trial *trial, struct fi_fault *fault)
         if (access(usual[i], F_OK) == 0 && !stage_scratch(usual[i], fault))
             return false;
     }
-    return scratch_configured_tallies(fault) &&
+    /* The administrator's window is not part of the stack that is being tried. */
+    const struct fi_path window = fi_window_directory(trial->account->uid);
+    return (access(window.text, F_OK) != 0 || stage_scratch(window.text, fault)) &&
+           scratch_configured_tallies(fault) &&
            scratch_tallies_of(trial->plan->service->stacks[0], fault) &&
            (trial->plan->service->kind != FI_SERVICE_SUDO ||
             (scratch_sudo_directory(trial, "timestampdir", fault) &&

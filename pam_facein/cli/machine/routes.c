@@ -14,6 +14,11 @@ static bool sees_an_agent(const struct fi_service *service)
            (service->kind == FI_SERVICE_UNKNOWN && runs_here(service));
 }
 
+static bool runs_command(const struct fi_service *service)
+{
+    return service->runs_command;
+}
+
 /* sshd can run under a PAM service of any name. */
 static bool may_be_sshd(const struct fi_service *service)
 {
@@ -28,6 +33,7 @@ static bool can_show_a_challenge(const struct fi_service *service)
 
 static const struct route_traits table[FI_ROUTE_END] = {
     [FI_ROUTE_LOCAL] = {.serves = runs_here, .at_the_desk = true},
+    [FI_ROUTE_WINDOW] = {.serves = runs_command, .at_the_desk = true},
     [FI_ROUTE_AGENT] = {.serves = sees_an_agent, .from_afar = true, .by_forwarding = true},
     [FI_ROUTE_SSH] = {.serves = may_be_sshd, .from_afar = true},
     [FI_ROUTE_PASTE] = {.serves = can_show_a_challenge,

@@ -8,6 +8,7 @@
 #include "pam_facein/cli/ssh/throttle.h"
 #include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/terminal.h"
+#include "pam_facein/cli/window/client.h"
 
 #define LOGIN_SECONDS 30
 /* The server's timeout= ends a forwarded request, by hanging up. */
@@ -16,6 +17,7 @@
 struct consent {
     const struct remote_request *remote;
     struct fi_request request;
+    struct destination destination;
     char heading[320];
     struct fi_approval approval;
     bool shown;      /* the user has been disturbed */
@@ -106,7 +108,7 @@ static bool read_request(struct consent *consent, struct fi_fault *fault)
 {
     const struct remote_request *const remote = consent->remote;
     struct fi_request *const request = &consent->request;
-    struct destination destination;
+    struct destination *const destination = &consent->destination;
     char fingerprint[FI_BASE64_SIZE(FI_BINDING_SIZE)] = "";
 
     if (!fi_challenge_parse(&request->challenge, remote->challenge, fault))
@@ -114,31 +116,40 @@ static bool read_request(struct consent *consent, struct fi_fault *fault)
     if (request->challenge.route != remote->channel ||
         request->challenge.purpose != FI_PURPOSE_LOGIN)
         return fi_fail(fault, FI_WRONG_ROUTE);
-    if (!session_destination(remote->ssh, &destination, fault))
+    if (!session_destination(remote->ssh, destination, fault))
         return false;
-    request->binding = destination.binding;
+    request->binding = destination->binding;
     consent->approval = fi_approval_of(&request->challenge);
     return (fi_base64_append(fingerprint, sizeof fingerprint,
-                             (struct fi_bytes){destination.binding.fingerprint, FI_BINDING_SIZE},
+                             (struct fi_bytes){destination->binding.fingerprint, FI_BINDING_SIZE},
                              FI_BASE64_UNPADDED) &&
             fi_append(consent->heading, sizeof consent->heading,
-                      "FaceIn: request from %s (SHA256:%s)", fi_shown(destination.name).text,
+                      "FaceIn: request from %s (SHA256:%s)", fi_shown(destination->name).text,
                       fingerprint)) ||
            fi_fail(fault, FI_SYSTEM_ERROR);
 }
 
-static bool prove(struct consent *consent, struct fi_event *proof, struct fi_fault *fault)
+static bool use_key(struct consent *consent, struct fi_event *proof, struct fi_fault *fault)
 {
     const struct fi_dialogue dialogue = {consent, consent->approval.text, show, ask_pin, cancelled};
+
+    if (window_ask(&consent->request, fi_shown(consent->destination.name).text, &dialogue, proof,
+                   fault))
+        return true;
+    return fault->reason == FI_NO_WINDOW && agree_first(consent, fault) &&
+           fi_prover_call(&consent->request, &dialogue, proof, fault) &&
+           (consent->agreed || fi_fail(fault, FI_REFUSED));
+}
+
+static bool prove(struct consent *consent, struct fi_event *proof, struct fi_fault *fault)
+{
     struct fi_credentials credentials = {0};
 
     consent->request.credentials = &credentials;
-    const bool ok =
-        read_request(consent, fault) &&
-        client_keys_for(&credentials, consent->remote->channel,
-                        environment_value(SESSION_KEY_LABEL), fault) &&
-        agree_first(consent, fault) && fi_prover_call(&consent->request, &dialogue, proof, fault) &&
-        (consent->agreed || fi_fail(fault, FI_REFUSED)) && key_proof_sound(proof, fault);
+    const bool ok = read_request(consent, fault) &&
+                    client_keys_for(&credentials, consent->remote->channel,
+                                    environment_value(SESSION_KEY_LABEL), fault) &&
+                    use_key(consent, proof, fault) && key_proof_sound(proof, fault);
     fi_credentials_free(&credentials);
     consent->request.credentials = NULL;
     return ok;

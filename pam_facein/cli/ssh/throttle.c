@@ -6,9 +6,7 @@
 
 #include "common/base/clock.h"
 #include "pam_facein/cli/ssh/session.h"
-
-#define FIRST_PAUSE_MS 5000
-#define DOUBLINGS_MAX 8
+#include "pam_facein/cli/ui/pause.h"
 
 bool throttle_enter(struct throttle *throttle, struct fi_fault *fault)
 {
@@ -29,12 +27,8 @@ bool throttle_enter(struct throttle *throttle, struct fi_fault *fault)
 
 static void note_failure(struct throttle *throttle, enum fi_reason outcome)
 {
-    const uint32_t doublings = throttle->history.failures++;
-
-    /* One wrong PIN is forgiven, unless an askpass gave it: a script would only repeat it. */
-    if (doublings > 0 || outcome != FI_PIN_WRONG || session_askpass() != NULL)
-        throttle->history.paused_until = fi_deadline_in(
-            (int64_t)FIRST_PAUSE_MS << (doublings < DOUBLINGS_MAX ? doublings : DOUBLINGS_MAX));
+    throttle->history.paused_until =
+        fi_deadline_in(pause_after(throttle->history.failures++, outcome, session_askpass()));
 }
 
 bool throttle_leave(struct throttle *throttle, enum fi_reason outcome, bool disturbed_user)

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "common/system/process.h"
 #include "pam_facein/cli/ui/terminal.h"
 
 const char *environment_value(const char *name)
@@ -12,7 +13,7 @@ const char *environment_value(const char *name)
 
 bool desktop_present(void)
 {
-    return environment_value("DISPLAY") != NULL || environment_value("WAYLAND_DISPLAY") != NULL;
+    return fi_session_has_display();
 }
 
 /* Our own question prefers the terminal. A server's prefers a window, which it cannot draw on. */
@@ -34,6 +35,13 @@ bool ask(const struct question *question, struct fi_fault *fault)
             return false;
     }
     return terminal_ask(question, fault);
+}
+
+bool ask_on_desktop(const struct question *question, struct fi_fault *fault)
+{
+    if (question->askpass != NULL)
+        return askpass_ask(question, fault);
+    return pinentry_ask(question, fault);
 }
 
 bool ask_secret(const char *prompt, char *reply, size_t size, struct fi_fault *fault)

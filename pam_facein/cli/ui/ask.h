@@ -6,6 +6,8 @@
 
 /* A no fails with FI_REFUSED, and having nowhere to ask with FI_CONVERSATION_FAILED. */
 FI_CHECKED bool ask(const struct question *question, struct fi_fault *fault);
+/* The same, but never on a terminal. */
+FI_CHECKED bool ask_on_desktop(const struct question *question, struct fi_fault *fault);
 /* Asks a command's own question, whose reply is not shown. */
 FI_CHECKED bool ask_secret(const char *prompt, char *reply, size_t size, struct fi_fault *fault);
 

@@ -12,11 +12,17 @@
 #define PROMPT_SIZE 2048
 #define OUTPUT_MAX ((size_t)64 * 1024)
 
-/* These two run in the child, so our own environment stays as it is. */
+/* These three run in the child, so our own environment stays as it is. */
 static int exec_to_confirm(const char *program, char *const *arguments, char *const *unused)
 {
     (void)unused;
     return setenv("SSH_ASKPASS_PROMPT", "confirm", 1) == 0 ? execvp(program, arguments) : -1;
+}
+
+static int exec_to_tell(const char *program, char *const *arguments, char *const *unused)
+{
+    (void)unused;
+    return setenv("SSH_ASKPASS_PROMPT", "none", 1) == 0 ? execvp(program, arguments) : -1;
 }
 
 static int exec_to_ask(const char *program, char *const *arguments, char *const *unused)
@@ -43,7 +49,9 @@ bool askpass_ask(const struct question *question, struct fi_fault *fault)
 
     question_append(prompt, sizeof prompt, question);
     const struct fi_helper helper = {
-        .launch = {.exec = question->reply == NULL ? exec_to_confirm : exec_to_ask,
+        .launch = {.exec = question->notice          ? exec_to_tell
+                           : question->reply == NULL ? exec_to_confirm
+                                                     : exec_to_ask,
                    .arguments = (const char *const[]){question->askpass, prompt, NULL},
                    .streams = FI_ERRORS_SHOWN,
                    .attached = true},

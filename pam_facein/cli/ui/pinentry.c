@@ -116,17 +116,25 @@ static bool can_show_window(const struct pinentry *pinentry)
            fi_fail(pinentry->fault, FI_CONVERSATION_FAILED);
 }
 
+static bool label_button(const struct pinentry *pinentry, const char *verb, const char *label)
+{
+    return label == NULL || command(pinentry, verb, label, NULL);
+}
+
 static bool converse(const struct pinentry *pinentry, struct fi_pin *pin)
 {
     const struct question *const question = pinentry->question;
     char description[LINE_SIZE] = "";
+    const char *const confirm = question->notice ? "CONFIRM --one-button" : "CONFIRM";
 
     question_append(description, sizeof description, question);
     return await_ok(pinentry, NULL) && can_show_window(pinentry) &&
            command(pinentry, "SETTITLE FaceIn", "", NULL) &&
            command(pinentry, "SETDESC ", description, NULL) &&
            command(pinentry, "SETPROMPT PIN:", "", NULL) &&
-           command(pinentry, question->reply != NULL ? "GETPIN" : "CONFIRM", "", pin);
+           label_button(pinentry, "SETOK ", question->yes) &&
+           label_button(pinentry, "SETCANCEL ", question->no) &&
+           command(pinentry, question->reply != NULL ? "GETPIN" : confirm, "", pin);
 }
 
 bool pinentry_ask(const struct question *question, struct fi_fault *fault)

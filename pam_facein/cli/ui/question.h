@@ -14,6 +14,10 @@ struct question {
     char *reply; /* NULL to ask for yes or no; a longer line is cut to size - 1 bytes */
     size_t size;
     bool echo;
+    bool notice; /* on a desktop only: the text stays until the person dismisses it */
+    /* Labels for a pinentry's buttons, or NULL for its own. A notice has only the first. */
+    const char *yes;
+    const char *no;
     const char *askpass; /* the user's SSH_ASKPASS, or NULL */
     /* An ssh that is reading the terminal and must be kept from it meanwhile, or 0. */
     pid_t reader;

@@ -280,7 +280,6 @@ void key_distrust(struct key *key)
 
 void key_resume(struct key *key)
 {
-    key->pin_follows = true;
     if (key->state == KEY_READY || key_retake(key))
         return;
     end_worker(key);

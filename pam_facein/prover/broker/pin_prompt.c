@@ -64,6 +64,8 @@ static bool ask_caller(struct key *key, enum fi_event_type type)
         question.credential = key->answer.credential;
     question.tries = key->tries;
     question.detail = key->shortest_pin;
+    if (key->request->asks_first)
+        fi_append(question.text, sizeof question.text, "%s", key->device.path);
     return fi_event_send(FI_CHANNEL_FD, &question) && caller_replies(PROMPT_MS) &&
            use_head_start(key);
 }
@@ -85,6 +87,7 @@ static bool is_consistent(const struct key *key, const struct key *before)
 
 static struct key *resume(struct broker *broker, struct key *key, const struct key *before)
 {
+    key->pin_follows = true;
     key_resume(key);
     broker_settle(broker);
     if (key->state == KEY_READY && !is_consistent(key, before))

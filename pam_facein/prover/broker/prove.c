@@ -23,6 +23,7 @@ struct choice {
     struct broker broker;
     uint8_t last_cue;
     bool gathering;
+    bool allowed; /* the caller has answered FI_EVENT_ASK */
     int64_t gather_until;
 };
 
@@ -76,6 +77,30 @@ static void start_blinking(struct choice *choice, struct key *key)
     key_command(key, &cue);
 }
 
+/* Other programs may use the keys while the person decides. */
+static void ask_to_blink(struct choice *choice)
+{
+    struct broker *const broker = &choice->broker;
+    struct fi_event event = fi_event_of(FI_EVENT_ASK);
+    bool was_ready[DEVICES_MAX] = {false};
+
+    for (size_t i = 0; i < broker->count; i++) {
+        was_ready[i] = broker->keys[i].state == KEY_READY;
+        if (was_ready[i])
+            key_set_aside(&broker->keys[i]);
+    }
+    if (!fi_event_send(FI_CHANNEL_FD, &event) ||
+        fi_event_receive(FI_CHANNEL_FD, &event, PROMPT_MS) != FI_RECEIVED ||
+        event.type != FI_EVENT_ASK)
+        broker_abandon(broker);
+    choice->allowed = true;
+    for (size_t i = 0; i < broker->count; i++) {
+        if (was_ready[i])
+            key_resume(&broker->keys[i]);
+    }
+    broker_settle(broker);
+}
+
 /* A key that a touch can identify is touched first, so that a stranger's never gets the PIN. */
 static bool can_begin_without_pin(const struct key *key)
 {
@@ -109,13 +134,14 @@ static void sift(struct broker *broker)
     }
 }
 
-static void dispatch(struct choice *choice)
+/* False if a key is to blink and the caller must be asked first. */
+static bool dispatch(struct choice *choice)
 {
     struct broker *const broker = &choice->broker;
 
     if (broker_count(broker, KEY_READY) == 0 || !gathered(choice) ||
         (broker_find(broker, is_claimant) == NULL && !broker_settled(broker)))
-        return;
+        return true;
     for (size_t i = 0; i < broker->count; i++) {
         struct key *const key = &broker->keys[i];
 
@@ -129,9 +155,13 @@ static void dispatch(struct choice *choice)
     for (size_t i = 0; i < broker->count; i++) {
         struct key *const key = &broker->keys[i];
 
-        if (key->state == KEY_READY && (is_proven(key) || !only_proven))
-            start_blinking(choice, key);
+        if (key->state != KEY_READY || (only_proven && !is_proven(key)))
+            continue;
+        if (broker->request->asks_first && !choice->allowed)
+            return false;
+        start_blinking(choice, key);
     }
+    return true;
 }
 
 static struct key *pin_candidate(struct broker *broker)
@@ -174,8 +204,8 @@ static bool advance(struct choice *choice)
 
     if (user_has_refused(broker))
         return false;
-    sift(broker);
-    dispatch(choice);
+    for (sift(broker); !dispatch(choice); sift(broker))
+        ask_to_blink(choice);
     if (broker_count(broker, KEY_WORKING) > 0) {
         broker_warn(broker, FI_EVENT_OTHER_BUSY);
         return true;

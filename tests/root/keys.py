@@ -22,13 +22,14 @@ MODELS = {
     "pico": {"sealed_until_pin": True, "create_needs_pin": True, "one_channel": True,
              "message_limit": 1024, "list_limit": 16, "id_limit": 1024, "timeout_status": 0x27},
     "trezor": {"ctap": "2.0", "pin": None, "no_client_pin": True, "pin_protocol": 1, "screen": True,
-               "fake_probe": True, "list_limit": 10, "id_limit": 1024, "timeout_status": 0x27},
+               "fake_probe": True, "list_limit": 10, "id_limit": 1024, "timeout_status": 0x27,
+               "no_management": True},
     "ledger": {"ctap": "2.0", "pin": None, "pin_protocol": 1, "screen": True, "list_limit": 0,
-               "message_limit": 1024},
+               "message_limit": 1024, "no_management": True},
     "solo": {"ctap": "2.0", "pin_protocol": 1, "names_first": True, "lockout_refuses_all": True,
              "loses_channel": True, "foreign_handle": "at_once", "message_limit": 1200,
              "list_limit": 20, "id_limit": 128, "timeout_status": 0x3A},
-    "canokey_1": {"ctap": "2.0", "pin_protocol": 1, "foreign_handle": "blinks",
+    "canokey_1": {"ctap": "2.0", "pin_protocol": 1, "foreign_handle": "blinks", "no_management": True,
                   "message_limit": 1280, "list_limit": 0},
     "canokey_3": {"message_limit": 1300, "list_limit": 8, "id_limit": 70, "handle_length": 70},
     "yubikey_always_uv": {"always_uv": True, "probe_status": 0x36},
@@ -75,7 +76,7 @@ class Key:
         return self
 
     def get(self, switch):
-        """The present value of a switch, such as counter or pin_retries, or of has_pin."""
+        """The present value of a switch, such as counter or pin_retries, or of has_pin or stored."""
         value = dict(line.split("=") for line in self._softkey("show").split())[switch]
         return int(value) if value.isdigit() else {"yes": True, "no": False}.get(value, value)
 

@@ -125,6 +125,8 @@ static enum status grant_token(const struct pin_session *session, int64_t subcom
 {
     bool by_fingerprint = subcommand == GET_TOKEN_BY_FINGERPRINT;
     unsigned permissions = MAY_MAKE_CREDENTIAL | MAY_GET_ASSERTION;
+    if (key->ctap == CTAP_2_0)
+        permissions |= MAY_MANAGE_CREDENTIALS;
     if (subcommand != GET_PIN_TOKEN) {
         if (key->ctap != CTAP_2_1)
             return ERR_INVALID_SUBCOMMAND;

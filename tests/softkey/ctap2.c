@@ -29,13 +29,15 @@ static cbor_item_t *new_options(void)
 {
     bool has_sensor = key->fingerprint != FINGERPRINT_NONE;
     cbor_item_t *options = new_map();
-    put_named(options, "rk", cbor_build_bool(true));
+    put_named(options, "rk", cbor_build_bool(!key->no_store));
     put_named(options, "up", cbor_build_bool(true));
     if (verifies_by_itself())
         put_named(options, "uv", cbor_build_bool(true));
     put_named(options, "plat", cbor_build_bool(false));
     if (key->always_uv)
         put_named(options, "alwaysUv", cbor_build_bool(true));
+    if (!key->no_management && key->ctap == CTAP_2_1)
+        put_named(options, "credMgmt", cbor_build_bool(true));
     if (has_sensor && key->ctap == CTAP_2_1)
         put_named(options, "bioEnroll", cbor_build_bool(true));
     if (!key->no_client_pin)
@@ -44,9 +46,12 @@ static cbor_item_t *new_options(void)
         put_named(options, "pinUvAuthToken", cbor_build_bool(true));
         put_named(options, "makeCredUvNotRqd",
                   cbor_build_bool(!key->always_uv && !key->create_needs_pin));
-    } else if (has_sensor) {
-        put_named(options, "userVerificationMgmtPreview", cbor_build_bool(true));
+        return options;
     }
+    if (!key->no_management)
+        put_named(options, "credentialMgmtPreview", cbor_build_bool(true));
+    if (has_sensor)
+        put_named(options, "userVerificationMgmtPreview", cbor_build_bool(true));
     return options;
 }
 
@@ -83,6 +88,7 @@ enum status get_info(const cbor_item_t *request, cbor_item_t *reply)
     enum {
         ALGORITHMS = 10,
         MIN_PIN_LENGTH = 13,
+        ROOM = 20,
         USUAL_ID_SIZE = 128
     };
     (void)request;
@@ -108,6 +114,8 @@ enum status get_info(const cbor_item_t *request, cbor_item_t *reply)
     }
     if (key->ctap == CTAP_2_1 || key->min_pin_length > PIN_MIN)
         put(reply, MIN_PIN_LENGTH, new_int(key->min_pin_length));
+    if (key->states_room)
+        put(reply, ROOM, new_int((int64_t)store_room()));
     return OK;
 }
 
@@ -151,7 +159,9 @@ static const struct command {
     {0x04, "getInfo", get_info},
     {0x06, "clientPIN", client_pin},
     {0x08, "getNextAssertion", get_next_assertion},
+    {0x0a, "credentialManagement", credential_management},
     {0x0b, "selection", selection},
+    {0x41, "credentialManagement", credential_management},
     {0, "unknown", NULL},
 };
 

@@ -51,6 +51,11 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply);
 enum status get_assertion(const cbor_item_t *request, cbor_item_t *reply);
 enum status get_next_assertion(const cbor_item_t *request, cbor_item_t *reply);
 enum status client_pin(const cbor_item_t *request, cbor_item_t *reply);
+enum status credential_management(const cbor_item_t *request, cbor_item_t *reply);
+
+/* How many more discoverable credentials fit. */
+size_t store_room(void);
+void put_names(cbor_item_t *user, const struct resident *resident);
 
 /* OK, or why the key takes no PIN now. */
 enum status pin_lockout(void);

@@ -33,6 +33,7 @@ static struct {
     size_t count;
     unsigned flags;
     bool omits_id;
+    bool tells_names;
     uint8_t client_hash[HASH_SIZE];
 } pending;
 
@@ -120,6 +121,8 @@ enum status get_next_assertion(const cbor_item_t *request, cbor_item_t *reply)
         cbor_item_t *user = new_map();
         put_named(user, "id",
                   cbor_build_bytestring(match->resident->user_id, match->resident->user_id_size));
+        if (pending.tells_names)
+            put_names(user, match->resident);
         put(reply, REPLY_USER, user);
     }
     return OK;
@@ -183,6 +186,7 @@ enum status get_assertion(const cbor_item_t *request, cbor_item_t *reply)
         return status;
 
     pending.count = count;
+    pending.tells_names = count > 1 && (flags & FLAG_UV);
     pending.omits_id = (key->omit_id == OMIT_ID_SINGLE && length_of(list) == 1) ||
                        (key->omit_id == OMIT_ID_ALWAYS && length_of(list) > 0);
     pending.flags = wants_touch ? flags : flags & FLAG_UV;

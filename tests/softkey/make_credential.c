@@ -39,8 +39,16 @@ static bool needs_verification(bool resident)
            (is_protected && (resident || key->ctap == CTAP_2_0 || key->create_needs_pin));
 }
 
+static void copy_name(char name[USER_NAME_MAX + 1], const cbor_item_t *given)
+{
+    struct bytes text = as_text(given);
+    if (text.data)
+        memcpy(name, text.data, text.size < USER_NAME_MAX ? text.size : USER_NAME_MAX);
+}
+
 /* Replaces the same user's credential for the same relying party. */
-static bool store_resident(const struct credential *credential, struct bytes user_id)
+static bool store_resident(const struct credential *credential, struct bytes user_id,
+                           const cbor_item_t *user)
 {
     size_t slot = 0;
     for (; slot < key->resident_count; slot++) {
@@ -50,7 +58,7 @@ static bool store_resident(const struct credential *credential, struct bytes use
             memcmp(old->user_id, user_id.data, user_id.size) == 0)
             break;
     }
-    if (slot == RESIDENT_MAX)
+    if (slot == key->resident_count && store_room() == 0)
         return false;
     if (slot == key->resident_count)
         key->resident_count++;
@@ -58,6 +66,8 @@ static bool store_resident(const struct credential *credential, struct bytes use
     *resident = (struct resident){.handle = credential->handle, .user_id_size = user_id.size};
     memcpy(resident->rp_hash, credential->rp_hash, HASH_SIZE);
     memcpy(resident->user_id, user_id.data, user_id.size);
+    copy_name(resident->name, get_named(user, "name"));
+    copy_name(resident->display_name, get_named(user, "displayName"));
     return true;
 }
 
@@ -110,6 +120,8 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply)
         return ERR_INVALID_PARAMETER;
     if (!algorithm)
         return ERR_UNSUPPORTED_ALGORITHM;
+    if (resident && key->no_store)
+        return ERR_UNSUPPORTED_OPTION;
     enum status status = check_list(get(request, EXCLUDE_LIST));
     if (status != OK)
         return status;
@@ -139,7 +151,7 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply)
     if (asked_protection > protection)
         protection = (unsigned)asked_protection;
     credential_create(&credential, rp_hash, algorithm, protection, key->handle_length, false);
-    if (resident && !store_resident(&credential, user_id))
+    if (resident && !store_resident(&credential, user_id, get(request, USER)))
         return ERR_KEY_STORE_FULL;
     put_attestation(&credential, flags, client_hash.data, reply);
     return OK;

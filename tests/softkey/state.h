@@ -12,6 +12,7 @@ enum {
     HANDLE_MIN = 16,
     HANDLE_MAX = 1023,
     USER_ID_MAX = 64,
+    USER_NAME_MAX = 64,
     RESIDENT_MAX = 25,
     PIN_MIN = 4,
     PIN_MAX = 63,
@@ -69,6 +70,7 @@ struct resident {
     struct handle handle;
     size_t user_id_size;
     uint8_t user_id[USER_ID_MAX];
+    char name[USER_NAME_MAX + 1], display_name[USER_NAME_MAX + 1];
 };
 
 struct state {
@@ -86,6 +88,7 @@ struct state {
     _Atomic uint32_t list_limit, handle_length, init_while_busy, crowded, modelled;
     _Atomic uint32_t hang, garbage, wrong_key, claim_all, omit_up, omit_uv, set_at, set_ed;
     _Atomic uint32_t zero_counter, high_s;
+    _Atomic uint32_t no_store, store_limit, states_room, no_management;
     _Atomic uint32_t sealed_until_pin, fake_probe, screen, no_client_pin, locked, names_first;
     _Atomic uint32_t lockout_refuses_all, loses_channel, one_channel, create_needs_pin;
     _Atomic uint32_t probe_status, unverified_status, timeout_status, foreign_handle, omit_id;

@@ -46,6 +46,10 @@ static const struct key_switch switches[] = {
     WORD(pin_protocol, protocols, "PIN protocols offered"),
     WORD(always_uv, flag, "every touch needs verification, and U2F is off"),
     NUMBER(cred_protect, 1, 1, 3, "least credProtect level of new credentials"),
+    WORD(no_store, flag, "make no discoverable credentials"),
+    NUMBER(store_limit, RESIDENT_MAX, 0, RESIDENT_MAX, "discoverable credentials that fit"),
+    WORD(states_room, flag, "say in getInfo how many more fit"),
+    WORD(no_management, flag, "no credential management, nor CTAP 2.0's preview of it"),
     NUMBER(list_limit, 8, 0, 255, "longest credential list; 0 states and enforces none"),
     NUMBER(handle_length, 64, HANDLE_MIN, HANDLE_MAX, "bytes in new credential ids"),
     WORD(init_while_busy, flag, "grant new channels while waiting for a touch"),
@@ -141,7 +145,7 @@ void switches_reset(void)
 
 void switches_print_values(void)
 {
-    printf("has_pin=%s\n", flag[key->has_pin]);
+    printf("has_pin=%s\nstored=%zu\n", flag[key->has_pin], key->resident_count);
     for (const struct key_switch *entry = switches; entry->name; entry++) {
         uint32_t value = *value_of(entry);
         if (entry->words)

@@ -30,6 +30,13 @@ void token_revoke(void)
     token.permissions = 0;
 }
 
+bool token_permits(unsigned permission, int64_t protocol, const struct buffer *message,
+                   struct bytes tag)
+{
+    return protocol == token.protocol && (token.permissions & permission) &&
+           pin_tag_is_valid(token.protocol, token.secret, message->bytes, message->size, tag);
+}
+
 bool verifies_by_itself(void)
 {
     return key->screen || key->fingerprint != FINGERPRINT_NONE;
@@ -64,10 +71,10 @@ static enum status verify_by_token(const struct verification *request, unsigned 
             return status;
         return key->has_pin ? ERR_PIN_INVALID : ERR_PIN_NOT_SET;
     }
-    if (as_int(request->protocol, 0) != token.protocol ||
-        !(token.permissions & request->permission) ||
-        (token.has_rp && memcmp(token.rp_hash, request->rp_hash, HASH_SIZE) != 0) ||
-        !pin_tag_is_valid(token.protocol, token.secret, request->client_hash, HASH_SIZE, tag))
+    struct buffer message = {0};
+    buffer_add(&message, request->client_hash, HASH_SIZE);
+    if (!token_permits(request->permission, as_int(request->protocol, 0), &message, tag) ||
+        (token.has_rp && memcmp(token.rp_hash, request->rp_hash, HASH_SIZE) != 0))
         return ERR_PIN_AUTH_INVALID;
     *flags |= FLAG_UV | (token.touched ? FLAG_UP : 0U);
     return OK;

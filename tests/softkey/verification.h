@@ -6,7 +6,8 @@
 
 enum {
     MAY_MAKE_CREDENTIAL = 0x01,
-    MAY_GET_ASSERTION = 0x02
+    MAY_GET_ASSERTION = 0x02,
+    MAY_MANAGE_CREDENTIALS = 0x04
 };
 
 struct verification {
@@ -20,6 +21,9 @@ struct verification {
 /* Replaces the token. An absent `rp_id` leaves it good for any relying party. */
 const uint8_t *token_issue(int protocol, unsigned permissions, struct bytes rp_id, bool touched);
 void token_revoke(void);
+/* Whether the tag is the token's over the message, and the token has the permission. */
+bool token_permits(unsigned permission, int64_t protocol, const struct buffer *message,
+                   struct bytes tag);
 
 /* A key verifies by itself if it has a fingerprint sensor or a screen. */
 bool verifies_by_itself(void);

@@ -7,6 +7,7 @@
 #include "common/proof/suite.h"
 
 #define FI_RP_ID "pam://facein"
+#define FI_DEFAULT_LABEL "key"
 #define FI_KEY_ID_SIZE 16
 #define FI_HANDLE_MAX 1023
 #define FI_RP_ID_MAX 255

@@ -15,7 +15,9 @@ static const struct operation {
 } operations[] = {
     {FI_OPERATION_PROVE, operation_prove},         {FI_OPERATION_CREATE, operation_create},
     {FI_OPERATION_INSPECT, operation_inspect},     {FI_OPERATION_AGENT, operation_agent},
-    {FI_OPERATION_SSH_AGENT, operation_ssh_agent},
+    {FI_OPERATION_SSH_AGENT, operation_ssh_agent}, {FI_OPERATION_STORE, operation_create},
+    {FI_OPERATION_OBTAIN, operation_create},       {FI_OPERATION_RECALL, operation_create},
+    {FI_OPERATION_GLANCE, operation_glance},       {FI_OPERATION_SET_PIN, operation_set_pin},
 };
 
 /* The route and the binding are the channel's, whatever the challenge would like. */

@@ -6,6 +6,8 @@
 
 struct fi_event operation_prove(const struct fi_request *request);
 struct fi_event operation_create(const struct fi_request *request);
+struct fi_event operation_glance(const struct fi_request *request);
+struct fi_event operation_set_pin(const struct fi_request *request);
 struct fi_event operation_inspect(const struct fi_request *request);
 struct fi_event operation_agent(const struct fi_request *request);
 struct fi_event operation_ssh_agent(const struct fi_request *request);

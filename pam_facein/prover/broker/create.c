@@ -1,6 +1,7 @@
 /*
  * Which attached key gets a new credential: the only one that holds none of the user's. A key that
  * cannot tell is taken if there is no other, and its worker asks it again with the holder's help.
+ * The same key is the one whose stored credentials are recalled.
  */
 #include "pam_facein/prover/broker/pin_prompt.h"
 #include "pam_facein/prover/operations.h"
@@ -53,11 +54,12 @@ static struct key *only_new_key(struct broker *broker)
 static void create_on(struct broker *broker, struct key *key)
 {
     const bool has_pin = key_has(key, FI_KEY_HAS_PIN);
+    const bool offers_pin = fi_traits(broker->request->operation)->may_set_pin &&
+                            key_has(key, FI_KEY_TAKES_PIN) && !key_has(key, FI_KEY_HAS_FINGERPRINT);
 
     if (has_pin && key->tries == 0) {
         key_release(key, FI_PIN_BLOCKED);
-    } else if (has_pin ||
-               (key_has(key, FI_KEY_TAKES_PIN) && !key_has(key, FI_KEY_HAS_FINGERPRINT))) {
+    } else if (has_pin || offers_pin) {
         key_set_aside(key);
         work_with_pin(broker, key, has_pin ? FI_EVENT_NEED_PIN : FI_EVENT_OFFER_PIN);
     } else {
@@ -73,7 +75,7 @@ struct fi_event operation_create(const struct fi_request *request)
 {
     struct broker broker;
 
-    if (request->suite == NULL)
+    if (request->suite == NULL && fi_traits(request->operation)->result == FI_EVENT_CREDENTIAL)
         return fi_event_error(FI_SUITE_UNSUPPORTED);
     broker_open(&broker, request);
     struct key *const key = broker_await_any(&broker) ? only_new_key(&broker) : NULL;

@@ -195,12 +195,16 @@ bool key_hear(struct key *key, struct fi_event *event)
         note_report(key, event);
     } else if (event->type == FI_EVENT_PLUG_IN && probing) {
         key->held = true;
+    } else if (event->type == FI_EVENT_PLUG_IN && working && !proving) {
+        /* A key that is slow to recall has as long as a touch may take. */
+    } else if (event->type == FI_EVENT_STORED && working && !proving) {
+        fi_event_send(FI_CHANNEL_FD, event);
     } else if (event->type == FI_EVENT_OFFER_PIN && probing) {
         key->shortest_pin = event->detail;
     } else if (event->type == FI_EVENT_TOUCH && working) {
         event->credential = proving ? key->answer.credential : FI_UNKNOWN;
         fi_event_send(FI_CHANNEL_FD, event);
-    } else if (event->type == (proving ? FI_EVENT_PROOF : FI_EVENT_CREDENTIAL) && working) {
+    } else if (event->type == fi_traits(key->request->operation)->result && working) {
         key->state = KEY_READY;
         return true;
     } else {

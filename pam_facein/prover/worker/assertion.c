@@ -6,7 +6,6 @@
 #define REQUEST_OVERHEAD 384 /* the RP ID, the hash and the options */
 #define HANDLE_OVERHEAD 24
 #define LEAST_MESSAGE_SIZE 1024
-#define CBOR_HEADER_SIZE 2 /* libfido2 1.12 gives the authenticator data only in its wrapping */
 
 static const struct fi_credential *credential_at(const struct worker *worker, size_t index)
 {

@@ -5,6 +5,8 @@
 #include "common/proof/proof.h"
 #include "pam_facein/prover/worker/device.h"
 
+#define CBOR_HEADER_SIZE 2 /* libfido2 1.12 gives the authenticator data only in its wrapping */
+
 /* A set of the request's credentials has a bit for each index. */
 #define CREDENTIAL_BIT(index) (UINT64_C(1) << (index))
 _Static_assert(FI_CREDENTIALS_MAX <= 64, "a set of credentials is one word");

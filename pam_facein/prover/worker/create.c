@@ -7,18 +7,20 @@
 #include "common/base/random.h"
 #include "common/formats/passkey.h"
 
+/* A stored credential replaces another with the same user id, so no two may share one. */
 #define USER_ID_SIZE 16
 
 struct creation {
     const struct worker *worker;
     const struct holder *holder;
+    bool stored;
     struct fi_event result;
 };
 
-static bool describe(fido_cred_t *wish, const struct worker *worker, bool by_key)
+static bool describe(fido_cred_t *wish, const struct creation *creation)
 {
-    const struct fi_request *const request = worker->request;
-    const int extensions = worker->traits.has_hmac_secret ? FIDO_EXT_HMAC_SECRET : 0;
+    const struct fi_request *const request = creation->worker->request;
+    const int extensions = creation->worker->traits.has_hmac_secret ? FIDO_EXT_HMAC_SECRET : 0;
     uint8_t user_id[USER_ID_SIZE];
     uint8_t digest[32];
 
@@ -26,41 +28,81 @@ static bool describe(fido_cred_t *wish, const struct worker *worker, bool by_key
            fido_cred_set_type(wish, request->suite->cose_algorithm) == FIDO_OK &&
            fido_cred_set_clientdata_hash(wish, digest, sizeof digest) == FIDO_OK &&
            fido_cred_set_rp(wish, FI_RP_ID, "FaceIn") == FIDO_OK &&
-           fido_cred_set_user(wish, user_id, sizeof user_id, request->challenge.user, NULL, NULL) ==
-               FIDO_OK &&
+           fido_cred_set_user(wish, user_id, sizeof user_id, request->challenge.user,
+                              creation->stored ? request->label : NULL, NULL) == FIDO_OK &&
            fido_cred_set_extensions(wish, extensions) == FIDO_OK &&
-           fido_cred_set_uv(wish, by_key ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) == FIDO_OK;
+           fido_cred_set_rk(wish, creation->stored ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) == FIDO_OK &&
+           fido_cred_set_uv(wish, creation->holder->by_key ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) ==
+               FIDO_OK;
 }
 
-static struct fi_event report(const fido_cred_t *made, const struct fi_suite *suite)
+bool worker_begin_credential(struct fi_credential *credential, struct fi_bytes id)
 {
-    struct fi_credential credential = {.rp_id = FI_RP_ID, .label = "key"};
-    struct fi_writer handle = fi_writer_over(credential.handle, sizeof credential.handle);
-    const struct fi_bytes key = {fido_cred_pubkey_ptr(made), fido_cred_pubkey_len(made)};
-    struct fi_event event = fi_event_of(FI_EVENT_CREDENTIAL);
-    struct fi_fault fault;
+    *credential = (struct fi_credential){.rp_id = FI_RP_ID, .label = FI_DEFAULT_LABEL};
+    struct fi_writer handle = fi_writer_over(credential->handle, sizeof credential->handle);
 
-    fi_write_raw(&handle, fido_cred_id_ptr(made), fido_cred_id_len(made));
-    credential.handle_length = handle.length;
-    if (handle.length == 0 || !fi_passkey_set_raw_key(&credential, suite, key, &fault) ||
-        !fi_credential_format(&credential, event.text))
-        return fi_event_error(FI_KEY_FAULT);
-    return event;
+    fi_write_raw(&handle, id.data, id.length);
+    credential->handle_length = handle.length;
+    return handle.length > 0;
+}
+
+bool worker_read_credential(struct fi_credential *credential, const fido_cred_t *given)
+{
+    const struct fi_bytes id = {fido_cred_id_ptr(given), fido_cred_id_len(given)};
+    const struct fi_bytes key = {fido_cred_pubkey_ptr(given), fido_cred_pubkey_len(given)};
+    const struct fi_suite *const suite =
+        fido_cred_type(given) == fi_eddsa.cose_algorithm ? &fi_eddsa : &fi_es256;
+    struct fi_fault ignored;
+
+    return fido_cred_type(given) == suite->cose_algorithm &&
+           worker_begin_credential(credential, id) &&
+           fi_passkey_set_raw_key(credential, suite, key, &ignored);
+}
+
+static struct fi_event report(const fido_cred_t *made)
+{
+    struct fi_event event = fi_event_of(FI_EVENT_CREDENTIAL);
+    struct fi_credential credential;
+
+    return worker_read_credential(&credential, made) &&
+                   fi_credential_format(&credential, event.text)
+               ? event
+               : fi_event_error(FI_KEY_FAULT);
 }
 
 static int make(void *context)
 {
     struct creation *const creation = context;
-    const struct worker *const worker = creation->worker;
     fido_cred_t *made = fido_cred_new();
-    const int error = made != NULL && describe(made, worker, creation->holder->by_key)
-                          ? fido_dev_make_cred(worker->device, made, creation->holder->pin)
-                          : FIDO_ERR_INTERNAL;
+    const int error =
+        made != NULL && describe(made, creation)
+            ? fido_dev_make_cred(creation->worker->device, made, creation->holder->pin)
+            : FIDO_ERR_INTERNAL;
 
     if (error == FIDO_OK)
-        creation->result = report(made, worker->request->suite);
+        creation->result = report(made);
     fido_cred_free(&made);
     return error;
+}
+
+/* Room is spent only on a credential that can be got back, and EdDSA needs management for that. */
+static int decide_to_store(struct creation *creation)
+{
+    const struct worker *const worker = creation->worker;
+
+    creation->stored = fi_traits(worker->request->operation)->stores && worker->traits.stores &&
+                       !worker->traits.is_full;
+    if (!creation->stored || worker->request->suite == &fi_es256)
+        return FIDO_OK;
+    const int error = worker_try_management(worker, creation->holder->pin);
+    creation->stored = error == FIDO_OK;
+    return worker_reason(error) == FI_KEY_FAULT ? FIDO_OK : error;
+}
+
+static bool will_not_store(int error)
+{
+    return error == FIDO_ERR_KEY_STORE_FULL || error == FIDO_ERR_LIMIT_EXCEEDED ||
+           error == FIDO_ERR_UNSUPPORTED_OPTION;
 }
 
 struct fi_event worker_create(const struct worker *worker, const struct holder *holder)
@@ -69,6 +111,21 @@ struct fi_event worker_create(const struct worker *worker, const struct holder *
 
     if (!fido_dev_is_fido2(worker->device) && worker->request->suite != &fi_es256)
         return fi_event_error(FI_SUITE_UNSUPPORTED);
-    const int error = worker_persist(worker, make, &creation);
-    return error == FIDO_OK ? creation.result : worker_failure(worker, error);
+    int error = decide_to_store(&creation);
+    if (error == FIDO_OK)
+        error = worker_persist(worker, make, &creation);
+    /* Most keys say that they are full only after the touch, so the user is cued for another. */
+    if (creation.stored && will_not_store(error)) {
+        creation.stored = false;
+        worker->link->cue_when_blinking |= worker->link->exchange.blinked;
+        error = worker_persist(worker, make, &creation);
+    }
+    if (error != FIDO_OK)
+        return worker_failure(worker, error);
+    if (creation.stored && creation.result.type == FI_EVENT_CREDENTIAL) {
+        struct fi_event news = creation.result;
+        news.type = FI_EVENT_STORED;
+        fi_event_send(worker->link->broker, &news);
+    }
+    return creation.result;
 }

@@ -14,6 +14,7 @@ static struct traits traits_in(const fido_cbor_info_t *info)
     const uint64_t shortest_pin = fido_cbor_info_minpinlen(info);
     struct traits traits = {.list_count = fido_cbor_info_maxcredcntlst(info),
                             .message_size = fido_cbor_info_maxmsgsiz(info),
+                            .is_full = fido_cbor_info_rk_remaining(info) == 0,
                             .shortest_pin = shortest_pin < FI_PIN_SIZE ? (uint8_t)shortest_pin : 0};
 
     for (size_t i = 0; i < fido_cbor_info_options_len(info); i++) {
@@ -101,7 +102,7 @@ int worker_persist(const struct worker *worker, int (*request)(void *context), v
     }
 }
 
-static enum fi_reason reason_for(int error)
+enum fi_reason worker_reason(int error)
 {
     static const struct {
         int error;
@@ -137,7 +138,7 @@ struct fi_event worker_failure(const struct worker *worker, int error)
 {
     if (worker->link->broken)
         return fi_event_error(worker->link->trouble);
-    struct fi_event event = fi_event_error(reason_for(error));
+    struct fi_event event = fi_event_error(worker_reason(error));
     if (event.reason == FI_PIN_WRONG || event.reason == FI_PIN_NEEDED)
         event.tries = worker_pin_tries(worker);
     return event;

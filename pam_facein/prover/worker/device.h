@@ -12,7 +12,8 @@ struct traits {
     bool always_verifies;
     bool has_sensor;
     bool has_hmac_secret;
-    bool stores; /* discoverable credentials */
+    bool stores;  /* discoverable credentials */
+    bool is_full; /* of them, by its own account */
 };
 
 struct worker {
@@ -44,6 +45,8 @@ void worker_begin_key_agreement(const struct worker *worker);
 
 /* Makes a request that needs a touch, and repeats it whenever the key itself tires of waiting. */
 int worker_persist(const struct worker *worker, int (*request)(void *context), void *context);
+/* FI_KEY_FAULT for an error that means nothing in particular. */
+enum fi_reason worker_reason(int error);
 /* The event for a libfido2 error. */
 struct fi_event worker_failure(const struct worker *worker, int error);
 
@@ -56,7 +59,22 @@ int worker_identify(struct worker *worker, const struct holder *holder);
 /* sign.c */
 struct fi_event worker_sign(struct worker *worker, const struct holder *holder);
 
+/* recall.c */
+struct recollection {
+    size_t count;
+    bool incomplete; /* the key may store others */
+};
+
+/* Sends FI_EVENT_STORED for each; with no holder, silently. Returns libfido2's error. */
+int worker_recall(struct recollection *found, const struct worker *worker,
+                  const struct holder *holder);
+/* FIDO_OK if credential management answers. The PIN may be NULL. */
+int worker_try_management(const struct worker *worker, const char *pin);
+
 /* create.c */
+/* A credential of FaceIn's with this handle, and as yet no public key. */
+FI_CHECKED bool worker_begin_credential(struct fi_credential *credential, struct fi_bytes id);
+FI_CHECKED bool worker_read_credential(struct fi_credential *credential, const fido_cred_t *given);
 struct fi_event worker_create(const struct worker *worker, const struct holder *holder);
 
 #endif

@@ -84,6 +84,22 @@ static bool is_inconclusive(const struct worker *worker, const struct fi_event *
            fi_event_reason(failure) == FI_KEY_FAULT;
 }
 
+static struct fi_event recall_or_create(const struct worker *worker, const struct holder *holder)
+{
+    const struct fi_operation_traits *const traits = fi_traits(worker->request->operation);
+    struct recollection found = {0};
+    const int error = traits->recalls ? worker_recall(&found, worker, holder) : FIDO_OK;
+
+    if (error != FIDO_OK)
+        return worker_failure(worker, error);
+    struct fi_event result = found.count == 0 && traits->result == FI_EVENT_CREDENTIAL
+                                 ? worker_create(worker, holder)
+                                 : fi_event_of(traits->result);
+    if (found.incomplete && result.type != FI_EVENT_ERROR)
+        result.reason = FI_UNSURE_HIDDEN;
+    return result;
+}
+
 static struct fi_event create_unless_enrolled(struct worker *worker, const struct holder *holder)
 {
     struct fi_event result;
@@ -101,7 +117,7 @@ static struct fi_event create_unless_enrolled(struct worker *worker, const struc
         result.credential = worker->answer.credential;
         return result;
     }
-    result = worker_create(worker, holder);
+    result = recall_or_create(worker, holder);
     if (result.type == FI_EVENT_CREDENTIAL)
         result.abilities = fi_event_key(worker->answer, abilities(worker), FI_UNKNOWN).abilities |
                            (holder->pin != NULL ? FI_KEY_HAS_PIN : 0);
@@ -136,6 +152,20 @@ static bool load_pin_protocol(void)
     return loaded;
 }
 
+static struct fi_event change_pin(const struct worker *worker, const char *both)
+{
+    struct fi_span new_pin = fi_span_of(both);
+    struct fi_span old;
+    char old_pin[FI_PIN_SIZE];
+
+    const int error =
+        fi_span_split(&new_pin, FI_PINS_APART, &old) && fi_span_copy(old, old_pin, sizeof old_pin)
+            ? fido_dev_set_pin(worker->device, new_pin.text, old_pin)
+            : FIDO_ERR_INTERNAL;
+    sodium_memzero(old_pin, sizeof old_pin);
+    return error == FIDO_OK ? fi_event_of(FI_EVENT_DONE) : worker_failure(worker, error);
+}
+
 static struct fi_event obey(struct worker *worker, const struct fi_event *command)
 {
     const bool has_pin = command->type == FI_EVENT_PIN || command->type == FI_EVENT_NEW_PIN;
@@ -149,11 +179,16 @@ static struct fi_event obey(struct worker *worker, const struct fi_event *comman
         if (error != FIDO_OK)
             return worker_failure(worker, error);
     }
+    if (worker->request->operation == FI_OPERATION_SET_PIN)
+        return command->type == FI_EVENT_NEW_PIN ? fi_event_of(FI_EVENT_DONE)
+                                                 : change_pin(worker, command->text);
+    if (worker->request->operation == FI_OPERATION_GLANCE)
+        return recall_or_create(worker, NULL);
     /* After a PIN the cue waits for the key, so that a wrong PIN does not ask for a touch. */
     worker->link->cue_when_blinking = has_pin;
-    return fi_traits(worker->request->operation)->result == FI_EVENT_CREDENTIAL
-               ? create_unless_enrolled(worker, &holder)
-               : prove(worker, &holder);
+    return fi_traits(worker->request->operation)->signs_here
+               ? prove(worker, &holder)
+               : create_unless_enrolled(worker, &holder);
 }
 
 static bool awaits_command(const struct fi_event *result)

@@ -4,8 +4,8 @@
  * It reports FI_EVENT_KEY and awaits a command: FI_EVENT_TOUCH, _FINGERPRINT, _PIN or _NEW_PIN. It
  * exits with the result, unless that is a better FI_EVENT_KEY or the error FI_PIN_NEEDED, after
  * which it awaits another. On the way it may send FI_EVENT_PLUG_IN if the key seems locked,
- * FI_EVENT_OFFER_PIN with the least length of a PIN, and FI_EVENT_TOUCH when the key blinks.
- * FI_EVENT_PIN_SOON may come before FI_EVENT_PIN, and has no reply.
+ * FI_EVENT_OFFER_PIN with the least length of a PIN, FI_EVENT_STORED, and FI_EVENT_TOUCH when the
+ * key blinks. FI_EVENT_PIN_SOON may come before FI_EVENT_PIN, and has no reply.
  */
 #ifndef FACEIN_PROVER_WORKER_WORKER_H
 #define FACEIN_PROVER_WORKER_WORKER_H

@@ -182,6 +182,72 @@ bool fi_registry_add(const char *directory, const char *user, struct fi_credenti
     return ok;
 }
 
+static struct fi_span label_word(struct fi_span line)
+{
+    struct fi_span word = {line.text, 0};
+
+    while (fi_span_word(&line, &word)) {
+        struct fi_span value = word;
+        if (fi_span_skip_caseless(&value, "label="))
+            break;
+    }
+    return word;
+}
+
+bool fi_lines_relabel(struct fi_file *made, struct fi_span text,
+                      const struct fi_credential *relabelled, struct fi_fault *fault)
+{
+    char model[FI_CREDENTIAL_LINE_SIZE];
+    struct fi_lines lines = fi_lines_over(text);
+    const char *kept = text.text;
+    struct fi_span line;
+
+    if (!fi_credential_line_to_store(relabelled, model, fault))
+        return false;
+    made->text = calloc(FI_CREDENTIAL_FILE_MAX + 1, 1);
+    if (made->text == NULL)
+        return fi_fail(fault, FI_NO_MEMORY);
+    const struct fi_span label = label_word(fi_span_of(model));
+    struct fi_writer out = fi_writer_over(made->text, FI_CREDENTIAL_FILE_MAX);
+    while (fi_lines_next(&lines, &line)) {
+        struct fi_credential credential;
+
+        if (!fi_credential_parse(&credential, line, fault) ||
+            !fi_key_id_equal(&credential.id, &relabelled->id))
+            continue;
+        const struct fi_span old = label_word(line);
+        fi_write_raw(&out, kept, (size_t)(old.text - kept));
+        fi_write_raw(&out, label.text, label.length);
+        kept = old.text + old.length;
+    }
+    if (kept == text.text)
+        return fi_failf(fault, FI_BAD_INPUT, "the key's line has gone meanwhile");
+    fi_write_raw(&out, kept, (size_t)(text.text + text.length - kept));
+    made->length = out.length;
+    return !out.failed ||
+           fi_failf(fault, FI_BAD_INPUT, "the file would pass its limit of %zu KiB; shorten it",
+                    FI_CREDENTIAL_FILE_MAX / 1024);
+}
+
+bool fi_registry_relabel(const char *directory, const char *user,
+                         bool (*choose)(void *context, const struct fi_credentials *list,
+                                        struct fi_credential *relabelled, struct fi_fault *fault),
+                         void *context, struct fi_fault *fault)
+{
+    struct edit edit;
+    struct fi_credential relabelled;
+    struct fi_file made = {0};
+    const bool ok =
+        edit_begin(&edit, directory, user, fault) &&
+        choose(context, &edit.user_file.credentials, &relabelled, fault) &&
+        fi_lines_relabel(&made, fi_file_span(&edit.user_file.file), &relabelled, fault) &&
+        edit_save(&edit, user, &made, fault);
+
+    fi_file_free(&made);
+    edit_end(&edit);
+    return ok;
+}
+
 /* A full disk has no room for a new file, but a line of the old one can become a comment. */
 static bool strike_out(const struct edit *edit, const char *user, const struct fi_key_id *id,
                        struct fi_fault *fault)

@@ -22,6 +22,9 @@ FI_CHECKED bool fi_credential_line_to_store(const struct fi_credential *credenti
  */
 FI_CHECKED bool fi_user_file_put(struct fi_user_file *user_file,
                                  const struct fi_credential *credential, struct fi_fault *fault);
+/* Copies the text with only the label of the key's lines changed. Free made in any case. */
+FI_CHECKED bool fi_lines_relabel(struct fi_file *made, struct fi_span text,
+                                 const struct fi_credential *relabelled, struct fi_fault *fault);
 
 /*
  * These lock, edit and write one file. Adding refuses a revoked key (FI_REVOKED) and one that the
@@ -31,6 +34,12 @@ FI_CHECKED bool fi_registry_add(const char *directory, const char *user,
                                 struct fi_credential *credential, struct fi_fault *fault);
 FI_CHECKED bool fi_registry_remove(const char *directory, const char *user,
                                    const struct fi_key_id *id, struct fi_fault *fault);
+/* Choose is called under the lock, and gives one of the list with its new label. */
+FI_CHECKED bool fi_registry_relabel(const char *directory, const char *user,
+                                    bool (*choose)(void *context, const struct fi_credentials *list,
+                                                   struct fi_credential *relabelled,
+                                                   struct fi_fault *fault),
+                                    void *context, struct fi_fault *fault);
 /* Lists the id unless it is listed. The note becomes a comment. */
 FI_CHECKED bool fi_revoked_add(const struct fi_key_id *id, const char *note,
                                struct fi_fault *fault);

@@ -6,6 +6,7 @@
 
 int run_add(const struct cli_call *call);
 int run_askpass(const struct cli_call *call);
+int run_copy_id(const struct cli_call *call);
 int run_disable(const struct cli_call *call);
 int run_doctor(const struct cli_call *call);
 int run_enable(const struct cli_call *call);
@@ -17,7 +18,9 @@ int run_import(const struct cli_call *call);
 int run_keygen(const struct cli_call *call);
 int run_known_hosts(const struct cli_call *call);
 int run_list(const struct cli_call *call);
+int run_pin(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
+int run_rename(const struct cli_call *call);
 int run_revoke(const struct cli_call *call);
 int run_setup(const struct cli_call *call);
 int run_sk_keys(const struct cli_call *call);

@@ -17,6 +17,8 @@ static const struct cli_command commands[] = {
     {"enroll", "Register the attached key for a user", run_enroll},
     {"list", "Show the enrolled keys of one user, or of all", run_list},
     {"revoke", "Remove a user's key, for good", run_revoke},
+    {"rename", "Give a key another label", run_rename},
+    {"pin", "Set or change the key's PIN, and show its tries left", run_pin},
     {"test", "Try a login with the key, changing nothing", run_test},
     {"window", "Approve sudo and ssh in a dialog on the desktop", run_window},
 
@@ -27,6 +29,7 @@ static const struct cli_command commands[] = {
 
     {.summary = "Other machines"},
     {"keygen", "Print the line that lets servers know your key", run_keygen},
+    {"copy-id", "Register your key on a server, in one step", run_copy_id},
     {"ssh", "Run ssh, with your key for login and for sudo there", run_facein_ssh},
     {"prove", "Answer a pasted challenge, as from a serial console", run_prove},
 

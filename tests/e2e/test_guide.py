@@ -61,7 +61,7 @@ class Guide(bench.Test):
         backup.unplug()
         self.assert_sudo_takes("new")
 
-        self.follow(*recipe("A NEW LAPTOP"), *recipe("A NEW LAPTOP", 1))
+        self.follow(*(line for number in range(3) for line in recipe("A NEW LAPTOP", number)))
         self.assertIn("label=new", bench.run("facein keygen", user="alice",
                                              env=bench.askpass()).stdout)
 
@@ -100,14 +100,13 @@ class Guide(bench.Test):
         bench.add_user("carol")
         bench.run("usermod -p * carol")
         self.start_server()
-        *keygens, login = recipe("A SERVER")
-        for keygen in keygens:
+        *copies, login = recipe("A SERVER")
+        for copy in copies:
             key = bench.plug(owner="carol")
-            self.follow(f"{keygen} >>/tmp/lines", user="carol")
+            self.follow(copy, user="carol")
             key.unplug()
         key.plug("carol")
-        add, enable = recipe("A SERVER", 1)
-        on_server(login, f"cat /tmp/lines | {add} && {enable}")
+        on_server(login, *recipe("A SERVER", 1))
         bench.wait_until(lambda: len(bench.syslog("Server listening")) == 2, "sshd to reload")
         self.assertEqual(routes_of(login, "sudo true"), ["agent"])
 

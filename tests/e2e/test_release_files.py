@@ -102,6 +102,20 @@ class Upgrade(ServicesTest, local.LocalTest):
             self.assertEqual(len(json.loads(old.run("list", "--json").stdout)), 1)
             self.assert_outcome(login(), "PAM_SUCCESS", "verified")
 
+    @releases.each(es256={"suite": "es256"}, eddsa={"suite": "eddsa"},
+                   by_signatures={"suite": "es256", "no_management": True})
+    def test_lines_that_keygen_makes_or_gets_back_count_there(self, old, suite, **switches):
+        old.install()
+        key = bench.plug(owner="bob", **switches)
+        for _ in ("made", "got back"):
+            line = succeed("keygen", "--type", suite, "--label", "Zoë's key", user="bob").stdout
+            with old.as_the_module():
+                self.assertIn("1 added", old.run("add", "alice", input=line).stdout)
+                self.assert_outcome(login(), "PAM_SUCCESS", "verified")
+            REGISTRY.unlink()
+            Path("/home/bob/.config/facein/keys").unlink()
+        self.assertEqual(key.get("stored"), 1)
+
     @releases.each()
     def test_return_codes_and_audit_fields(self, old):
         old.install()

@@ -61,12 +61,12 @@ class Login(remote.Test):
         self.assertEqual(again.stdout, Path("/etc/facein/users/carol").read_text())
 
     def test_keygen_reuses_and_the_servers_copy_restores(self):
-        self.enrol()
+        self.enrol(no_store=True)
         keys = HOME / ".config/facein/keys"
         line = keys.read_text()
         again = bench.run("facein keygen", user="carol", env=bench.askpass())
         self.assertEqual((again.stdout, keys.read_text()), (line, line))
-        self.assertRegex(again.stderr, "public, and worth a backup")
+        self.assertRegex(again.stderr, f"back up {keys}, which is public")
         Server("one").start()
         keys.unlink()
         self.assertIn("run 'facein keygen'", self.ssh("one", "true", check=False).stderr)

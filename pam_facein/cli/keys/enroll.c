@@ -5,7 +5,8 @@
 #include "common/registry/registry_edit.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/enroll.h"
-#include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/keys/key_create.h"
+#include "pam_facein/cli/keys/registry_walk.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/owners.h"
@@ -33,27 +34,63 @@ static bool ensure_registry(const struct fi_settings *settings, struct fi_fault 
     return ok;
 }
 
-static bool create(struct fi_credential *credential, const char *user, const char *label,
-                   const struct enrolment *enrolment, const struct fi_credentials *existing,
+struct holder_search {
+    const struct fi_key_id *id;
+    bool found;
+};
+
+static void note_holder(void *context, const char *user, const struct fi_credentials *theirs)
+{
+    struct holder_search *const search = context;
+
+    (void)user;
+    search->found = search->found || fi_credentials_find(theirs, search->id) != NULL;
+}
+
+/* Two users of one key get a credential each, so that either can be revoked alone. */
+static bool is_nobodys(const void *settings, const struct fi_credential *credential)
+{
+    struct holder_search search = {.id = &credential->id};
+    struct registry_walk walk = {.visit = note_holder, .context = &search};
+    struct fi_fault ignored;
+
+    return registry_walk(&walk, settings, NULL, &ignored) && !search.found;
+}
+
+static bool obtain(struct fi_credential *credential, const struct key_wish *wish,
                    struct fi_fault *fault)
 {
-    if (key_create(credential, user, label, enrolment->suite, existing, fault))
-        return true;
-    return fault->reason == FI_ALREADY_ENROLLED &&
-           fi_failf(fault, FI_ALREADY_ENROLLED,
+    struct key_yield yield = {0};
+    const bool ok = key_obtain(&yield, wish, fault);
+
+    if (yield.credentials.count > 0)
+        *credential = yield.credentials.items[0];
+    fi_credentials_free(&yield.credentials);
+    if (ok && yield.recalled)
+        puts("The key already stores a credential for FaceIn, so that one serves here too.");
+    if (ok || fault->reason != FI_ALREADY_ENROLLED)
+        return ok;
+    return fi_failf(fault, FI_ALREADY_ENROLLED,
                     "this key is already enrolled for %s as \"%s\"; plug in a different one, or "
                     "revoke it first",
-                    fi_shown(user).text, fi_shown(credential->label).text);
+                    fi_shown(wish->user).text, fi_shown(credential->label).text);
 }
 
 bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
 {
-    const char *const label = enrolment->label != NULL ? enrolment->label : "key";
+    const char *const label = enrolment->label != NULL ? enrolment->label : FI_DEFAULT_LABEL;
     struct account account;
     struct fi_settings settings;
     struct fi_credentials existing = {0};
     struct fi_damage damage = {.report = cli_report_damage};
     struct fi_credential credential = {0};
+    const struct key_wish wish = {.user = account.name,
+                                  .label = enrolment->label,
+                                  .suite = enrolment->suite,
+                                  .storing = enrolment->no_store ? NEW_UNSTORED : STORED_OR_NEW,
+                                  .existing = &existing,
+                                  .suits = is_nobodys,
+                                  .context = &settings};
 
     bool ok = account_require_root("enroll", fault) &&
               fi_credential_set_label(&credential, fi_span_of(label), fault) &&
@@ -62,7 +99,7 @@ bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
               fi_registry_load(&existing, settings.registry, account.name, &damage, fault) &&
               has_room(&existing, account.name, enrolment->label != NULL ? credential.label : NULL,
                        fault) &&
-              create(&credential, account.name, label, enrolment, &existing, fault);
+              obtain(&credential, &wish, fault);
     credential.expires = enrolment->expires;
     ok = ok && fi_registry_add(settings.registry, account.name, &credential, fault);
     if (ok) {
@@ -75,10 +112,19 @@ bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
     return ok;
 }
 
+const struct fi_suite *enroll_suite_named(const struct cli_call *call, const char *type)
+{
+    const struct fi_suite *const suite = type != NULL ? fi_suite_named(fi_span_of(type)) : NULL;
+
+    if (type != NULL && suite == NULL)
+        cli_misuse(call, "unknown type \"%s\"; use es256 or eddsa", fi_shown(type).text);
+    return suite;
+}
+
 int run_enroll(const struct cli_call *call)
 {
     struct enrolment enrolment = {0};
-    const char *type = fi_es256.name;
+    const char *type = NULL;
     const char *expires = NULL;
     const struct cli_argument arguments[] = {
         {"[USER]", "whose key it is (default: you, or who ran sudo)", .value = &enrolment.user},
@@ -86,14 +132,13 @@ int run_enroll(const struct cli_call *call)
          .value = &enrolment.label},
         {"--type es256|eddsa", "the kind of signature (default: es256)", .value = &type},
         {"--expires YYYY-MM-DD", "refuse the key from this day on (UTC)", .value = &expires},
+        {"--no-store", "take up none of the key's storage", .flag = &enrolment.no_store},
         {0},
     };
     struct fi_fault fault;
 
     cli_parse(call, arguments);
-    enrolment.suite = fi_suite_named(fi_span_of(type));
-    if (enrolment.suite == NULL)
-        cli_misuse(call, "unknown type \"%s\"; use es256 or eddsa", fi_shown(type).text);
+    enrolment.suite = enroll_suite_named(call, type);
     if (expires != NULL && (!fi_date_parse(fi_span_trim(fi_span_of(expires)), &enrolment.expires) ||
                             enrolment.expires <= fi_date_today()))
         cli_misuse(call, "--expires needs a date after today as YYYY-MM-DD, not \"%s\"",

@@ -10,6 +10,17 @@
 #include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/stack/stack.h"
 
+#define ID_PREFIX_MIN 8
+
+bool key_is_named(const struct fi_credential *credential, const char *name)
+{
+    const struct fi_key_id_text id = fi_key_id_text(&credential->id);
+    struct fi_span digits = fi_span_of(id.text);
+
+    return fi_span_is_caseless(fi_span_trim(fi_span_of(name)), credential->label) ||
+           (strlen(name) >= ID_PREFIX_MIN && fi_span_skip_caseless(&digits, name));
+}
+
 struct gathering {
     struct holdings *holdings;
     const char *typed;

@@ -5,6 +5,9 @@
 #include "common/settings/settings.h"
 #include "pam_facein/cli/machine/roster.h"
 
+/* Whether the name is its label, or 8 or more digits of its id. */
+bool key_is_named(const struct fi_credential *credential, const char *name);
+
 struct holding {
     struct fi_credential key;
     char registry[FI_PATH_SIZE];

@@ -6,6 +6,7 @@
 #include "common/settings/settings.h"
 
 #define KEYS_SHOWN_MAX 16
+#define KEY_PIN_OFFER "This key has no PIN, so anyone who holds it can use it. Set one now?"
 
 /* One challenge, answered and verified. Nothing is stored. */
 struct key_round {
@@ -43,14 +44,8 @@ FI_CHECKED bool key_proof_sound(const struct fi_event *proof, struct fi_fault *f
 FI_CHECKED bool key_answer(const struct fi_request *request, struct fi_event *proof,
                            struct fi_fault *fault);
 
-/*
- * Makes a credential on the one attached key that holds none of the existing ones, offering to set
- * a PIN, and has it pass a proof. On FI_ALREADY_ENROLLED, made is the credential that the key
- * holds.
- */
-FI_CHECKED bool key_create(struct fi_credential *made, const char *user, const char *label,
-                           const struct fi_suite *suite, const struct fi_credentials *existing,
-                           struct fi_fault *fault);
+/* pin.c: sets or changes the PIN of the only attached key. Wipe chosen afterwards. */
+FI_CHECKED bool key_set_pin(struct fi_pin *chosen, struct fi_fault *fault);
 
 /* Makes no key blink. Fails with FI_NO_KEY or FI_NO_PERMISSION if none turns up in time. */
 FI_CHECKED bool key_inspect(struct attached_keys *keys, const struct fi_credentials *credentials,

@@ -13,17 +13,6 @@
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/ui/terminal.h"
 
-#define ID_PREFIX_MIN 8
-
-static bool named_by(const struct fi_credential *credential, const char *name)
-{
-    const struct fi_key_id_text id = fi_key_id_text(&credential->id);
-    struct fi_span digits = fi_span_of(id.text);
-
-    return fi_span_is_caseless(fi_span_trim(fi_span_of(name)), credential->label) ||
-           (strlen(name) >= ID_PREFIX_MIN && fi_span_skip_caseless(&digits, name));
-}
-
 /* With no name, chooses all that fit. A name means a key of this host's before the command's. */
 static bool choose(struct fi_credentials *chosen, const struct holdings *holdings, const char *name,
                    struct fi_fault *fault)
@@ -32,7 +21,7 @@ static bool choose(struct fi_credentials *chosen, const struct holdings *holding
         for (size_t i = 0; i < holdings->count && chosen->count < FI_CREDENTIALS_MAX; i++) {
             const struct fi_credential *const key = &holdings->items[i].key;
 
-            if (key->from_command == commands && (name == NULL || named_by(key, name)) &&
+            if (key->from_command == commands && (name == NULL || key_is_named(key, name)) &&
                 fi_credentials_find(chosen, &key->id) == NULL &&
                 !fi_credentials_add(chosen, key, fault))
                 return false;

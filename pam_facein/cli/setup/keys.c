@@ -1,4 +1,5 @@
 /* Setting up: the first key, its PIN, a backup, and a test of each. */
+#include <sodium.h>
 #include <stdio.h>
 
 #include "common/base/escape.h"
@@ -6,6 +7,7 @@
 #include "common/system/process.h"
 #include "pam_facein/cli/keys/enroll.h"
 #include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/keys/pin_memory.h"
 #include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/setup/setup.h"
 #include "pam_facein/cli/ui/command.h"
@@ -112,24 +114,26 @@ static bool test_key(struct key_step *step, const struct attached_key *key, stru
     return fi_credentials_add(&step->passed, round.used, fault);
 }
 
-/* The prover sets a PIN only while making a credential, so we make one and discard it. */
 static bool offer_pin(struct key_step *step, struct fi_fault *fault)
 {
     const struct attached_key *const key = untested_key(step);
-    struct fi_credential unused;
+    struct fi_pin chosen;
 
     if (step->attached.count > 1 ||
-        (key->abilities & (CAN_VERIFY | FI_KEY_TAKES_PIN)) != FI_KEY_TAKES_PIN)
+        (key->abilities & (CAN_VERIFY | FI_KEY_TAKES_PIN)) != FI_KEY_TAKES_PIN ||
+        !terminal_confirm(KEY_PIN_OFFER, true))
         return true;
-    return key_create(&unused, step->setup->account.name, key->credential->label, &fi_es256,
-                      &(struct fi_credentials){0}, fault) &&
-           look(step, fault);
+    const bool set = key_set_pin(&chosen, fault);
+    if (set)
+        pin_memory_keep(step->setup->account.name, key->credential, &chosen);
+    sodium_memzero(&chosen, sizeof chosen);
+    return set && look(step, fault);
 }
 
 static bool enrol(struct key_step *step, const char *label, struct fi_fault *fault)
 {
     const struct setup *const setup = step->setup;
-    struct enrolment enrolment = {.user = setup->account.name, .label = label, .suite = &fi_es256};
+    struct enrolment enrolment = {.user = setup->account.name, .label = label};
     struct fi_credentials all = {0};
 
     const bool ok = fi_registry_load(&all, setup->machine->settings.registry, enrolment.user,
@@ -224,6 +228,8 @@ bool setup_keys(struct setup *setup, struct fi_fault *fault)
     struct key_step step = {.setup = setup};
     const bool ok = run_steps(&step, fault);
 
+    setup->keys = step.usable.count;
+    setup->keys_tested = step.passed.count;
     fi_credentials_free(&step.usable);
     fi_credentials_free(&step.passed);
     return ok;

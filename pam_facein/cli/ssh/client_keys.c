@@ -2,9 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -14,6 +15,7 @@
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/ui/command.h"
+#include "pam_facein/cli/ui/terminal.h"
 
 bool client_keys_path(struct fi_path *path, struct fi_fault *fault)
 {
@@ -29,9 +31,11 @@ bool client_keys_path(struct fi_path *path, struct fi_fault *fault)
     return fi_failf(fault, FI_BAD_INPUT, "cannot place your keys file; set HOME");
 }
 
-bool client_keys_read(struct fi_credentials *list, struct fi_fault *fault)
+static bool read_reporting(struct fi_credentials *list,
+                           void (*report)(void *context, const char *message),
+                           struct fi_fault *fault)
 {
-    struct fi_damage damage = {.report = cli_report_damage};
+    struct fi_damage damage = {.report = report};
     struct fi_path path;
     struct fi_file file;
 
@@ -46,6 +50,11 @@ bool client_keys_read(struct fi_credentials *list, struct fi_fault *fault)
     fi_file_free(&file);
     close(fd);
     return ok;
+}
+
+bool client_keys_read(struct fi_credentials *list, struct fi_fault *fault)
+{
+    return read_reporting(list, cli_report_damage, fault);
 }
 
 /* A laptop need have no registry, so whatever is wrong with it just means no more keys. */
@@ -98,7 +107,8 @@ bool client_keys_for(struct fi_credentials *list, enum fi_route route, const cha
                         "attached key's",
                         fi_shown(label).text);
     return fi_failf(fault, FI_NO_KEY,
-                    "you have no credential for other machines; run 'facein keygen'");
+                    "you have no credential for other machines; run 'facein keygen', which also "
+                    "gets back one that your key stores");
 }
 
 static void make_parents(struct fi_path path)
@@ -110,10 +120,10 @@ static void make_parents(struct fi_path path)
     }
 }
 
-/* The file is changed in place, since it is often a link into a repository of dotfiles. */
+/* A line is added in place, since the file is often a link into a repository of dotfiles. */
 static bool append_line(int fd, const char *line)
 {
-    const off_t size = flock(fd, LOCK_EX | LOCK_NB) == 0 ? lseek(fd, 0, SEEK_END) : -1;
+    const off_t size = lseek(fd, 0, SEEK_END);
     char text[FI_CREDENTIAL_LINE_SIZE + 2] = "";
     char last = '\n';
 
@@ -128,19 +138,143 @@ static bool append_line(int fd, const char *line)
     return false;
 }
 
-bool client_keys_append(const struct fi_credential *credential, struct fi_fault *fault)
+/* Several of facein ssh may get the same line back at once, so one waits for the other. */
+static int open_locked(const char *path, int flags)
+{
+    for (;;) {
+        const int fd = open(path, O_RDWR | O_CLOEXEC | flags, 0644);
+        struct stat status;
+
+        if (fd < 0)
+            return -1;
+        const bool locked = fi_lock_within(fd, FI_EDIT_LOCK_WAIT_MS) && fstat(fd, &status) == 0;
+        /* Whoever held the lock may have replaced the file. */
+        if (locked && status.st_nlink > 0)
+            return fd;
+        close(fd);
+        if (!locked)
+            return -1;
+    }
+}
+
+static bool cannot_write(const struct fi_path *path, struct fi_fault *fault)
+{
+    return fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write %s", fi_shown(path->text).text);
+}
+
+bool client_keys_keep(const struct fi_credential *credential, struct fi_fault *fault)
 {
     char line[FI_CREDENTIAL_LINE_SIZE];
+    struct fi_credentials kept = {0};
     struct fi_path path;
 
     if (!client_keys_path(&path, fault) || !fi_credential_line_to_store(credential, line, fault))
         return false;
     make_parents(path);
-    const int fd = open(path.text, O_RDWR | O_CREAT | O_APPEND | O_CLOEXEC, 0644);
-    const bool ok =
-        (fd >= 0 && append_line(fd, line)) ||
-        fi_fail_errno(fault, FI_FILE_UNWRITABLE, "cannot write %s", fi_shown(path.text).text);
+    const int fd = open_locked(path.text, O_CREAT | O_APPEND);
+    const int error = errno;
+    bool ok = client_keys_read(&kept, fault);
+    if (ok && fi_credentials_find(&kept, &credential->id) == NULL) {
+        errno = error;
+        ok = (fd >= 0 && append_line(fd, line)) || cannot_write(&path, fault);
+    }
     if (fd >= 0)
         close(fd);
+    fi_credentials_free(&kept);
     return ok;
+}
+
+/* Replaces the file that a link leads to, so that the link stays and a full disk loses nothing. */
+static bool replace(const char *path, mode_t mode, struct fi_span text)
+{
+    char real[PATH_MAX];
+    char temporary[PATH_MAX + 8] = "";
+
+    if (realpath(path, real) == NULL || !fi_append(temporary, sizeof temporary, "%s.XXXXXX", real))
+        return false;
+    const int fd = mkostemp(temporary, O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const bool ok = fchmod(fd, mode & ACCESSPERMS) == 0 && fi_write_all(fd, text) &&
+                    fsync(fd) == 0 && rename(temporary, real) == 0;
+    const int error = errno;
+    if (!ok)
+        unlink(temporary);
+    close(fd);
+    errno = error;
+    return ok;
+}
+
+bool client_keys_relabel(const struct fi_credential *relabelled, struct fi_fault *fault)
+{
+    struct fi_file old = {0};
+    struct fi_file made = {0};
+    struct fi_path path;
+    struct stat status;
+
+    if (!client_keys_path(&path, fault))
+        return false;
+    const int fd = open_locked(path.text, 0);
+    if (fd < 0)
+        return cannot_write(&path, fault);
+    const bool ok =
+        fi_file_read(&old, fd, path.text, FI_CREDENTIAL_FILE_MAX, fault) &&
+        fi_lines_relabel(&made, fi_file_span(&old), relabelled, fault) &&
+        ((fstat(fd, &status) == 0 && replace(path.text, status.st_mode, fi_file_span(&made))) ||
+         cannot_write(&path, fault));
+    fi_file_free(&made);
+    fi_file_free(&old);
+    close(fd);
+    return ok;
+}
+
+static bool keep_recalled(struct fi_credentials *found, struct fi_credentials *known,
+                          struct fi_fault *fault)
+{
+    for (size_t i = 0; i < found->count; i++) {
+        struct fi_credential *const credential = &found->items[i];
+        char news[sizeof(struct fi_shown) + 128] = "";
+
+        fi_credential_unique_label(credential, known);
+        if (!client_keys_keep(credential, fault) || !fi_credentials_add(known, credential, fault))
+            return false;
+        fi_append(news, sizeof news, "FaceIn: got the credential \"%s\" back from the key.",
+                  fi_shown(credential->label).text);
+        terminal_tell(news);
+    }
+    if (found->count > 1)
+        terminal_tell("FaceIn: if a server refuses one of them, name another with --key.");
+    return true;
+}
+
+static void recall(struct fi_credentials *known, const char *label)
+{
+    struct fi_credentials found = {0};
+    struct account account;
+    struct fi_fault fault;
+    const struct key_wish wish = {
+        .user = account.name, .label = label, .any_name = true, .existing = known};
+
+    const bool ok = account_find(&account, NULL, &fault) &&
+                    key_recall(&found, &wish, true, &fault) && keep_recalled(&found, known, &fault);
+    /* Most servers need no key, so the lack of one is no news yet. */
+    if (!ok && (found.count > 0 || fi_reason_info(fault.reason)->outcome == FI_OUTCOME_WRONG))
+        cli_warn("%s", fault.message);
+    fi_credentials_free(&found);
+}
+
+/* Beside a line of the user's own, an unknown key may be a stranger's, and must not get the PIN. */
+void client_keys_recall_if_none(const char *label)
+{
+    struct fi_credentials known = {0};
+    struct fi_credentials usable = {0};
+    struct fi_fault ignored;
+
+    if (read_reporting(&known, NULL, &ignored)) {
+        add_enrolled(&known);
+        if (fi_credentials_select(&usable, &known, FI_ROUTE_SSH, &ignored) && usable.count == 0)
+            recall(&known, label);
+    }
+    fi_credentials_free(&usable);
+    fi_credentials_free(&known);
 }

@@ -4,6 +4,7 @@
 
 #include "common/formats/credential_line.h"
 #include "common/system/trusted_file.h"
+#include "pam_facein/cli/keys/key_create.h"
 
 /* $XDG_CONFIG_HOME/facein/keys, by default under ~/.config. */
 FI_CHECKED bool client_keys_path(struct fi_path *path, struct fi_fault *fault);
@@ -14,7 +15,21 @@ FI_CHECKED bool client_keys_load(struct fi_credentials *list, struct fi_fault *f
 /* Those of them that can serve the route; with a label, only that one. Fails if there is none. */
 FI_CHECKED bool client_keys_for(struct fi_credentials *list, enum fi_route route, const char *label,
                                 struct fi_fault *fault);
-/* Adds a line to the keys file, keeping the rest of it as it is. */
-FI_CHECKED bool client_keys_append(const struct fi_credential *credential, struct fi_fault *fault);
+/* Adds its line to the keys file unless it is there, and leaves the rest as it is. */
+FI_CHECKED bool client_keys_keep(const struct fi_credential *credential, struct fi_fault *fault);
+/* Gives the credential's line in the keys file its label. */
+FI_CHECKED bool client_keys_relabel(const struct fi_credential *relabelled, struct fi_fault *fault);
+
+/*
+ * On a new laptop: keeps the lines that attached keys store, and says so. It may ask for a PIN. The
+ * label, if any, is the one being sought.
+ */
+void client_keys_recall_if_none(const char *label);
+
+/* keygen.c: the attached key's credentials, made or recalled if need be. */
+FI_CHECKED bool client_keys_obtain(struct key_yield *yield, struct key_wish wish,
+                                   struct fi_fault *fault);
+/* Keeps them, and says what there is to back up. */
+FI_CHECKED bool client_keys_keep_yield(const struct key_yield *yield, struct fi_fault *fault);
 
 #endif

@@ -173,8 +173,11 @@ bool consent_prove(const struct remote_request *remote, struct fi_event *proof,
     /* A forwarded request's reason goes back to sudo, which says it. */
     if (!ok && is_news && fault->reason != FI_CANCELLED &&
         (login || fault->reason >= FI_FIRST_LOCAL_REASON)) {
-        char line[sizeof fault->message + 16] = "";
-        fi_append(line, sizeof line, "FaceIn: %s", fault->message);
+        char line[sizeof fault->message + 80] = "";
+        fi_append(line, sizeof line, "FaceIn: %s%s", fault->message,
+                  fault->reason == FI_FOREIGN_KEY
+                      ? "; if it is yours, 'facein keygen' gets its line back"
+                      : "");
         terminal_tell(line);
     }
     return ok;

@@ -3,24 +3,43 @@
 #include "common/base/escape.h"
 #include "common/registry/registry_edit.h"
 #include "pam_facein/cli/commands.h"
-#include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/keys/enroll.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/ssh/client_keys.h"
 
-static bool obtain(struct fi_credential *credential, const struct fi_suite *suite,
-                   const char *label, struct fi_fault *fault)
+static bool label_apart(struct key_yield *yield, struct fi_credentials *existing,
+                        struct fi_fault *fault)
 {
+    for (size_t i = 0; i < yield->credentials.count; i++) {
+        struct fi_credential *const credential = &yield->credentials.items[i];
+
+        fi_credential_unique_label(credential, existing);
+        if (yield->recalled)
+            fprintf(stderr, "Got your credential \"%s\" back from the key.\n",
+                    fi_shown(credential->label).text);
+        if (!fi_credentials_add(existing, credential, fault))
+            return false;
+    }
+    return true;
+}
+
+bool client_keys_obtain(struct key_yield *yield, struct key_wish wish, struct fi_fault *fault)
+{
+    const struct fi_credentials none = {0};
     struct fi_credentials existing = {0};
     struct account account;
 
-    bool ok = fi_credential_set_label(credential, fi_span_of(label), fault) &&
-              account_find(&account, NULL, fault) && client_keys_load(&existing, fault);
-    if (ok && key_create(credential, account.name, label, suite, &existing, fault)) {
-        fi_credential_unique_label(credential, &existing);
+    wish.user = account.name;
+    wish.existing = wish.storing == NEW_STORED ? &none : &existing;
+    wish.any_name = true;
+    bool ok = account_find(&account, NULL, fault) && client_keys_load(&existing, fault);
+    if (ok && key_obtain(yield, &wish, fault)) {
+        ok = label_apart(yield, &existing, fault);
     } else if (ok && fault->reason == FI_ALREADY_ENROLLED) {
+        yield->was_known = true;
         fprintf(stderr,
                 "The attached key already holds your credential \"%s\", so this is that one.\n",
-                fi_shown(credential->label).text);
+                fi_shown(yield->credentials.items[0].label).text);
     } else {
         ok = false;
     }
@@ -28,46 +47,81 @@ static bool obtain(struct fi_credential *credential, const struct fi_suite *suit
     return ok;
 }
 
-static bool keep(const struct fi_credential *credential, struct fi_fault *fault)
+/* Of a credential that was known already, only the key can say whether it is stored. */
+static bool is_stored(const struct key_yield *yield)
 {
-    struct fi_credentials kept = {0};
-    struct fi_path path;
+    const struct fi_credentials none = {0};
+    struct fi_credentials found = {0};
+    struct fi_fault ignored;
+    const bool is = yield->was_known
+                        ? key_recall(&found, &(struct key_wish){"facein", .existing = &none}, false,
+                                     &ignored) &&
+                              fi_credentials_find(&found, &yield->credentials.items[0].id) != NULL
+                        : yield->stored;
 
-    const bool ok = client_keys_path(&path, fault) && client_keys_read(&kept, fault) &&
-                    (fi_credentials_find(&kept, &credential->id) != NULL ||
-                     client_keys_append(credential, fault));
-    fi_credentials_free(&kept);
-    if (ok)
+    fi_credentials_free(&found);
+    return is;
+}
+
+bool client_keys_keep_yield(const struct key_yield *yield, struct fi_fault *fault)
+{
+    struct fi_path path;
+    bool ok = client_keys_path(&path, fault);
+
+    for (size_t i = 0; ok && i < yield->credentials.count; i++)
+        ok = client_keys_keep(&yield->credentials.items[i], fault);
+    if (!ok)
+        return false;
+    if (!yield->was_known && !yield->recalled)
+        fputs("This credential is new, so no server knows it yet.\n", stderr);
+    if (is_stored(yield))
         fprintf(stderr,
-                "On each server, give this line to 'sudo facein add USER'.\n"
-                "It is kept in %s. That file is public, and worth a backup: the key cannot\n"
-                "answer without it. A server's copy of the line restores it on a new machine.\n",
+                "The line is kept in %s and on the key,\nso a new laptop needs only the key.\n",
                 fi_shown(path.text).text);
-    return ok;
+    else
+        fprintf(stderr,
+                "The key %s this credential, and cannot answer without its line.\n"
+                "So back up %s, which is public.\n"
+                "A server's copy of the line restores it too.\n",
+                yield->was_known ? "may not store" : "does not store", fi_shown(path.text).text);
+    return true;
 }
 
 int run_keygen(const struct cli_call *call)
 {
-    const char *label = "key";
-    const char *type = fi_es256.name;
+    struct key_wish wish = {0};
+    const char *type = NULL;
+    bool no_store = false;
+    bool fresh = false;
     const struct cli_argument arguments[] = {
-        {"--label LABEL", "a name to tell this key from your others", .value = &label},
+        {"--label LABEL", "a name to tell this key from your others", .value = &wish.label},
         {"--type es256|eddsa", "the kind of signature (default: es256)", .value = &type},
+        {"--no-store", "take up none of the key's storage; back up the line", .flag = &no_store},
+        {"--new", "store another credential, though the key has one", .flag = &fresh},
         {0},
     };
-    struct fi_credential credential;
+    struct key_yield yield = {0};
     char line[FI_CREDENTIAL_LINE_SIZE];
     struct fi_fault fault;
 
     cli_parse(call, arguments);
-    const struct fi_suite *const suite = fi_suite_named(fi_span_of(type));
-    if (suite == NULL)
-        cli_misuse(call, "unknown type \"%s\"; use es256 or eddsa", fi_shown(type).text);
-    if (!obtain(&credential, suite, label, &fault))
-        return cli_status(false, &fault);
+    if (no_store && fresh)
+        cli_misuse(call, "give either --new or --no-store");
+    if (no_store || fresh)
+        wish.storing = no_store ? NEW_UNSTORED : NEW_STORED;
+    wish.suite = enroll_suite_named(call, type);
+    bool ok = client_keys_obtain(&yield, wish, &fault);
     /* Printed first, so that a full disk does not lose it. */
-    if (fi_credential_format(&credential, line))
-        puts(line);
+    for (size_t i = 0; ok && i < yield.credentials.count; i++) {
+        if (fi_credential_format(&yield.credentials.items[i], line))
+            puts(line);
+    }
     fflush(stdout);
-    return cli_status(keep(&credential, &fault), &fault);
+    ok = ok && client_keys_keep_yield(&yield, &fault);
+    if (ok)
+        fputs(
+            "To register it on a server: 'facein copy-id HOST', or there 'sudo facein add USER'.\n",
+            stderr);
+    fi_credentials_free(&yield.credentials);
+    return cli_status(ok, &fault);
 }

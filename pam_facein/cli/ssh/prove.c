@@ -47,8 +47,10 @@ int run_prove(const struct cli_call *call)
     struct fi_fault fault;
 
     cli_parse(call, arguments);
-    bool ok = read_challenge(&request.challenge, given, &fault) &&
-              client_keys_for(&credentials, FI_ROUTE_PASTE, label, &fault);
+    bool ok = read_challenge(&request.challenge, given, &fault);
+    if (ok)
+        client_keys_recall_if_none(label);
+    ok = ok && client_keys_for(&credentials, FI_ROUTE_PASTE, label, &fault);
     if (ok)
         fputs("Nothing shows which machine a pasted challenge is from: go on only if you trust the "
               "one that gave it to you.\n",

@@ -174,19 +174,23 @@ static int connect_with(const struct ssh_command *command, const char *label)
     return status >= 0 ? status : run_ssh_die_of(-status);
 }
 
-/* Takes --key from the front, and returns the place of the argument before ssh's own. */
-static char **take_own_options(const struct cli_call *call, const char **label)
+static bool takes_value(const struct cli_argument *arguments, const char *word)
+{
+    for (; arguments->form != NULL; arguments++) {
+        if (strncmp(arguments->form, word, strlen(word)) == 0 &&
+            arguments->form[strlen(word)] == ' ')
+            return true;
+    }
+    return false;
+}
+
+char **ssh_take_own_options(const struct cli_call *call, const struct cli_argument *arguments)
 {
     char **const argv = call->argv;
-    const struct cli_argument arguments[] = {
-        {"--key LABEL", "use only the key with this label; must come first", .value = label},
-        {"[SSH-ARGUMENT...]", "the server, and anything else that ssh takes", .value = NULL},
-        {0},
-    };
     int count = 1;
 
     while (count < call->argc && strncmp(argv[count], "--", 2) == 0 && argv[count][2] != '\0')
-        count += strcmp(argv[count], "--key") == 0 && count + 1 < call->argc ? 2 : 1;
+        count += takes_value(arguments, argv[count]) && count + 1 < call->argc ? 2 : 1;
     cli_parse(&(struct cli_call){call->command, count, argv}, arguments);
     if (count == call->argc)
         cli_misuse(call, "name a server");
@@ -207,7 +211,12 @@ int run_facein_ssh(const struct cli_call *call)
 {
     static char program[] = "ssh";
     const char *label = NULL;
-    char **const plain = take_own_options(call, &label);
+    const struct cli_argument arguments[] = {
+        {"--key LABEL", "use only the key with this label; must come first", .value = &label},
+        {"[SSH-ARGUMENT...]", "the server, and anything else that ssh takes", .value = NULL},
+        {0},
+    };
+    char **const plain = ssh_take_own_options(call, arguments);
     struct ssh_command command;
     int status = SSH_FAILED;
 
@@ -216,8 +225,10 @@ int run_facein_ssh(const struct cli_call *call)
         plain[0] = program;
         execvp(program, plain);
         cli_warn("cannot run ssh; install OpenSSH 8.9 or later");
-    } else if (label == NULL || label_exists(label)) {
-        status = connect_with(&command, label);
+    } else {
+        client_keys_recall_if_none(label);
+        if (label == NULL || label_exists(label))
+            status = connect_with(&command, label);
     }
     arguments_free(&command.rest);
     return status;

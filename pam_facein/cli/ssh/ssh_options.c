@@ -124,6 +124,8 @@ void ssh_command_parse(struct ssh_command *command, char *const *arguments)
             arguments_add(&command->rest, "%s", *at);
         }
     }
+    char *const *operand = *at != NULL && strcmp(*at, "--") == 0 ? at + 1 : at;
+    command->has_command = *operand != NULL && (command->has_destination || operand[1] != NULL);
     command->has_destination = command->has_destination || (at[0] != NULL && at[1] != NULL);
     for (; *at != NULL; at++)
         arguments_add(&command->rest, "%s", *at);

@@ -6,6 +6,7 @@
 
 #include "common/base/reason.h"
 #include "common/system/trusted_file.h"
+#include "pam_facein/cli/ui/command.h"
 
 #define SSH_VALUE_SIZE 2048
 
@@ -21,6 +22,7 @@ struct ssh_command {
     char config[FI_PATH_SIZE];
     bool has_config;
     bool has_destination;
+    bool has_command;   /* for the server to run */
     bool only_asks;     /* -G, -V, -Q or a mistake: ssh will not connect */
     bool wants_sharing; /* -M, -S, -O, ControlMaster or ControlPath */
     bool refuses_agent; /* -a or ForwardAgent=no, which another option may override */
@@ -43,6 +45,8 @@ void arguments_add(struct arguments *list, const char *format, ...) FI_PRINTF(2,
 void arguments_extend(struct arguments *list, const struct arguments *more);
 void arguments_free(struct arguments *list);
 
+/* ssh.c: parses the long options in front, and returns the place of the word before ssh's own. */
+char **ssh_take_own_options(const struct cli_call *call, const struct cli_argument *arguments);
 /* The arguments leave out the program's name. Free rest afterwards. */
 void ssh_command_parse(struct ssh_command *command, char *const *arguments);
 /* Runs "ssh -G" on the session's copy of the user's configuration. ssh prints its own errors. */

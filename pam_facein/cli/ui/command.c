@@ -120,6 +120,15 @@ static void read_flags(const struct cli_call *call, const struct cli_argument *a
     }
 }
 
+static ptrdiff_t count_required(const struct cli_argument *arguments)
+{
+    ptrdiff_t count = 0;
+
+    for (; arguments->form != NULL; arguments++)
+        count += !is_flag(arguments) && arguments->form[0] != '[' ? 1 : 0;
+    return count;
+}
+
 char **cli_parse(const struct cli_call *call, const struct cli_argument *arguments)
 {
     read_flags(call, arguments);
@@ -131,7 +140,7 @@ char **cli_parse(const struct cli_call *call, const struct cli_argument *argumen
             continue;
         if (each->value == NULL)
             return operand;
-        if (operand < end)
+        if (end - operand > (each->form[0] == '[' ? count_required(each + 1) : 0))
             *each->value = *operand++;
         else if (each->form[0] != '[')
             cli_misuse(call, "an argument is missing: %s", each->form);

@@ -3,9 +3,12 @@
 
 import re
 import shlex
+from functools import partial
 from pathlib import Path
 
 import bench
+from bench.services import admits, without_delays
+from root.keys import MODELS
 
 PASSWORD = bench.PASSWORDS["alice"]
 QUESTION = r"(?m)^.*(\[Y/n\]|\[y/N\]|Enter\.|PIN.*:) $"
@@ -23,13 +26,13 @@ def setup(replies=(), env=None):
                           env={"SUDO_USER": "alice", **(env or {})})
     while not (seen := process.expect(f"{QUESTION}|^ended (\\d+)\\."))[2]:
         chosen = next((pair for pair in replies if re.search(pair[0], seen[0])), None)
-        reply = bench.PIN if seen[1].startswith("PIN") else ""
+        reply = bench.PIN if "PIN" in seen[1] else ""
         if chosen:
             replies.remove(chosen)
             reply = chosen[1]
         if callable(reply):
-            reply()
-            reply = ""
+            reply = reply()
+            reply = reply if isinstance(reply, str) else ""
         process.send_line(reply)
     assert not replies, f"never asked {replies}:\n{process}"
     process.wait().status = int(seen[2])
@@ -121,6 +124,100 @@ class Setup(bench.Test):
         run = setup(env={"SSH_CONNECTION": "127.0.0.1 1 127.0.0.1 22"})
         self.assertEqual(run.status, 1)
         self.assertIn("facein keygen", run.output)
+
+
+PASSWORDLESS = ("Stop taking the password", "y")
+AUTOSTART = Path("/home/alice/.config/autostart/facein-window.desktop")
+
+
+def pins_asked(run):
+    return len(re.findall(r"(?m)^(New )?PIN.*: $", run.output))
+
+
+class Finishing(bench.Test):
+    def setUp(self):
+        without_delays()
+        bench.run("usermod -p * root")
+
+    def alone(self):
+        bench.run("userdel bob")
+
+    def with_two_keys(self, *replies, env=None, first=None, **switches):
+        self.first, self.backup = bench.plug(**{**switches, **(first or {})}), bench.Key(**switches)
+        return setup([("Swap", lambda: (self.first.unplug(), self.backup.plug())), *replies], env)
+
+    def assert_takes_only_the_key(self, service):
+        as_alice = partial(admits, service, caller="alice", setuid=True, tty=True)
+        self.assertTrue(as_alice(pin=bench.PIN), service)
+        self.assertFalse(as_alice(password=PASSWORD, hide_keys=True), service)
+
+    @bench.each(with_pins={"asked": 2}, new={"asked": 4, "pin": None},
+                solo={"asked": 2, **MODELS["solo"]}, pico={"asked": 2, **MODELS["pico"]})
+    def test_the_whole_way_asks_each_keys_pin_once(self, asked, **switches):
+        """A new PIN is typed twice."""
+        self.alone()
+        run = self.with_two_keys(PASSWORDLESS, ("deleting it would cost", "y"),
+                                 ("Remove the password", "y"), env={"DISPLAY": ":9"}, **switches)
+        self.assertEqual((run.status, pins_asked(run)), (0, asked), run)
+        self.assertNotIn(bench.PIN, run.output)
+        self.assertIn('Testing sudo with the key of alice.\nTouch key "backup"', run.output)
+        for service in ("sudo", "su", "login"):
+            self.assert_takes_only_the_key(service)
+        self.assertIn("\nalice:*:", Path("/etc/shadow").read_text())
+        self.assertIn("facein window --remember 15\n", AUTOSTART.read_text())
+        self.assertEqual({AUTOSTART.owner(), AUTOSTART.parent.owner()}, {"alice"})
+
+    def test_enter_alone_keeps_the_password_and_a_second_run_finishes(self):
+        self.alone()
+        self.assertEqual(self.with_two_keys().status, 0)
+        self.assertEqual(sudo_stack("", PASSWORD).code, "PAM_SUCCESS")
+        self.assertFalse(AUTOSTART.exists())
+        again = setup([("Start the window", "y"), PASSWORDLESS])
+        self.assertEqual((again.status, pins_asked(again)), (0, 1), again)
+        self.assertIn("not tested in this run", again.output)
+        self.assert_takes_only_the_key("sudo")
+        self.assertNotIn("\nalice:*:", Path("/etc/shadow").read_text())
+        self.assertNotRegex(setup().output, "Start the window|Stop taking")
+
+    def test_one_key_is_not_offered_to_go_passwordless(self):
+        bench.plug()
+        run = setup([NO_BACKUP])
+        self.assertEqual((run.status, pins_asked(run)), (0, 1))
+        self.assertNotIn(PASSWORDLESS[0], run.output)
+
+    def test_a_colleague_with_no_key_is_not_shut_out(self):
+        bench.run("gpasswd -d bob sudo")
+        run = self.with_two_keys(PASSWORDLESS)
+        self.assertEqual(run.status, 1)
+        self.assertRegex(run.output, "still take the password:[ a-z]* login")
+        self.assertTrue(admits("login", "bob", password=bench.PASSWORDS["bob"], hide_keys=True))
+        self.assert_takes_only_the_key("sudo")
+
+    def test_a_remembered_pin_goes_only_to_its_own_key(self):
+        self.alone()
+
+        def swap_back():
+            self.backup.unplug()
+            self.first.plug()
+            return "y"
+
+        run = self.with_two_keys(("PIN", "271828"), (PASSWORDLESS[0], swap_back),
+                                 first={"pin": "271828"})
+        self.assertEqual((run.status, pins_asked(run)), (0, 2), run)
+        for key in (self.first, self.backup):
+            self.assertEqual(key.events("pin", result="wrong"), [])
+
+    def test_a_pin_that_was_changed_meanwhile_costs_one_try(self):
+        self.alone()
+
+        def change_pin():
+            self.backup.set(pin="271828")
+            return "y"
+
+        run = self.with_two_keys((PASSWORDLESS[0], change_pin), ("for su,", "n"),
+                                 ("for polkit", "n"), ("approve login", "271828"))
+        self.assertRegex(run.output, "still take the password: sudo;")
+        self.assertEqual(len(self.backup.events("pin", result="wrong")), 1)
 
 
 class LeavingPamU2f(bench.Test):

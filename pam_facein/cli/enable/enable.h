@@ -35,5 +35,7 @@ FI_CHECKED bool services_enable(const struct enable_request *request, bool *chan
                                 struct fi_fault *fault);
 FI_CHECKED bool services_disable(const struct disable_request *request, bool *changed,
                                  struct fi_fault *fault);
+/* 'facein forget-password', with no flag. */
+FI_CHECKED bool password_forget(const char *user, struct fi_fault *fault);
 
 #endif

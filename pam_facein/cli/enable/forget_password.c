@@ -4,6 +4,7 @@
 
 #include "common/base/escape.h"
 #include "pam_facein/cli/commands.h"
+#include "pam_facein/cli/enable/enable.h"
 #include "pam_facein/cli/enable/forgotten.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/machine/audit.h"
@@ -226,6 +227,25 @@ static bool forget(const struct person *person, bool force, struct fi_fault *fau
     return true;
 }
 
+static bool run(const char *user, const struct options *chosen, struct fi_fault *fault)
+{
+    struct fi_settings settings;
+    struct person person;
+    bool can_log_in = false;
+
+    return account_require_root("forget-password", fault) &&
+           account_settings(&settings, "", fault) && person_load(&person, user, &settings, fault) &&
+           check_account(&person, fault) &&
+           check_services(&person, chosen->force, &can_log_in, fault) &&
+           list_losses(person.account.name, can_log_in, fault) &&
+           (chosen->dry_run || (is_agreed(chosen, fault) && forget(&person, chosen->force, fault)));
+}
+
+bool password_forget(const char *user, struct fi_fault *fault)
+{
+    return run(user, &(struct options){0}, fault);
+}
+
 int run_forget_password(const struct cli_call *call)
 {
     struct options chosen = {0};
@@ -237,18 +257,8 @@ int run_forget_password(const struct cli_call *call)
         {"--dry-run", "show what would be lost, and remove nothing", .flag = &chosen.dry_run},
         {0},
     };
-    struct fi_settings settings;
-    struct person person;
     struct fi_fault fault;
-    bool can_log_in = false;
 
     cli_parse(call, arguments);
-    const bool ok =
-        account_require_root("forget-password", &fault) &&
-        account_settings(&settings, "", &fault) && person_load(&person, user, &settings, &fault) &&
-        check_account(&person, &fault) &&
-        check_services(&person, chosen.force, &can_log_in, &fault) &&
-        list_losses(person.account.name, can_log_in, &fault) &&
-        (chosen.dry_run || (is_agreed(&chosen, &fault) && forget(&person, chosen.force, &fault)));
-    return cli_status(ok, &fault);
+    return cli_status(run(user, &chosen, &fault), &fault);
 }

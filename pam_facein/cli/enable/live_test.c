@@ -11,13 +11,18 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
+#include "pam_facein/cli/keys/pin_memory.h"
 #include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/machine/enrol_advice.h"
-#include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 
-static bool reply_to(const struct pam_message *message, bool *press_enter, char **reply)
+struct player {
+    const char *user;
+    bool press_enter;
+};
+
+static bool reply_to(const struct pam_message *message, struct player *player, char **reply)
 {
     char text[PAM_MAX_RESP_SIZE] = "";
     struct fi_fault fault;
@@ -27,10 +32,10 @@ static bool reply_to(const struct pam_message *message, bool *press_enter, char 
         fprintf(stderr, "%s\n", message->msg);
         return true;
     }
-    if (*press_enter)
-        *press_enter = false;
+    if (player->press_enter)
+        player->press_enter = false;
     else if (message->msg_style == PAM_PROMPT_ECHO_OFF)
-        ok = ask_secret(message->msg, text, sizeof text, &fault);
+        ok = pin_memory_ask(player->user, message->msg, text, sizeof text, &fault);
     else
         ok = terminal_read(message->msg, true, text, sizeof text, &fault);
     if (!ok)
@@ -42,10 +47,10 @@ static bool reply_to(const struct pam_message *message, bool *press_enter, char 
 
 /* The module sends one message at a time. */
 static int converse(int count, const struct pam_message **messages, struct pam_response **replies,
-                    void *press_enter)
+                    void *player)
 {
     *replies = count == 1 ? calloc(1, sizeof **replies) : NULL;
-    if (*replies != NULL && reply_to(messages[0], press_enter, &(*replies)->resp))
+    if (*replies != NULL && reply_to(messages[0], player, &(*replies)->resp))
         return PAM_SUCCESS;
     free(*replies);
     *replies = NULL;
@@ -85,7 +90,8 @@ static int start(pam_handle_t **pamh, const struct stack_plan *plan, const char 
 
 static int attempt(const struct stack_plan *plan, const struct account *account, bool press_enter)
 {
-    const struct pam_conv conversation = {converse, &press_enter};
+    struct player player = {account->name, press_enter};
+    const struct pam_conv conversation = {converse, &player};
     /* A locker runs as the user; with no password left, their access to the key must be seen. */
     const bool as_user =
         (plan->service->kind == FI_SERVICE_LOCKER || plan->may_lock) && plan->mode.only;
@@ -115,6 +121,7 @@ static int try_line(const struct rehearsal *rehearsal, const struct account *acc
     const struct fi_settings *const settings = rehearsal->settings;
     const bool press_enter =
         settings->start_on_empty || (settings->start_by_asking && !settings->verification_required);
+    pin_memory_check();
     const pid_t pid = fork();
     if (pid == 0)
         _exit(attempt(rehearsal->plan, account, press_enter));

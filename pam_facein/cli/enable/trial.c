@@ -18,7 +18,7 @@
 #include "common/base/clock.h"
 #include "common/base/random.h"
 #include "common/system/atomic_file.h"
-#include "pam_facein/cli/ui/ask.h"
+#include "pam_facein/cli/keys/pin_memory.h"
 #include "pam_facein/cli/ui/command.h"
 
 #define TICK_MS 5
@@ -200,8 +200,8 @@ static void ask_the_person(struct watch *watch)
     struct fi_fault fault;
 
     watch->line[watch->length] = '\0';
-    if (ask_secret(watch->length > 0 ? watch->line : "PIN of your security key: ", reply,
-                   sizeof reply, &fault)) {
+    if (pin_memory_ask(NULL, watch->length > 0 ? watch->line : "PIN of your security key: ", reply,
+                       sizeof reply, &fault)) {
         type_line(watch, reply);
     } else {
         cli_warn("%s", fault.message);
@@ -309,6 +309,8 @@ bool trial_run(const struct trial *trial, struct sighting *seen, struct fi_fault
     struct watch watch = {.trial = trial, .seen = seen, .master = -1, .slave = -1};
 
     *seen = (struct sighting){0};
+    if (trial->offer == OFFER_KEY)
+        pin_memory_check();
     watch.backstage = mmap(NULL, sizeof *watch.backstage, PROT_READ | PROT_WRITE,
                            MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (watch.backstage == MAP_FAILED)

@@ -24,9 +24,8 @@ struct choice {
 struct plan {
     struct choice choices[FI_SERVICES_MAX];
     size_t count;
-    char enabled[FI_SERVICES_MAX * 32]; /* names, each after a blank */
-    bool key_out_of_reach;              /* of the user, and so of a locker that runs as them */
-    bool encrypted_home;                /* would stay locked after a login by key */
+    bool key_out_of_reach; /* of the user, and so of a locker that runs as them */
+    bool encrypted_home;   /* would stay locked after a login by key */
 };
 
 static void warn_of_secrets(struct plan *plan, const struct machine *machine)
@@ -209,12 +208,12 @@ static bool go_together(const struct choice *a, const struct choice *b)
 }
 
 /* Enables a choice, with the later ones that are like it. */
-static bool enable_group(struct plan *plan, size_t first)
+static bool enable_group(struct setup *setup, struct plan *plan, size_t first)
 {
     const struct choice *const leader = &plan->choices[first];
     struct enable_request request = {
         .mode = leader->mode, .yes = true, .brief = true, .tested = leader->tested};
-    char names[sizeof plan->enabled] = "";
+    char names[sizeof setup->enabled] = "";
     struct fi_fault fault;
     bool changed;
 
@@ -228,12 +227,12 @@ static bool enable_group(struct plan *plan, size_t first)
         }
     }
     if (services_enable(&request, &changed, &fault))
-        return fi_append(plan->enabled, sizeof plan->enabled, "%s", names);
+        return fi_append(setup->enabled, sizeof setup->enabled, "%s", names);
     cli_warn("could not enable%s: %s", names, fault.message);
     return false;
 }
 
-bool setup_services(const struct setup *setup, struct fi_fault *fault)
+bool setup_services(struct setup *setup, struct fi_fault *fault)
 {
     struct plan plan = {0};
     bool ok = true;
@@ -248,13 +247,8 @@ bool setup_services(const struct setup *setup, struct fi_fault *fault)
         return true;
     }
     for (size_t i = 0; i < plan.count; i++) {
-        if (!plan.choices[i].tried && !enable_group(&plan, i))
+        if (!plan.choices[i].tried && !enable_group(setup, &plan, i))
             ok = fi_failf(fault, FI_BAD_INPUT, "not every service could be enabled; see above");
     }
-    if (plan.enabled[0] != '\0')
-        printf("\nTry it in another terminal before you close this one.\n"
-               "To see what still takes a password: sudo facein doctor\n"
-               "To undo: sudo facein disable%s\n",
-               plan.enabled);
     return ok;
 }

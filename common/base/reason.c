@@ -96,7 +96,8 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
                         "a setting is wrong; see facein.conf(5)"},
     [FI_UNKNOWN_USER] = {"unknown-user", FI_OUTCOME_NO_USER, "there is no such user"},
     [FI_UNENROLLED] = {"unenrolled", FI_OUTCOME_NO_USER,
-                       "no key is enrolled for this user; run 'sudo facein enroll'"},
+                       "no key is enrolled for this user; run 'sudo facein enroll', or on a server "
+                       "'sudo facein add'"},
     [FI_FILE_UNSAFE] = {"file-unsafe", FI_OUTCOME_UNAVAILABLE,
                         "a file is not root's alone to write"},
     [FI_FILE_UNREADABLE] = {"file-unreadable", FI_OUTCOME_UNAVAILABLE, "a file cannot be read"},

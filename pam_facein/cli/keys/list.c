@@ -8,6 +8,7 @@
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/registry_walk.h"
 #include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/ui/json.h"
 
 #define ROW "%-12s %-16s %-32s %-5s %-8s %-10s %s\n"
@@ -132,6 +133,6 @@ int run_list(const struct cli_call *call)
         puts("Only this host's own keys are listed; 'facein list USER' also asks the registry "
              "command.");
     else if (listing.rows == 0 && walk.problems == 0 && !listing.json)
-        puts("No key is enrolled. Run 'sudo facein enroll' to add one.");
+        printf("No key is enrolled; %s.\n", enrol_advice(user != NULL ? user : "USER").text);
     return walk.problems == 0 ? CLI_OK : CLI_FAILED;
 }

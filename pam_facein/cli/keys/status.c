@@ -12,6 +12,7 @@
 #include "pam_facein/cli/enable/drop_in.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/user_keys.h"
 #include "pam_facein/cli/ssh/client_keys.h"
 
@@ -44,7 +45,9 @@ static void print_enrolled(const char *user, const struct fi_credentials *creden
                fi_shown(own->items[i].label).text, lapse_of(&own->items[i]));
         separator = ",";
     }
-    puts(separator[0] == '\0' ? " none; run 'sudo facein enroll'" : "");
+    if (separator[0] == '\0')
+        printf(" none; %s", enrol_advice(user).text);
+    putchar('\n');
 }
 
 static void print_key(const struct attached_key *key, const struct fi_credentials *enrolled)

@@ -34,7 +34,7 @@ struct enrol_advice enrol_advice(const char *user)
     if (serves)
         fi_append(advice.text, sizeof advice.text,
                   "'facein keygen' where the key is and give its line to 'sudo facein add %s' "
-                  "here ('facein copy-id %s@HOST' there does both)",
-                  name.text, name.text);
+                  "here (with sudo rights, 'facein copy-id' there does both)",
+                  name.text);
     return advice;
 }

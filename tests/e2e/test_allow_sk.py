@@ -1,3 +1,4 @@
+# labels: sudo-rs
 """enable sshd --only --allow-sk, with Debian's sshd. Whoever logs in as bob has stock ssh alone."""
 
 import json
@@ -17,12 +18,12 @@ def findings():
     return {each["id"] for each in json.loads(facein("doctor", "--json").stdout)["findings"]}
 
 
-class AllowSk(remote.StockServerTest):
+class StockClientTest(remote.StockServerTest):
+    time_limit = 300
+
     def setUp(self):
         super().setUp()
         bench.run("usermod -p * root")
-        self.enrol(label="spare").unplug()
-        self.key = self.enrol()
 
     def make(self, name, *options, kind="ecdsa-sk", user="bob"):
         line = remote.keygen(HOME / name, kind, "-C", name, *options, user="carol",
@@ -46,6 +47,14 @@ class AllowSk(remote.StockServerTest):
 
     def refusal(self):
         return bench.syslog("event=sk-refused")[-1]
+
+
+@bench.only_under("sudo")
+class AllowSk(StockClientTest):
+    def setUp(self):
+        super().setUp()
+        self.enrol(label="spare").unplug()
+        self.key = self.enrol()
 
     def test_only_the_registrys_keys_log_in_and_under_its_policy(self):
         self.make("pin", *PIN)
@@ -116,6 +125,19 @@ class AllowSk(remote.StockServerTest):
         succeed("revoke", "bob", "local")
         self.assertFalse(self.admits("local"))
 
+    def test_a_certificate_does_not_admit(self):
+        self.make("pin", *PIN)
+        self.make("certified", *PIN, user=None)
+        remote.keygen("/etc/ssh/ca")
+        bench.run(["ssh-keygen", "-s", "/etc/ssh/ca", "-I", "bob", "-n", "bob", HOME / "certified.pub"])
+        remote.append(CONFIG, "TrustedUserCAKeys /etc/ssh/ca.pub\n")
+        self.start()
+        self.assertTrue(self.admits("certified"))
+        self.assert_refused(f"enable {' '.join(ALLOW)} --yes", "admits by certificates")
+        enable(*ALLOW, "--force")
+        self.wait_for_start()
+        self.assertEqual(self.admitted("certified", "pin"), ["pin"])
+
     def test_root_gets_in_where_sshd_lets_it_use_a_key(self):
         self.make("bobs", *PIN)
         self.authorize("root", self.make("roots", *PIN, user="root"))
@@ -159,6 +181,62 @@ class AllowSk(remote.StockServerTest):
         self.assertIn("enable sshd --only --allow-sk' shows", facein("doctor").stdout)
         succeed("enable", "sshd", "--unattended")
         self.assertEqual(SSHD_DROP_IN.read_bytes(), enabled[str(SSHD_DROP_IN)][0])
+
+
+class NobodyHasFacein(StockClientTest):
+    def setUp(self):
+        super().setUp()
+        for user in ("bob", "carol"):
+            bench.run(f"usermod -p * {user}")
+        self.key = bench.plug(owner="carol")
+        self.env = {**bench.askpass(), "SSH_AUTH_SOCK": str(HOME / "agent")}
+        bench.spawn(["ssh-agent", "-D", "-a", HOME / "agent"], user="carol", tty=False, env=self.env)
+        bench.wait_until((HOME / "agent").exists)
+
+    def hold(self, name):
+        bench.run("ssh-add -D", user="carol", env=self.env)
+        bench.run(["ssh-add", HOME / name], user="carol", env=self.env)
+
+    def on_server(self, line, login, forward="-A"):
+        return bench.run(["ssh", forward, "-tt", "-oIdentitiesOnly=yes", "-i", HOME / login,
+                          "-oPreferredAuthentications=publickey", "alice@127.0.0.1", line],
+                         user="carol", env=self.env, check=False, timeout=120)
+
+    def test_the_administrator_goes_passwordless_with_stock_ssh(self):
+        self.make("touch", user="alice")
+        for name in ("main", "spare"):
+            self.make(name, *PIN, user="alice")
+        succeed("enable", "sudo", "--unattended", "--routes", "ssh-agent")
+        free = bench.write("/etc/sudoers.d/zzz-free", "alice ALL=(ALL) NOPASSWD: ALL\n", 0o440)
+        self.start()
+        command = f"sudo facein enable {' '.join(ALLOW)} --yes"
+        before = snapshot()
+        for name, forward in (("touch", "-A"), ("main", "-a")):
+            self.hold(name)
+            done = self.on_server(command, "key-file", forward)
+            self.assertIn("must be seen to ask for its PIN", done.output)
+            self.assertEqual((done.status, snapshot()), (1, before))
+        free.unlink()
+        done = self.on_server(f"{command} && sudo facein enable sudo --only --way-back console --yes",
+                              "key-file")
+        self.assertEqual(done.status, 0, done)
+        self.wait_for_start()
+        self.assertFalse(self.admits("key-file", user="alice"))
+        self.assertIn("root", self.on_server("sudo id -un", "main").stdout)
+
+        def assert_stopped(reason):
+            self.assertFalse(self.admits("main", user="alice"))
+            self.assertIn(f"reason={reason}", self.refusal())
+            self.assertRegex(self.on_server("sudo true; echo status=$?", "spare").stdout, "status=1")
+
+        registry = (USERS / "alice").read_text()
+        bench.edit(USERS / "alice", "label=main ", "label=main expires=2020-01-01 ")
+        assert_stopped("expired")
+        (USERS / "alice").write_text(registry)
+        self.assertIn("root", self.on_server("sudo id -un", "spare").stdout)
+        succeed("revoke", "alice", "main")
+        (USERS / "alice").write_text(registry)
+        assert_stopped("revoked")
 
 
 bench.main(packages=["remote"])

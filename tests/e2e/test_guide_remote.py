@@ -1,3 +1,4 @@
+# labels: sudo-rs
 """The guide's recipes for stock OpenSSH and everyday tools. Each line must cost what it says.
 
 carol's laptop has FaceIn, and she is alice on the server. dave's has stock OpenSSH, and he is bob.

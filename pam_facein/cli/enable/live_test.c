@@ -138,6 +138,28 @@ struct test {
     bool tried_root; /* the program asked for root's key in the administrator's place */
 };
 
+/* A key made without verify-required never asks for its PIN, and its public line does not say. */
+static bool rests_on_sk_pin(const struct rehearsal *rehearsal, const struct account *account)
+{
+    struct fi_settings without_sk = *rehearsal->settings;
+
+    without_sk.admits_sk = false;
+    return rehearsal->settings->admits_sk && without_sk.verification_required &&
+           person_keys_for(account->name, rehearsal->plan->service, &without_sk) == 0;
+}
+
+/* A forwarded agent signs with the same flags as ssh does at a login. */
+static int try_sk_key(const struct rehearsal *rehearsal, const struct account *account)
+{
+    struct stack_plan plan = *rehearsal->plan;
+    struct rehearsal by_agent = *rehearsal;
+
+    by_agent.plan = &plan;
+    if (!fi_append(plan.arguments, sizeof plan.arguments, " routes=ssh-agent"))
+        return PAM_SYSTEM_ERR;
+    return try_line(&by_agent, account);
+}
+
 /* Returns PAM's code, or PAM_ABORT if the rehearsal forbids the change. */
 static int try_person(struct test *test, const struct person *person)
 {
@@ -145,7 +167,9 @@ static int try_person(struct test *test, const struct person *person)
     const struct fi_service *const service = rehearsal->plan->service;
 
     if (service->kind == FI_SERVICE_SSHD)
-        return PAM_SUCCESS;
+        return test->strict && rests_on_sk_pin(rehearsal, &person->account)
+                   ? try_sk_key(rehearsal, &person->account)
+                   : PAM_SUCCESS;
     const struct rehearsal_result result = rehearse(rehearsal, &person->account);
     if (result.end == REHEARSAL_REFUSED)
         return PAM_ABORT;
@@ -173,7 +197,10 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
                         "no administrator has an enrolled key that can serve %s, so nothing was "
                         "changed; first %s",
                         plan->service->name, enrol_advice("USER").text);
-    if (code == PAM_AUTHINFO_UNAVAIL)
+    if (plan->mode.allow_sk)
+        remedy = "an sk key must be seen to ask for its PIN: run this from 'ssh -A', with a key "
+                 "from 'ssh-keygen -O verify-required' in the agent; or add --touch or --force";
+    else if (code == PAM_AUTHINFO_UNAVAIL)
         remedy = plan->mode.empty_enter && !plan->mode.touch
                      ? "plug in a key with a fingerprint reader, or add --touch"
                      : "plug in the enrolled key and touch it (over SSH, only sudo and su can be "

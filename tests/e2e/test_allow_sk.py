@@ -61,7 +61,7 @@ class AllowSk(StockClientTest):
         self.make("ed", *PIN, kind="ed25519-sk")
         self.make("touch")
         self.make("untouched", "-O", "no-touch-required")
-        files = self.make("stray", *PIN, user=None) + "\n" + Path(f"{self.key_file}.pub").read_text()
+        files = Path(f"{self.key_file}.pub").read_text() + self.make("stray", *PIN, user=None)
         self.authorize("bob", files)
         bench.write("/etc/ssh/more-keys/bob", files)
         remote.append(CONFIG, "Match User bob\n AuthorizedKeysFile /etc/ssh/more-keys/%u\n"
@@ -129,7 +129,8 @@ class AllowSk(StockClientTest):
         self.make("pin", *PIN)
         self.make("certified", *PIN, user=None)
         remote.keygen("/etc/ssh/ca")
-        bench.run(["ssh-keygen", "-s", "/etc/ssh/ca", "-I", "bob", "-n", "bob", HOME / "certified.pub"])
+        bench.run(["ssh-keygen", "-s", "/etc/ssh/ca", "-I", "bob", "-n", "bob",
+                   HOME / "certified.pub"])
         remote.append(CONFIG, "TrustedUserCAKeys /etc/ssh/ca.pub\n")
         self.start()
         self.assertTrue(self.admits("certified"))
@@ -190,7 +191,8 @@ class NobodyHasFacein(StockClientTest):
             bench.run(f"usermod -p * {user}")
         self.key = bench.plug(owner="carol")
         self.env = {**bench.askpass(), "SSH_AUTH_SOCK": str(HOME / "agent")}
-        bench.spawn(["ssh-agent", "-D", "-a", HOME / "agent"], user="carol", tty=False, env=self.env)
+        bench.spawn(["ssh-agent", "-D", "-a", HOME / "agent"], user="carol", tty=False,
+                    env=self.env)
         bench.wait_until((HOME / "agent").exists)
 
     def hold(self, name):
@@ -217,8 +219,8 @@ class NobodyHasFacein(StockClientTest):
             self.assertIn("must be seen to ask for its PIN", done.output)
             self.assertEqual((done.status, snapshot()), (1, before))
         free.unlink()
-        done = self.on_server(f"{command} && sudo facein enable sudo --only --way-back console --yes",
-                              "key-file")
+        command += " && sudo facein enable sudo --only --way-back console --yes"
+        done = self.on_server(command, "key-file")
         self.assertEqual(done.status, 0, done)
         self.wait_for_start()
         self.assertFalse(self.admits("key-file", user="alice"))
@@ -227,7 +229,7 @@ class NobodyHasFacein(StockClientTest):
         def assert_stopped(reason):
             self.assertFalse(self.admits("main", user="alice"))
             self.assertIn(f"reason={reason}", self.refusal())
-            self.assertRegex(self.on_server("sudo true; echo status=$?", "spare").stdout, "status=1")
+            self.assertIn("status=1", self.on_server("sudo true; echo status=$?", "spare").stdout)
 
         registry = (USERS / "alice").read_text()
         bench.edit(USERS / "alice", "label=main ", "label=main expires=2020-01-01 ")

@@ -51,7 +51,8 @@ case "$1" in *PIN*) echo >>{ASKED}; echo {bench.PIN} ;; esac
                         owner=user)
             bench.write(home / ".ssh/config",
                         f"Host server\n HostName 127.0.0.1\n User {account}\n", owner=user)
-            bench.write(home / ".gitconfig", "[user]\nname = A\nemail = a@example.com\n", owner=user)
+            bench.write(home / ".gitconfig", "[user]\nname = A\nemail = a@example.com\n",
+                        owner=user)
             bench.run("git init -q --bare project.git", user=account)
         self.enrol(label="spare").unplug()
         self.keys = {"carol": self.enrol()}

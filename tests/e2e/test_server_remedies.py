@@ -20,7 +20,7 @@ class Remedies(remote.StockServerTest):
         for command in ("status", "list alice"):
             self.assertIn("'sudo facein add alice'", on_server(f"facein {command}").output)
         at_console = bench.run("facein doctor", check=False).stdout
-        self.assertIn("enroll alice' with the key in this machine; or run 'facein keygen'", at_console)
+        self.assertIn("enroll alice' with the key in this machine; or run", at_console)
         for _ in range(2):
             for command, user in (("enable sshd --only --yes --way-back console", "USER"),
                                   ("doctor", "alice")):

@@ -18,7 +18,7 @@
 #define USE_PAM "UsePAM yes"
 #define INTERACTIVE "KbdInteractiveAuthentication yes"
 #define INTERACTIVE_ONLY "AuthenticationMethods keyboard-interactive"
-#define INTERACTIVE_OR_SK INTERACTIVE_ONLY " publickey"
+#define INTERACTIVE_OR_SK "AuthenticationMethods keyboard-interactive publickey"
 #define SK_NOTE MARK_NOTE "--allow-sk: as the first Match block, this overrides every later one"
 #define SK_MATCH "Match all"
 #define PASSWORDS_OFF MARK_NOTE "password login was off, so the PAM stack takes no password"

@@ -111,7 +111,7 @@ int run_sk_keys(const struct cli_call *call)
     const bool loaded = read_policy(&settings, &fault) &&
                         account_find(&account, call->argv[1], &fault) &&
                         fi_sources_load(&list, &settings, account.name, &damage, &fault);
-    if (!loaded || !find_key(&key, &list, call->argv[2], &damage, &fault) ||
+    if (!loaded || !find_key(&key, &list, call->argv[2], &damage, &fault) || key == NULL ||
         !print_key(*key, &settings, &fault))
         log_refusal(call->argv[1], key, &fault);
     fi_credentials_free(&list);

@@ -143,6 +143,15 @@ static uint32_t take_setting(struct sshd_settings *settings, struct fi_span keyw
     return 0;
 }
 
+static bool shows_sk_settings(struct fi_span report)
+{
+    for (const struct sshd_sk_setting *own = sshd_sk_settings; own->keyword != NULL; own++) {
+        if (!fi_span_is_exactly(sshd_value(report, own->keyword), own->value))
+            return false;
+    }
+    return true;
+}
+
 static bool read_report(struct sshd_settings *settings, struct fi_span report,
                         struct fi_fault *fault)
 {
@@ -153,7 +162,7 @@ static bool read_report(struct sshd_settings *settings, struct fi_span report,
 
     while (fi_lines_next(&lines, &line) && split_setting(line, &keyword, &value))
         seen |= take_setting(settings, keyword, value);
-    settings->sk_keys_alone = sshd_sk_in_report(report);
+    settings->sk_keys_alone = shows_sk_settings(report);
     return (seen & needed) == needed ||
            fi_failf(fault, FI_BAD_INPUT,
                     "sshd's settings are unknown: 'sshd -T' left some out, or gave one of over %zu "

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #include "common/formats/ssh_key.h"
-#include "pam_facein/cli/machine/sshd.h"
+#include "common/system/trusted_file.h"
 
 /* The program is root's, as the module is: it must start the registry command as another user. */
 const struct sshd_sk_setting sshd_sk_settings[] = {
@@ -18,15 +18,6 @@ const struct sshd_sk_setting sshd_sk_settings[] = {
     {"AuthorizedKeysCommandUser", "root"},
     {0},
 };
-
-bool sshd_sk_in_report(struct fi_span report)
-{
-    for (const struct sshd_sk_setting *own = sshd_sk_settings; own->keyword != NULL; own++) {
-        if (!fi_span_is_exactly(sshd_value(report, own->keyword), own->value))
-            return false;
-    }
-    return true;
-}
 
 bool sshd_sk_is_contradicted(struct fi_span keyword, struct fi_span value)
 {

@@ -15,8 +15,6 @@ extern const struct sshd_sk_setting {
     const char *value;
 } sshd_sk_settings[];
 
-/* Whether a report of 'sshd -T' shows every one of them. */
-bool sshd_sk_in_report(struct fi_span report);
 /* Whether this gives one of them another value. */
 bool sshd_sk_is_contradicted(struct fi_span keyword, struct fi_span value);
 /* sshd runs the program only if it and the directories above it are root's alone. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define LOG_VALUE_MAX 600
+#define LAST_LOG_VALUE_MAX 3072
 
 static const struct {
     uint32_t first;
@@ -99,12 +100,22 @@ struct fi_shown fi_shown(const char *text)
     return fi_shown_span(fi_span_of(text));
 }
 
-void fi_append_log_field(char *line, size_t size, const char *name, const char *value)
+static void append_field(char *line, size_t size, const char *name, const char *value, size_t room)
 {
-    char escaped[LOG_VALUE_MAX];
+    char escaped[LAST_LOG_VALUE_MAX];
 
     /* With '=' escaped, not even a plain grep takes part of a value for a field. */
-    fi_escape(escaped, sizeof escaped, fi_span_of(value), "=");
+    fi_escape(escaped, room, fi_span_of(value), "=");
     const char *const quote = escaped[0] == '\0' || strpbrk(escaped, " \\'") != NULL ? "\"" : "";
     fi_append(line, size, "%s%s=%s%s%s", line[0] != '\0' ? " " : "", name, quote, escaped, quote);
+}
+
+void fi_append_log_field(char *line, size_t size, const char *name, const char *value)
+{
+    append_field(line, size, name, value, LOG_VALUE_MAX);
+}
+
+void fi_append_last_log_field(char *line, size_t size, const char *name, const char *value)
+{
+    append_field(line, size, name, value, LAST_LOG_VALUE_MAX);
 }

@@ -25,5 +25,7 @@ struct fi_shown fi_shown(const char *text);
 
 /* Appends " name=value" to a log line, the value quoted unless it is a plain word. */
 void fi_append_log_field(char *line, size_t size, const char *name, const char *value);
+/* The same, with room for a value of 3 KiB. */
+void fi_append_last_log_field(char *line, size_t size, const char *name, const char *value);
 
 #endif

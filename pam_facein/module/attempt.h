@@ -108,8 +108,11 @@ struct attempt {
 
 /* caller.c */
 void caller_describe(struct caller *caller, pam_handle_t *pamh);
+/* PAM_TTY, or "". */
+const char *caller_terminal(const struct attempt *attempt);
 bool caller_is_remote(const struct attempt *attempt);
 struct fi_routes caller_routes(const struct attempt *attempt);
+enum fi_route caller_last_route(const struct attempt *attempt);
 enum sight caller_sight(const struct attempt *attempt);
 /* Whether the answer comes whatever the prompt says. */
 bool sight_is_scripted(enum sight sight);
@@ -118,6 +121,10 @@ bool caller_is_owner(const struct attempt *attempt);
 enum fi_pin_mode caller_pin_mode(const struct attempt *attempt);
 
 /* command.c */
+#define EDITOR_NAME "sudoedit"
+/* What the command is shown as, given its argv[0]. */
+const char *command_program(const struct caller *caller, struct fi_span called);
+/* After FI_TOO_LONG, the command holds as much as fits. */
 FI_CHECKED bool command_gather(struct fi_command *command, const struct attempt *attempt,
                                struct fi_fault *fault);
 
@@ -148,6 +155,7 @@ bool password_input_is_ready(void);
 bool password_is_next_line(struct attempt *attempt);
 
 /* terminal.c */
+bool terminal_is_there(void);
 FI_CHECKED bool terminal_prompt(const char *prompt, char *reply, size_t size,
                                 struct fi_fault *fault);
 

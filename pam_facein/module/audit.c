@@ -2,11 +2,13 @@
 #include "pam_facein/module/attempt.h"
 
 #include <security/pam_ext.h>
+#include <string.h>
 #include <syslog.h>
 
 #include "common/base/escape.h"
+#include "common/formats/command_line.h"
 
-#define LINE_SIZE 4096
+#define LINE_SIZE 7680 /* syslog daemons take 8 KiB, with their own heading */
 
 static int priority(enum fi_reason reason)
 {
@@ -32,25 +34,73 @@ static const char *flag_names(uint8_t flags)
     return (flags & FI_FLAG_VERIFIED) != 0 ? "UV" : "";
 }
 
+struct action {
+    char text[FI_ACTION_MAX + sizeof FI_SHORTENED];
+};
+
+static struct action action_of(const struct caller *caller)
+{
+    struct action action = {""};
+
+    fi_append(action.text, sizeof action.text, "%.*s%s", FI_ACTION_MAX, caller->action,
+              strlen(caller->action) > FI_ACTION_MAX ? FI_SHORTENED : "");
+    return action;
+}
+
+/* Of a line that was cut among its options, the target is not known. */
+static void add_target(char line[static LINE_SIZE], const struct fi_command *command, bool whole,
+                       const char *user)
+{
+    char target[UINT8_MAX + 1] = "";
+
+    if (whole || fi_sudo_options_in(fi_command_arguments(command)).complete) {
+        const struct fi_span name = fi_command_target(command, user);
+        fi_append(target, sizeof target, "%.*s", (int)name.length, name.text);
+    }
+    fi_append_log_field(line, LINE_SIZE, "target", target);
+}
+
+/* These follow the fields that scripts already know, and the one that may be long comes last. */
+static void add_command(char line[static LINE_SIZE], const struct attempt *attempt,
+                        const char *user)
+{
+    struct fi_command command;
+    struct fi_fault ignored;
+    char text[LINE_SIZE] = "";
+    const bool whole = command_gather(&command, attempt, &ignored);
+
+    fi_append_log_field(line, LINE_SIZE, "tty", caller_terminal(attempt));
+    if (!attempt->caller.service->runs_command)
+        return;
+    add_target(line, &command, whole, user);
+    fi_append_log_field(line, LINE_SIZE, "cwd", command.directory);
+    fi_append(text, sizeof text, "%s", command.program);
+    if (fi_append_arguments(text, sizeof text, fi_command_arguments(&command)) && !whole)
+        fi_append(text, sizeof text, FI_SHORTENED);
+    fi_append_last_log_field(line, LINE_SIZE, "command", text);
+}
+
 void audit_attempt(const struct attempt *attempt, int code, const struct fi_fault *outcome)
 {
     const struct fi_reason_info *const info = fi_reason_info(outcome->reason);
     const struct fi_key_id_text id = fi_key_id_text(&attempt->key_id);
+    const struct action action = action_of(&attempt->caller);
+    /* An unknown name is often a password typed at the wrong prompt. */
+    const char *const user =
+        outcome->reason == FI_UNKNOWN_USER && !attempt->caller.is_sshd ? "" : attempt->user;
     const char *const fields[][2] = {
         {"result", code == PAM_SUCCESS  ? "success"
                    : code == PAM_IGNORE ? "ignored"
                                         : "failure"},
         {"reason", info->token},
-        /* An unknown name is often a password typed at the wrong prompt. */
-        {"user",
-         outcome->reason == FI_UNKNOWN_USER && !attempt->caller.is_sshd ? "" : attempt->user},
+        {"user", user},
         {"service", attempt->caller.service_name},
         {"route", fi_route_name(attempt->route)},
         {"key", attempt->key_label},
         {"id", attempt->named_key ? id.text : ""},
         {"flags", flag_names(attempt->flags)},
         {"rhost", attempt->caller.remote_host},
-        {"action", attempt->caller.action},
+        {"action", action.text},
     };
     char line[LINE_SIZE] = "";
 
@@ -58,6 +108,7 @@ void audit_attempt(const struct attempt *attempt, int code, const struct fi_faul
         fi_append_log_field(line, sizeof line, fields[i][0], fields[i][1]);
     if (code != PAM_SUCCESS && outcome->reason != FI_UNKNOWN_USER)
         fi_append_log_field(line, sizeof line, "detail", outcome->message);
+    add_command(line, attempt, user);
     pam_syslog(attempt->pamh, priority(outcome->reason), "%s", line);
 }
 

@@ -2,7 +2,6 @@
 #include "pam_facein/module/attempt.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
 #include <pwd.h>
 #include <security/pam_modutil.h>
@@ -12,6 +11,7 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
+#include "common/formats/command_line.h"
 #include "common/system/process.h"
 
 #define COMMAND_LINE_MAX 4096
@@ -31,61 +31,6 @@ static bool is_loopback(const char *host)
             return true;
     }
     return false;
-}
-
-/* Those of sudo's options that change how it talks to the user. */
-struct sudo_options {
-    bool standard_input;
-    bool prompt;
-    bool askpass;
-    bool never_asks;
-};
-
-static bool has_letter(struct fi_span letters, char letter)
-{
-    return memchr(letters.text, letter, letters.length) != NULL;
-}
-
-/* Returns whether the next argument is the value of the last of them. */
-static bool note_letters(struct sudo_options *options, struct fi_span letters)
-{
-    size_t flags = 0;
-
-    while (flags < letters.length && strchr("CDRTUghprtu", letters.text[flags]) == NULL)
-        flags++;
-    const struct fi_span own = {letters.text, flags};
-    options->standard_input |= has_letter(own, 'S');
-    options->prompt |= flags < letters.length && letters.text[flags] == 'p';
-    options->askpass |= has_letter(own, 'A');
-    options->never_asks |= has_letter(own, 'n');
-    return flags + 1 == letters.length;
-}
-
-/* A mistake here cannot spend the last PIN tries, which sudo's own prompt never gets. */
-static struct sudo_options sudo_options_in(struct fi_span arguments)
-{
-    struct sudo_options options = {0};
-    bool may_be_value = false;
-
-    while (arguments.length > 0) {
-        struct fi_span argument;
-
-        fi_span_split(&arguments, '\0', &argument);
-        if (fi_span_skip_caseless(&argument, "--")) {
-            may_be_value = argument.length > 0;
-            options.standard_input |= fi_span_skip_caseless(&argument, "st");
-            options.prompt |= fi_span_skip_caseless(&argument, "pro");
-            options.askpass |= fi_span_skip_caseless(&argument, "as");
-            options.never_asks |= fi_span_skip_caseless(&argument, "non");
-        } else if (fi_span_skip_caseless(&argument, "-")) {
-            may_be_value = note_letters(&options, argument);
-        } else if (!may_be_value && !has_letter(argument, '=')) {
-            break;
-        } else {
-            may_be_value = false;
-        }
-    }
-    return options;
 }
 
 /* Stops at the first object, which is the program itself. */
@@ -116,17 +61,8 @@ static bool is_sudo_rs(void)
     return found;
 }
 
-static bool has_terminal(void)
-{
-    const int fd = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
-
-    if (fd >= 0)
-        close(fd);
-    return fd >= 0;
-}
-
 /* With no terminal, sudo runs an askpass unbidden if there is a display. */
-static enum sight sudo_sight(const struct caller *caller, struct sudo_options options)
+static enum sight sudo_sight(const struct caller *caller, struct fi_sudo_options options)
 {
     if (options.never_asks)
         return SIGHT_UNSURE;
@@ -134,14 +70,14 @@ static enum sight sudo_sight(const struct caller *caller, struct sudo_options op
         return SIGHT_ASKPASS;
     if (options.standard_input)
         return SIGHT_FED;
-    if (has_terminal())
+    if (terminal_is_there())
         return caller->prompt_replaced ? SIGHT_REWORDED : SIGHT_TERMINAL;
     return fi_session_has_display() ? SIGHT_ASKPASS : SIGHT_UNSURE;
 }
 
 static void describe_sudo(struct caller *caller, struct fi_span arguments, bool cut)
 {
-    const struct sudo_options options = sudo_options_in(arguments);
+    const struct fi_sudo_options options = fi_sudo_options_in(arguments);
     const char *const prompt = fi_environment_value("SUDO_PROMPT");
 
     caller->prompt_replaced = cut || options.standard_input || options.prompt;
@@ -149,7 +85,7 @@ static void describe_sudo(struct caller *caller, struct fi_span arguments, bool 
     /* An empty prompt of its own makes sudo-rs leave ours out too. */
     caller->prompt_replaced |= caller->is_sudo_rs && prompt != NULL && prompt[0] == '\0';
     caller->mute =
-        caller->is_sudo_rs && !options.standard_input && !options.askpass && !has_terminal();
+        caller->is_sudo_rs && !options.standard_input && !options.askpass && !terminal_is_there();
     caller->awaits_prompt = options.standard_input && options.prompt;
     caller->names_askpass = options.askpass;
     caller->may_lack_askpass = !options.askpass && !fi_environment_has("SUDO_ASKPASS");
@@ -167,20 +103,6 @@ static void describe_other_command(struct caller *caller)
         caller->sight = caller->service->kind == FI_SERVICE_LOGIN ? SIGHT_FED : SIGHT_UNSURE;
 }
 
-/* The buffer has room for one byte more than a challenge, which then marks it as shortened. */
-static void join(char *action, size_t size, struct fi_span arguments)
-{
-    while (arguments.length > 0) {
-        struct fi_span argument;
-
-        fi_span_split(&arguments, '\0', &argument);
-        const bool plain =
-            argument.length > 0 && memchr(argument.text, ' ', argument.length) == NULL;
-        fi_append(action, size, "%s%s%.*s%s", action[0] != '\0' ? " " : "", plain ? "" : "'",
-                  (int)argument.length, argument.text, plain ? "" : "'");
-    }
-}
-
 /* The action comes from the raw command line, since sudo-rs lets the caller set SUDO_COMMAND. */
 static void describe_command(struct caller *caller)
 {
@@ -194,7 +116,10 @@ static void describe_command(struct caller *caller)
         describe_sudo(caller, arguments, cut);
     else
         describe_other_command(caller);
-    join(caller->action, sizeof caller->action, arguments);
+    if (strcmp(command_program(caller, program), caller->service->name) != 0)
+        fi_append(caller->action, sizeof caller->action, EDITOR_NAME);
+    /* The buffer has room for one byte more than a challenge, which then marks it as shortened. */
+    fi_append_arguments(caller->action, sizeof caller->action, arguments);
     /* A huge argv[0] must not push the command out of sight unremarked. */
     if (cut)
         fi_append(caller->action, sizeof caller->action, FI_SHORTENED);
@@ -213,6 +138,11 @@ void caller_describe(struct caller *caller, pam_handle_t *pamh)
         fi_seat_find(&caller->seat, fi_environment_value("TMUX"), fi_environment_value("TMUX_PANE"),
                      getuid(), getgid());
     }
+}
+
+const char *caller_terminal(const struct attempt *attempt)
+{
+    return item(attempt->pamh, PAM_TTY);
 }
 
 bool caller_is_remote(const struct attempt *attempt)
@@ -235,6 +165,16 @@ struct fi_routes caller_routes(const struct attempt *attempt)
     else if (service->kind == FI_SERVICE_SSHD)
         service = fi_service_named("");
     return fi_service_routes(service, &attempt->settings);
+}
+
+enum fi_route caller_last_route(const struct attempt *attempt)
+{
+    const struct fi_routes routes = caller_routes(attempt);
+    size_t last = 0;
+
+    while (routes.order[last + 1] != FI_ROUTE_NONE)
+        last++;
+    return routes.order[last];
 }
 
 static bool shows_prompts(const struct caller *caller)

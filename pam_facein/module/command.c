@@ -8,8 +8,6 @@
 
 #include "common/system/process.h"
 
-#define EDITOR_NAME "sudoedit"
-
 static enum fi_input find_input(void)
 {
     struct stat input;
@@ -29,19 +27,16 @@ static enum fi_input find_input(void)
 
 static const char *find_origin(const struct attempt *attempt)
 {
-    const void *terminal = NULL;
-
     if (attempt->caller.remote_host[0] != '\0' || attempt->caller.is_sshd)
         return attempt->caller.remote_host;
-    const int code = pam_get_item(attempt->pamh, PAM_TTY, &terminal);
-    return code == PAM_SUCCESS && terminal != NULL ? terminal : "";
+    return caller_terminal(attempt);
 }
 
 /*
  * The caller chooses argv[0], so it counts only where it changes what sudo does. Which names make
  * an editor of sudo-rs depends on its release.
  */
-static const char *program_name(const struct caller *caller, struct fi_span called)
+const char *command_program(const struct caller *caller, struct fi_span called)
 {
     struct fi_span name;
 
@@ -59,20 +54,27 @@ static bool gather_line(struct fi_command *command, const struct caller *caller,
 {
     char buffer[2 * FI_LONG_CHALLENGE_MAX];
     struct fi_span line = fi_process_file(getpid(), "cmdline", buffer, sizeof buffer);
+    const bool whole = line.length < sizeof buffer;
     struct fi_span called;
 
-    if (line.length == sizeof buffer)
-        return fi_fail(fault, FI_TOO_LONG);
-    if (line.length == 0 || line.text[line.length - 1] != '\0')
+    if (whole && (line.length == 0 || line.text[line.length - 1] != '\0'))
         return fi_failf(fault, FI_NO_ROUTE, "the command line cannot be read from /proc");
     fi_span_split(&line, '\0', &called);
-    if (line.length > sizeof command->arguments)
-        return fi_fail(fault, FI_TOO_LONG);
-    memcpy(command->arguments, line.text, line.length);
-    command->arguments_length = line.length;
-    return fi_span_copy(fi_span_of(program_name(caller, called)), command->program,
-                        sizeof command->program) ||
+    const struct fi_span kept = fi_span_take(&line, sizeof command->arguments);
+    memcpy(command->arguments, kept.text, kept.length);
+    command->arguments_length = kept.length;
+    return (fi_span_copy(fi_span_of(command_program(caller, called)), command->program,
+                         sizeof command->program) &&
+            whole && line.length == 0) ||
            fi_fail(fault, FI_TOO_LONG);
+}
+
+static bool gather_directory(struct fi_command *command, struct fi_fault *fault)
+{
+    if (getcwd(command->directory, sizeof command->directory) != NULL)
+        return true;
+    command->directory[0] = '\0';
+    return (errno != ERANGE && errno != ENAMETOOLONG) || fi_fail(fault, FI_TOO_LONG);
 }
 
 bool command_gather(struct fi_command *command, const struct attempt *attempt,
@@ -84,10 +86,5 @@ bool command_gather(struct fi_command *command, const struct attempt *attempt,
     /* A server's own command line is not what is approved, and is not for strangers. */
     if (!attempt->caller.service->runs_command)
         return true;
-    if (getcwd(command->directory, sizeof command->directory) == NULL) {
-        if (errno == ERANGE || errno == ENAMETOOLONG)
-            return fi_fail(fault, FI_TOO_LONG);
-        command->directory[0] = '\0';
-    }
-    return gather_line(command, &attempt->caller, fault);
+    return gather_line(command, &attempt->caller, fault) && gather_directory(command, fault);
 }

@@ -11,16 +11,12 @@ static bool open_ssh(const struct attempt *attempt, struct fi_fault *fault)
 /* The answer is the same for every user, so it tells a stranger nothing of who is enrolled. */
 static bool skipping_can_only_fail(const struct attempt *attempt)
 {
-    const struct fi_routes routes = caller_routes(attempt);
     const void *password = NULL;
-    size_t last = 0;
 
     /* An earlier module has asked for the password, which may admit on the next round. */
     if (pam_get_item(attempt->pamh, PAM_AUTHTOK, &password) != PAM_SUCCESS || password != NULL)
         return false;
-    while (routes.order[last + 1] != FI_ROUTE_NONE)
-        last++;
-    return routes.order[last] == FI_ROUTE_SSH && !attempt->settings.ignore_unenrolled &&
+    return caller_last_route(attempt) == FI_ROUTE_SSH && !attempt->settings.ignore_unenrolled &&
            fallback_is_absent_for_all(attempt->caller.service_name);
 }
 

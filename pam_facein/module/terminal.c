@@ -16,6 +16,20 @@
 
 static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 
+static int open_terminal(void)
+{
+    return open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool terminal_is_there(void)
+{
+    const int fd = open_terminal();
+
+    if (fd >= 0)
+        close(fd);
+    return fd >= 0;
+}
+
 static bool must_stop(void)
 {
     sigset_t pending;
@@ -76,7 +90,7 @@ bool terminal_prompt(const char *prompt, char *reply, size_t size, struct fi_fau
         sigaddset(&held, endings[i]);
     if (pthread_sigmask(SIG_BLOCK, &held, &before) != 0)
         return fi_fail(fault, FI_CONVERSATION_FAILED);
-    const int fd = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    const int fd = open_terminal();
     const bool answered = fd >= 0 && converse(fd, prompt, reply, size);
     if (fd >= 0)
         close(fd);

@@ -103,6 +103,7 @@ static bool set_timeout(struct fi_settings *settings, struct value value)
 
 static bool set_wait(struct fi_settings *settings, struct value value)
 {
+    settings->wait_given = true;
     return read_seconds(value, 0, &settings->wait);
 }
 

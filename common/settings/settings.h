@@ -30,6 +30,7 @@ struct fi_settings {
     struct fi_routes routes; /* may be empty: see fi_service_routes() */
     uint16_t timeout;
     uint16_t wait;
+    bool wait_given; /* if not, a line that admits by the key alone waits a little */
     enum fi_pin_setting pin;
     enum fi_prompts prompts; /* unknown: as the table of services says */
     bool start_on_empty;

@@ -74,6 +74,7 @@ enum fallback {
 enum retry {
     RETRY_AS_BEFORE,
     RETRY_UNAVAILABLE,
+    RETRY_ENDS_SUDO,
     RETRY_STOPS_STACK,
 };
 
@@ -84,6 +85,7 @@ struct attempt {
     struct caller caller;
     struct fi_settings settings;
     struct history *history; /* NULL unless the caller retries by itself */
+    struct job *job;         /* NULL unless it runs a command; see job.c */
     struct fi_credentials credentials;
     struct fi_host_keys host_keys;
     bool window_found_no_key;
@@ -136,6 +138,24 @@ FI_CHECKED bool conversation_ask(const struct attempt *attempt, int style, const
 void conversation_show(const struct attempt *attempt, const struct fi_event *event,
                        const char *text);
 void conversation_explain(const struct attempt *attempt, const struct fi_fault *fault);
+typedef int conversation_function(int count, const struct pam_message **messages,
+                                  struct pam_response **replies, void *context);
+const struct pam_conv *conversation_of(pam_handle_t *pamh);
+/* Takes a function of ours out from before the caller's. False if it may still be called. */
+bool conversation_restore(pam_handle_t *pamh, conversation_function *ours,
+                          const struct pam_conv *callers);
+
+/* job.c */
+FI_CHECKED bool job_enter(struct attempt *attempt, struct fi_fault *fault);
+/* Before a route is tried. */
+FI_CHECKED bool job_take_turn(const struct attempt *attempt, struct fi_fault *fault);
+/* Whether the caller was told to end, lost its terminal, or was interrupted before its turn. */
+bool job_is_over(const struct attempt *attempt);
+/* The same, or Ctrl-C. Every wait polls this. */
+bool attempt_is_cancelled(const struct attempt *attempt);
+void job_leave(const struct attempt *attempt, bool verified);
+/* The stack has admitted, perhaps by a later module that asked nothing. */
+void job_admit(pam_handle_t *pamh);
 
 /* pin.c */
 bool pin_answer_is_password(struct attempt *attempt);
@@ -171,7 +191,7 @@ bool withhold_is_repeat(pam_handle_t *pamh, const char *answer);
 void withhold_nothing(pam_handle_t *pamh);
 
 /* retry.c */
-enum retry retry_judge(const struct attempt *attempt);
+enum retry retry_judge(const struct attempt *attempt, int code);
 
 /* screen.c */
 /* Applies the settings that describe the caller. False if they leave this service out. */
@@ -193,6 +213,8 @@ bool fallback_counts_failures(const char *service);
 bool fallback_is_absent(const char *service);
 /* For users with no key enrolled as well. */
 bool fallback_is_absent_for_all(const char *service);
+/* Whether 'facein enable --only' wrote our line, on which every failure but a wrong answer dies. */
+bool fallback_was_removed(const char *service);
 
 /* history.c */
 FI_CHECKED bool history_open(struct attempt *attempt, struct fi_fault *fault);

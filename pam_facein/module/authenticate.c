@@ -138,7 +138,8 @@ static bool try_route(struct attempt *attempt, struct fi_fault *fault)
                  fi_route_name(attempt->route));
         goto out;
     }
-    verified = challenge_and_verify(attempt, route, &usable, fault);
+    verified =
+        job_take_turn(attempt, fault) && challenge_and_verify(attempt, route, &usable, fault);
 out:
     fi_credentials_free(&usable);
     return verified;
@@ -208,6 +209,8 @@ bool authenticate(struct attempt *attempt, int argc, const char **argv, struct f
     struct standing standing;
 
     if (!history_open(attempt, fault))
+        return false;
+    if (!job_enter(attempt, fault))
         return false;
     if (!fi_settings_load(&attempt->settings, attempt->caller.service_name, argv,
                           argc > 0 ? (size_t)argc : 0, &mistakes, fault))

@@ -101,3 +101,19 @@ void conversation_explain(const struct attempt *attempt, const struct fi_fault *
         conversation_say(attempt, PAM_ERROR_MSG, line);
     }
 }
+
+const struct pam_conv *conversation_of(pam_handle_t *pamh)
+{
+    const void *item = NULL;
+    return pam_get_item(pamh, PAM_CONV, &item) == PAM_SUCCESS ? item : NULL;
+}
+
+/* Another module may still talk as it cleans up, so what is in use must stay. */
+bool conversation_restore(pam_handle_t *pamh, conversation_function *ours,
+                          const struct pam_conv *callers)
+{
+    const struct pam_conv *const current = conversation_of(pamh);
+
+    return current != NULL &&
+           (current->conv != ours || pam_set_item(pamh, PAM_CONV, callers) == PAM_SUCCESS);
+}

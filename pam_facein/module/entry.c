@@ -28,7 +28,9 @@ static int failure_code(const struct attempt *attempt, enum fi_reason reason)
 /* libpam leaves the stack at PAM_INCOMPLETE whatever the control says, and sudo then gives up. */
 static int retry_code(const struct attempt *attempt, int code)
 {
-    switch (retry_judge(attempt)) {
+    switch (retry_judge(attempt, code)) {
+    case RETRY_ENDS_SUDO:
+        return PAM_CRED_UNAVAIL;
     case RETRY_UNAVAILABLE:
         return PAM_AUTHINFO_UNAVAIL;
     case RETRY_STOPS_STACK:
@@ -63,6 +65,7 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
     history_record(&attempt, outcome.reason);
     pin_end(&attempt, outcome.reason);
     fi_credentials_free(&attempt.credentials);
+    job_leave(&attempt, code == PAM_SUCCESS);
     return code;
 }
 
@@ -72,6 +75,7 @@ EXPORTED int pam_sm_setcred(pam_handle_t *pamh, int flags, int argc, const char 
     const void *service = NULL;
 
     (void)flags, (void)argc, (void)argv;
+    job_admit(pamh);
     /* sudo and su last as long as their command, and a PIN's digest could be searched. */
     if (pam_get_item(pamh, PAM_SERVICE, &service) == PAM_SUCCESS && service != NULL &&
         fi_service_named(service)->runs_command)

@@ -6,6 +6,23 @@
 #include "common/channel/prompts.h"
 #include "common/system/forwarding.h"
 
+#define LAST_RESORT_SECONDS 5
+
+/* Where only this key can admit, a person gets time to plug it in. A script fails at once. */
+uint16_t attempt_wait(const struct attempt *attempt)
+{
+    const enum sight sight = caller_sight(attempt);
+    const enum fi_route last = caller_last_route(attempt);
+    const bool has_person =
+        attempt->route == FI_ROUTE_WINDOW || (sight != SIGHT_UNSURE && !sight_is_scripted(sight));
+
+    if (!attempt->settings.wait_given && has_person &&
+        (last == FI_ROUTE_LOCAL || last == attempt->route) &&
+        fallback_was_removed(attempt->caller.service_name))
+        return LAST_RESORT_SECONDS;
+    return attempt->settings.wait;
+}
+
 void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential)
 {
     if (credential == NULL)
@@ -27,7 +44,7 @@ bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation
         /* Only a key that is attached here can be given a PIN that is typed here. */
         .pin_mode = fi_traits(operation)->signs_here ? caller_pin_mode(attempt) : FI_PIN_MODE_NEVER,
         .timeout = attempt->settings.timeout,
-        .wait = fi_traits(operation)->signs_here ? attempt->settings.wait : 0,
+        .wait = fi_traits(operation)->signs_here ? attempt_wait(attempt) : 0,
         .challenge = *exchange->challenge,
         .credentials = exchange->credentials,
     };

@@ -19,6 +19,7 @@ struct search {
     const char *result; /* ours, as a control names it */
     enum fallback fallback;
     bool counts_failures;
+    bool is_enables;      /* our line is of its writing */
     bool success_goes_on; /* to the next rule, which in a block of enable's only jumps */
     bool has_later_rule;
     bool has_later_judge; /* one that is not optional */
@@ -72,8 +73,9 @@ static void read_line(struct search *search, struct fi_span line)
     } else if (names(target, "pam_facein.so") && fi_span_copy(control, text, sizeof text)) {
         const enum fi_action_kind action = fi_control_action(text, search->result).kind;
         search->has_later_rule = search->has_later_judge = false;
-        search->success_goes_on = fi_control_action(text, "success").kind == FI_CONTROL_OK &&
-                                  !names(line, "#facein-added");
+        search->is_enables = names(line, "#facein-added");
+        search->success_goes_on =
+            fi_control_action(text, "success").kind == FI_CONTROL_OK && !search->is_enables;
         search->follows_ours = action == FI_CONTROL_IGNORE;
         search->fallback = action == FI_CONTROL_DIE   ? FALLBACK_CUT_OFF
                            : action == FI_CONTROL_BAD ? FALLBACK_IN_VAIN
@@ -152,4 +154,10 @@ bool fallback_is_absent(const char *service)
 bool fallback_is_absent_for_all(const char *service)
 {
     return fallback_is_absent(service) && is_final(service, "user_unknown");
+}
+
+bool fallback_was_removed(const char *service)
+{
+    const struct search search = search_stack(service, "cred_unavail");
+    return search.is_enables && search.fallback == FALLBACK_CUT_OFF;
 }

@@ -194,7 +194,7 @@ static void show(void *context, const struct fi_event *event, const char *text)
 static bool is_cancelled(void *context)
 {
     const struct attempt *const attempt = context;
-    return attempt->answer.yields || fi_interrupted(NULL);
+    return attempt->answer.yields || attempt_is_cancelled(attempt);
 }
 
 struct fi_dialogue pin_dialogue(struct attempt *attempt, const char *approval)

@@ -1,7 +1,8 @@
-/* Keeping sudo's unasked retries out of pam_faillock's tally, so that one failure counts once. */
+/* sudo's unasked retries: sparing the user those in vain, and pam_faillock a second count. */
 #include "pam_facein/module/attempt.h"
 
 #include <sodium.h>
+#include <sys/auxv.h>
 
 /* A pipe may hold a second line, and an askpass may have a person behind it. At the end of its
  * input, sudo-rs answers with nothing. */
@@ -23,11 +24,21 @@ static bool has_new_answer(const struct attempt *attempt)
     return is_new;
 }
 
-enum retry retry_judge(const struct attempt *attempt)
+/* sudo takes an absent key for a wrong password, and tries twice more. sudo-rs does not. */
+static bool would_retry_in_vain(const struct attempt *attempt, int code)
+{
+    return code == PAM_AUTHINFO_UNAVAIL && getauxval(AT_SECURE) != 0 &&
+           attempt->history != NULL && !attempt->caller.is_sudo_rs &&
+           fallback_was_removed(attempt->caller.service_name);
+}
+
+enum retry retry_judge(const struct attempt *attempt, int code)
 {
     const char *const service = attempt->caller.service_name;
 
-    if (attempt->answer.abandoned)
+    if (would_retry_in_vain(attempt, code))
+        return RETRY_ENDS_SUDO;
+    if (attempt->answer.abandoned || (attempt->history != NULL && job_is_over(attempt)))
         return RETRY_STOPS_STACK;
     if (!history_is_settled(attempt) || !fallback_counts_failures(service))
         return RETRY_AS_BEFORE;

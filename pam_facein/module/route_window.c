@@ -106,7 +106,7 @@ static bool exchange_window(struct exchange *exchange, struct fi_fault *fault)
         .channel = FI_ROUTE_WINDOW,
         .pin_mode = pin_mode(attempt),
         .timeout = seconds_left(attempt),
-        .wait = attempt->settings.wait,
+        .wait = attempt_wait(attempt),
         .challenge = *exchange->challenge,
         .credentials = exchange->credentials,
     };

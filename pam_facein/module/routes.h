@@ -36,6 +36,8 @@ FI_CHECKED bool exchange_with_prover(struct exchange *exchange, enum fi_operatio
 FI_CHECKED bool exchange_by_prompt(struct exchange *exchange, const char *prompt,
                                    struct fi_fault *fault);
 bool route_has_agent(const struct attempt *attempt, struct fi_fault *fault);
+/* The seconds to wait for a key to be plugged in. */
+uint16_t attempt_wait(const struct attempt *attempt);
 void attempt_note_key(struct attempt *attempt, const struct fi_credential *credential);
 
 #endif

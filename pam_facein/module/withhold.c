@@ -50,23 +50,14 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
     return code;
 }
 
-static const struct pam_conv *conversation_of(pam_handle_t *pamh)
-{
-    const void *item = NULL;
-    return pam_get_item(pamh, PAM_CONV, &item) == PAM_SUCCESS ? item : NULL;
-}
-
 static void discard(pam_handle_t *pamh, void *data, int status)
 {
     struct filter *const filter = data;
-    const struct pam_conv *const current = conversation_of(pamh);
 
     (void)status;
     filter->substitute = NULL;
     sodium_memzero(filter->digest, sizeof filter->digest);
-    /* Another module may still talk as it cleans up, so a filter that is in use must stay. */
-    if (current != NULL &&
-        (current->conv != converse || pam_set_item(pamh, PAM_CONV, &filter->caller) == PAM_SUCCESS))
+    if (conversation_restore(pamh, converse, &filter->caller))
         free(filter);
 }
 

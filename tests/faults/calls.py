@@ -23,7 +23,7 @@ def _errors(*numbers):
 _IMPORTS = [
     # These have no way to report a failure.
     (r"""_ITM_\w+ __(cxa_finalize|gmon_start__|libc_start_main|errno_location|stack_chk_fail)
-         (__)?environ stderr _exit alarm umask closefrom dirfd qsort get(e?[ug]id|p?pid)
+         (__)?environ stderr _exit alarm umask closefrom dirfd qsort get(e?[ug]id|p?pid|pgrp)
          dl_iterate_phdr
          (__)?mem(r?chr|cmp|cpy|mem|move|set)(_chk)? str(r?chr|n?cmp|n?len|pbrk|c?spn|str)
          versionsort64 (\w+_)?free globfree64 sig(empty|fill|add)set pam_syslog
@@ -44,20 +44,21 @@ _IMPORTS = [
     (r"strerror_r", []),  # the GNU one always returns a text
     (r"close closedir fclose", [Failure(-1, EIO, takes_effect=True)]),
     (r"open(at)?64", _errors(EACCES, EMFILE)),
-    (r"read recv send p?poll waitpid nanosleep connect", _errors(EIO, EINTR)),
+    (r"read recv send p?poll waitpid nanosleep connect accept4", _errors(EIO, EINTR)),
     (r"write fsync renameat mkdirat symlinkat", _errors(ENOSPC)),
     (r"fork _Fork flock", _errors(EAGAIN)),
     (r"set(e|res)?[ug]id setgroups setpgid setsid setrlimit64 kill prctl", _errors(EPERM)),
     (r"""crypto_(core|scalarmult)_ed25519_\w+ sodium_(base64|hex)2bin (__)?v?snprintf(_chk)?
          access chdir clock_gettime dup2 execve faccessat fchmod(at)? fchown fcntl64
          [fl]?stat(at|vfs)?64 (__)?getdelim getsockopt getentropy gethostname getresuid getrlimit64
-         ioctl lseek64 pipe2 pread64 readlinkat scandir64 tc(drain|[gs]etattr) tee
+         ioctl lseek64 pipe2 pread64 readlinkat scandir64 tc(drain|[gs]etattr|getpgrp) tee
+         bind listen getpgid
          shutdown sig(action|ismember|nal|nalfd|pending|procmask) socket(pair)? time unlinkat""",
      _errors(EIO)),
 ]
 
 # The kernel has no way to refuse these; futex fails only on a program's own mistake.
-_CERTAIN = r"exit(_group)?|rt_sigreturn|restart_syscall|get(e?[ug]id|p?pid|tid)|umask|alarm|futex"
+_CERTAIN = r"exit(_group)?|rt_sigreturn|restart_syscall|get(e?[ug]id|p?pid|pgrp|tid)|umask|alarm|futex"
 
 
 def module():

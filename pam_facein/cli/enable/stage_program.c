@@ -10,6 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/base/paths.h"
 #include "common/channel/window_call.h"
 #include "pam_facein/cli/enable/stage.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
@@ -154,12 +155,22 @@ static bool take_terminal(const char *path, struct fi_fault *fault)
     return true;
 }
 
+/* A key that is hidden on purpose is not worth waiting for. */
+static bool wait_for_no_key(const struct trial *trial, struct fi_fault *fault)
+{
+    char section[128] = "";
+
+    fi_append(section, sizeof section, "\n[%s]\nwait=0\n", trial->plan->service->name);
+    return trial->offer == OFFER_KEY ||
+           stage_surround(FI_CONFIGURATION_FILE, "", section, 0644, fault);
+}
+
 static bool set_stage(const struct trial *trial, struct backstage *backstage)
 {
     struct fi_fault *const fault = &backstage->fault;
 
     return stage_enter(fault) && put_edits(trial->edits, fault) && scratch_records(trial, fault) &&
-           allow_one_try(trial, fault) &&
+           allow_one_try(trial, fault) && wait_for_no_key(trial, fault) &&
            (trial->plan->service->kind != FI_SERVICE_LOGIN ||
             stop_at_the_session(trial->plan->service, fault)) &&
            (trial->offer != OFFER_PASSWORD || stage_password(backstage->password, fault)) &&

@@ -16,6 +16,7 @@ REGISTRY = USERS / "alice"
 STATE = Path("/var/lib/facein")
 CONF = Path("/etc/security/facein.conf")
 PIN_PROMPT = r"PIN of [^\n]*: "
+WARNING = "Do not touch your security key"
 WRONG_PIN = "654321"
 
 
@@ -69,6 +70,11 @@ def provers():
         except OSError:
             pass
     return sorted(found)
+
+
+def waiters():
+    """How many are connected to a job's turn."""
+    return len(re.findall(r" 0[23] +\d+ @facein/turn/", Path("/proc/net/unix").read_text()))
 
 
 def memory_of(pid):

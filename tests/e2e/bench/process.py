@@ -86,9 +86,14 @@ class Process:
         return self._child.poll() is None
 
     @property
+    def mode(self):
+        """All the terminal's settings."""
+        return termios.tcgetattr(self._master)
+
+    @property
     def echoes(self):
         """Whether the terminal shows what is typed."""
-        return bool(termios.tcgetattr(self._master)[3] & termios.ECHO)
+        return bool(self.mode[3] & termios.ECHO)
 
     def read(self, timeout=0):
         """Takes in waiting output, and returns whether there was any."""
@@ -147,6 +152,12 @@ class Process:
         while self.running and _is_runnable(self.pid) and time.monotonic() < deadline:
             time.sleep(0.005)
         return self.send("\x03")
+
+    def close_terminal(self):
+        """As when its window is closed."""
+        del self._sources[self._master]
+        os.close(self._master)
+        return self
 
     def kill(self, signal=9):
         self._child.send_signal(signal)

@@ -120,7 +120,7 @@ class Audit(LocalTest):
         self.assertEqual(success, {
             "level": "info", "result": "success", "reason": "verified", "user": "alice",
             "service": "login", "route": "local", "key": "blue", "id": state.name,
-            "flags": "UP,UV", "rhost": "", "action": "",
+            "flags": "UP,UV", "rhost": "", "action": "", "tty": "",
         })
         self.assertEqual((failure["level"], failure["result"], failure["key"]),
                          ("notice", "failure", "blue"))

@@ -188,7 +188,9 @@ class Leaving(Job):
     @bench.each(pipeline={"script": PIPELINE},
                 deaf_to_the_signal={"script": "trap '' HUP; sudo rm /root/b; true"})
     def test_closing_the_terminal_stops_the_key(self, script):
-        self.blinking_sudo(script).close_terminal()
+        job = self.blinking_sudo(script)
+        bench.wait_until(lambda: waiters() >= script.count("|"), "the other to queue")
+        job.close_terminal()
         self.assert_stopped()
 
     def test_so_does_a_kill(self):

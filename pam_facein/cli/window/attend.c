@@ -68,18 +68,14 @@ static void close_notice(struct attendance *attendance)
 static _Noreturn void run_notice(struct attendance *attendance)
 {
     const char *const askpass = attendance->visit->askpass;
-    struct pages *const pages = &attendance->pages;
-    struct fi_span lines = fi_span_of(pages->lines);
-    struct fi_span first;
     char text[PAGE_SIZE_MAX] = "";
     struct fi_fault fault;
 
     sodium_memzero(&attendance->report, sizeof attendance->report);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     closefrom(FI_CHANNEL_FD);
-    fi_span_split(&lines, '\n', &first);
-    fi_append(text, sizeof text, "%s\n\n%s\n%.*s%s", attendance->cue.text, pages->heading,
-              (int)first.length, first.text, lines.text[0] == '>' ? " " FI_SHORTENED : "");
+    fi_append(text, sizeof text, "%s\n\n%s", attendance->cue.text,
+              pages_summary(&attendance->pages).text);
     if (attendance->warning.text[0] != '\0')
         fi_append(text, sizeof text, "\n\n%s", attendance->warning.text);
     const struct question question = {
@@ -137,8 +133,8 @@ static bool put_page(struct attendance *attendance, size_t number, const char *f
         .text = page.text,
         .reply = pin != NULL ? pin->text : NULL,
         .size = sizeof pin->text,
-        .yes = number + 1 < pages_count(&attendance->pages) ? "Next page" : "Approve",
-        .no = "Refuse",
+        .yes = number + 1 < pages_count(&attendance->pages) ? "_Next page" : "_Approve",
+        .no = "_Refuse",
         .askpass = attendance->visit->askpass,
         .cancelled = is_abandoned,
         .context = attendance,

@@ -2,53 +2,134 @@
 
 #include <string.h>
 
-#define COLUMNS 64
+#include "common/base/escape.h"
+
+/* In fifths of an em. GTK breaks a wider line again, and the second half would have no margin. */
+#define LINE_WIDTH 146
 #define LINES_MAX 16
+#define BLANKS_MAX 8
 /* Of a pinentry's line of 1,000 bytes, what its command, the numbering and a footer leave. */
 #define ROOM 700
 
-/* The bytes of the first character, or of the escape that stands for one. */
-static size_t first_unit(const char *text)
-{
-    size_t size = 1;
+/* A character, or an escape that stands for some, as it is shown. */
+struct unit {
+    char text[24];
+    size_t size; /* of its source */
+};
 
-    if (text[0] == '\\')
-        return strnlen(text, text[1] == 'x' ? 4 : 2);
-    while (((uint8_t)text[size] & 0xc0) == 0x80)
-        size++;
-    return size;
+/* Latin, Greek, Cyrillic and CJK. Other scripts can reverse a line, widen it or draw over it. */
+static bool keeps_its_place(uint8_t lead)
+{
+    return lead < 0x80 || (lead >= 0xc3 && lead <= 0xc9) || (lead >= 0xce && lead <= 0xd3) ||
+           (lead >= 0xe3 && lead <= 0xed);
 }
 
-/* How much of the text fits a line. What is not ASCII may be twice as wide. */
-static size_t first_line(const char *text, size_t columns)
+static struct unit first_unit(const char *text)
 {
-    size_t length = 0;
-    size_t at_blank = 0;
+    struct unit unit = {"", strspn(text, " ")};
 
-    for (size_t used = 0; text[length] != '\0';) {
-        const size_t size = first_unit(text + length);
-
-        if (text[length] == ' ' && length > 0 && text[length - 1] != ' ')
-            at_blank = length;
-        used += (uint8_t)text[length] >= 0x80 ? 2 : size;
-        if (used > columns)
-            return at_blank > 0 ? at_blank : length;
-        length += size;
+    if (unit.size > BLANKS_MAX) {
+        fi_append(unit.text, sizeof unit.text, "\\[%zu blanks]", unit.size);
+        return unit;
     }
-    return length;
+    if (strncmp(text, "\\x0a", 4) == 0)
+        return (struct unit){"\\n", 4};
+    if (strncmp(text, "\\x09", 4) == 0)
+        return (struct unit){"\\t", 4};
+    unit.size = text[0] == '\\' ? strnlen(text, text[1] == 'x' ? 4 : 2) : 1;
+    while (((uint8_t)text[unit.size] & 0xc0) == 0x80)
+        unit.size++;
+    for (size_t i = 0; i < unit.size; i++)
+        fi_append(unit.text, sizeof unit.text, keeps_its_place((uint8_t)text[0]) ? "%c" : "\\x%02x",
+                  (uint8_t)text[i]);
+    return unit;
+}
+
+/* No less than in DejaVu Sans, the widest of the usual faces. */
+static size_t width_of(const char *text)
+{
+    size_t width = 0;
+
+    for (; *text != '\0'; text++) {
+        if ((uint8_t)*text >= 0x80)
+            width += (uint8_t)*text >= 0xc0 ? 6 : 0;
+        else if (strchr("Wm@%", *text) != NULL)
+            width += 5;
+        else if ((*text >= 'A' && *text <= 'Z') || strchr("w#&+<=>^~", *text) != NULL)
+            width += 4;
+        else
+            width += strchr(" !'(),-./:;[\\]|fijlrt", *text) != NULL ? 2 : 3;
+    }
+    return width;
+}
+
+/* Adds as much of the text as fits one line, and returns the rest. */
+static const char *add_line(struct pages *pages, const char *label, const char *text)
+{
+    char line[4 * LINE_WIDTH] = "";
+    const char *blank = NULL;
+    size_t before_blank = 0;
+
+    for (const char *const start = text; *text != '\0';) {
+        const struct unit unit = first_unit(text);
+
+        if (strcmp(unit.text, " ") == 0 && text > start) {
+            blank = text;
+            before_blank = strlen(line);
+        }
+        if (width_of(label) + width_of(line) + width_of(unit.text) > LINE_WIDTH) {
+            if (blank != NULL)
+                line[before_blank] = '\0';
+            else
+                fi_append(line, sizeof line, "\\");
+            text = blank != NULL ? blank + 1 : text;
+            break;
+        }
+        fi_append(line, sizeof line, "%s", unit.text);
+        text += unit.size;
+        if (strcmp(unit.text, "\\n") == 0)
+            break;
+    }
+    pages->overflowed |= !fi_append(pages->lines, sizeof pages->lines, "%s%s\n", label, line);
+    return text;
 }
 
 void pages_add(struct pages *pages, const char *label, const char *margin, const char *text)
 {
-    do {
-        const size_t length = first_line(text, COLUMNS - strlen(label));
-        const char next = text[length];
+    for (text = add_line(pages, label, text); *text != '\0';)
+        text = add_line(pages, margin, text);
+}
 
-        pages->overflowed |= !fi_append(pages->lines, sizeof pages->lines, "%s%.*s%s\n", label,
-                                        (int)length, text, next != '\0' && next != ' ' ? "\\" : "");
-        text += length + (next == ' ' ? 1 : 0);
-        label = margin;
-    } while (*text != '\0');
+void pages_end_quotation(struct pages *pages)
+{
+    pages->quoted = strlen(pages->lines);
+    pages_add(pages, "", "", "");
+}
+
+void pages_end(struct pages *pages)
+{
+    char moved[sizeof pages->lines] = "";
+
+    if (pages->quoted == 0 || pages->overflowed || pages_count(pages) == 1)
+        return;
+    fi_append(moved, sizeof moved, "%s\n%.*s", pages->lines + pages->quoted + 1, (int)pages->quoted,
+              pages->lines);
+    memcpy(pages->lines, moved, sizeof moved);
+}
+
+struct page pages_summary(const struct pages *pages)
+{
+    const char *const quotation = pages->lines[0] == '>' ? pages->lines : strstr(pages->lines, "\n>");
+    struct page summary = {""};
+
+    fi_append(summary.text, sizeof summary.text, "%s", pages->heading);
+    if (quotation == NULL)
+        return summary;
+    const char *const first = strchr(quotation, '>');
+    const size_t length = strcspn(first, "\n");
+    fi_append(summary.text, sizeof summary.text, "\n%.*s%s", (int)length, first,
+              length + 1 < pages->quoted ? "\n> " FI_SHORTENED : "");
+    return summary;
 }
 
 /* A pinentry takes three bytes for each percent sign, as for the end of the line. */

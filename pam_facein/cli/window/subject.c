@@ -42,12 +42,20 @@ static struct escaped take_line(struct fi_span *note)
     return line;
 }
 
+/* It holds a name from outside, which may be too long for a heading. */
 static void set_heading(struct pages *pages, const char *text)
 {
-    if (fi_span_copy(fi_span_of(text), pages->heading, sizeof pages->heading))
+    pages_add(pages, "", QUOTED, text);
+    const size_t length = strcspn(pages->lines, "\n");
+    const bool fits = pages->lines[length + 1] == '\0' &&
+                      fi_span_copy((struct fi_span){pages->lines, length}, pages->heading,
+                                   sizeof pages->heading);
+
+    pages->lines[0] = '\0';
+    if (fits)
         return;
     fi_append(pages->heading, sizeof pages->heading, "Approve this?");
-    pages_add(pages, "", INDENT, text);
+    pages_add(pages, QUOTED, QUOTED, text);
 }
 
 static void add_word(struct pages *pages, const char *label, const char *word)
@@ -77,7 +85,7 @@ static void describe_command(struct pages *pages, const struct subject *subject)
     for (size_t at = 0; at < command->arguments_length; at += strlen(command->arguments + at) + 1)
         append_word(&line, command->arguments + at);
     pages_add(pages, QUOTED, QUOTED, line.text);
-    pages_add(pages, "", "", "");
+    pages_end_quotation(pages);
     if (command->directory[0] != '\0')
         add_word(pages, "In: ", command->directory);
     else
@@ -110,14 +118,16 @@ static void describe_server(struct pages *pages, const struct subject *subject)
         fi_append(line.text, sizeof line.text, " %s%s", action,
                   challenge->action_shortened ? FI_SHORTENED : "");
         pages_add(pages, QUOTED, QUOTED, line.text);
-        pages_add(pages, "", "", "");
+        pages_end_quotation(pages);
     }
     add_word(pages, "User: ", challenge->user);
-    line.text[0] = '\0';
-    pages->overflowed |= !fi_base64_append(
-        line.text, sizeof line.text,
-        (struct fi_bytes){request->binding.fingerprint, FI_BINDING_SIZE}, FI_BASE64_UNPADDED);
-    pages_add(pages, "Host key: SHA256:", INDENT, line.text);
+    /* A fingerprint is compared best in one piece. */
+    pages->overflowed |=
+        !(fi_append(pages->lines, sizeof pages->lines, "Host key:\nSHA256:") &&
+          fi_base64_append(pages->lines, sizeof pages->lines,
+                           (struct fi_bytes){request->binding.fingerprint, FI_BINDING_SIZE},
+                           FI_BASE64_UNPADDED) &&
+          fi_append(pages->lines, sizeof pages->lines, "\n"));
 }
 
 /* The last line is ours, so that no wording can pass this off as a login. */
@@ -129,7 +139,7 @@ static void describe_secret(struct pages *pages, const struct subject *subject)
     set_heading(pages, take_line(&note).text);
     while (note.length > 0)
         pages_add(pages, QUOTED, QUOTED, take_line(&note).text);
-    pages_add(pages, "", "", "");
+    pages_end_quotation(pages);
     pages_add(pages, "In: ", INDENT, directory.text);
     pages_add(pages, "Opens: ", INDENT, "what is sealed with your key");
 }
@@ -196,5 +206,6 @@ bool subject_describe(struct pages *pages, const struct subject *subject, struct
         return fi_fail(fault, FI_NO_WINDOW);
     add_askers(pages, subject->caller);
     add_waiting(pages, subject->waiting);
+    pages_end(pages);
     return !pages->overflowed || fi_fail(fault, FI_TOO_LONG);
 }

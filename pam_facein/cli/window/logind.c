@@ -14,7 +14,7 @@ static enum answer session_is(const char *property)
     const char *const arguments[] = {"dbus-send",
                                      "--system",
                                      "--print-reply=literal",
-                                     "--reply-timeout=1000",
+                                     "--reply-timeout=5000",
                                      "--dest=" LOGIND,
                                      "/org/freedesktop/login1/session/auto",
                                      "org.freedesktop.DBus.Properties.Get",

@@ -258,18 +258,18 @@ bool key_is_attached(const struct key *key)
 }
 
 /* Every reader gets every report, so a key that another program has used has left some here. */
-static bool is_unchanged(const struct key *key)
+static bool is_unchanged(const struct key *key, bool for_pin)
 {
     const bool reserve_is_safe =
-        !key_has(key, FI_KEY_HAS_PIN) ||
+        !for_pin || !key_has(key, FI_KEY_HAS_PIN) ||
         (key->tries != FI_UNKNOWN && key->tries > FI_PIN_RESERVE + TRIES_PER_ATTACHMENT);
 
     return reserve_is_safe && !fi_deadline_passed(key->deadline) && shows_nothing(key, POLLIN);
 }
 
-bool key_retake(struct key *key)
+bool key_retake(struct key *key, bool for_pin)
 {
-    if (flock(key->fd, LOCK_EX | LOCK_NB) == 0 && is_unchanged(key))
+    if (flock(key->fd, LOCK_EX | LOCK_NB) == 0 && is_unchanged(key, for_pin))
         key->state = KEY_READY;
     else
         flock(key->fd, LOCK_UN);
@@ -284,7 +284,7 @@ void key_distrust(struct key *key)
 
 void key_resume(struct key *key)
 {
-    if (key->state == KEY_READY || key_retake(key))
+    if (key->state == KEY_READY || key_retake(key, key->pin_follows))
         return;
     end_worker(key);
     begin_probe(key);

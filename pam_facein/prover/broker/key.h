@@ -62,7 +62,7 @@ void key_set_aside(struct key *key);
 /* Tests a key set aside by its descriptor, which dies on unplugging and never finds another key. */
 bool key_is_attached(const struct key *key);
 /* Makes a key that was set aside ready, if it is free and cannot have changed. */
-bool key_retake(struct key *key);
+bool key_retake(struct key *key, bool for_pin);
 /* Sets a key aside, to be probed again. */
 void key_distrust(struct key *key);
 /* Retakes a key, or else probes it again. */

@@ -50,7 +50,7 @@ static bool use_head_start(struct key *key)
         return true;
     if (fi_event_receive(FI_CHANNEL_FD, &notice, 0) != FI_RECEIVED)
         return false;
-    if (key_retake(key) &&
+    if (key_retake(key, true) &&
         !(fi_event_send(key->worker.channel, &notice) && caller_replies(HEAD_START_MS)))
         key_distrust(key);
     return caller_replies(PROMPT_MS);

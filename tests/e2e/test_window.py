@@ -2,6 +2,7 @@
 """Route window: a sudo, with or without a terminal, is shown to the person, who decides."""
 
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -22,7 +23,6 @@ os.chmod(sys.argv[1], 0o777)
 listener.listen()
 print("listening", flush=True)
 caller = listener.accept()[0]
-print("called", flush=True)
 for step in sys.argv[2:]:
     if step == "read":
         print(caller.recv(8192).hex(), flush=True)
@@ -32,7 +32,8 @@ for step in sys.argv[2:]:
                 caller.send(bytes.fromhex(step[8:]))
                 time.sleep(0.01)
     else:
-        caller.send(bytes.fromhex(step))
+        with contextlib.suppress(OSError):
+            caller.send(bytes.fromhex(step))
 time.sleep(600)
 """
 
@@ -184,6 +185,17 @@ class Crowd(WindowTest):
         for caller in callers:
             self.assert_admitted(caller)
 
+    def test_one_caller_that_gives_up_does_not_take_the_others_along(self):
+        use("timeout=120")
+        first = agent_sudo()
+        self.person.read()
+        second = agent_sudo()
+        self.window.wait_for_waiting(1)
+        self.person.answered += 1
+        first.kill()
+        self.person.approve()
+        self.assert_admitted(second)
+
     def test_a_program_that_insists_is_slowed(self):
         self.person.always("refuse")
         self.assert_denied(agent_sudo(), "refused")
@@ -271,17 +283,20 @@ class FalseWindow(local.LocalTest):
         self.assertIn(f"> sudo {new} -un", person.questions[0][2])
         self.assertEqual(audits()[0]["reason"], "verified" if admitted else "bad-proof")
 
-    @bench.each(link={"linked": True}, socket={"linked": False})
-    def test_root_is_not_led_to_another_socket(self, linked):
+    @bench.each(link={"owner": "alice", "user": "alice", "linked": True},
+                socket={"owner": "root", "user": "alice", "linked": False},
+                listener={"owner": "alice", "user": "root", "linked": False})
+    def test_root_is_not_led_to_another_socket(self, owner, user, linked):
         ours = runtime_directory("alice") / "facein/window"
-        ours.parent.mkdir()
-        other = impostor(GO, user="alice" if linked else "root",
-                         path="/tmp/other" if linked else ours)
+        bench.run(["mkdir", ours.parent], user="alice")
+        path = Path("/tmp/other") if linked else ours
+        other = impostor(GO, "read", user=user, path=path)
+        shutil.chown(path, owner)
         if linked:
-            ours.symlink_to("/tmp/other")
+            bench.run(["ln", "-s", path, ours], user="alice")
         self.assert_denied(sudo(), "no-window")
         other.read()
-        self.assertNotIn("called", other.output)
+        self.assertNotIn("0000", other.output, "it was sent a request")
 
 
 class Command(local.LocalTest):

@@ -250,14 +250,13 @@ static bool read_request(struct attendance *attendance, struct fi_credentials *c
 }
 
 /* The prover's own report says more, such as the tries left. */
-static struct fi_event failure_for(const struct attendance *attendance, const struct fi_event *last,
-                                   enum fi_reason reason)
+static struct fi_event failure_for(const struct fi_event *last, enum fi_reason reason)
 {
     if (last->type == FI_EVENT_ERROR && fi_event_reason(last) == reason)
         return *last;
     if (reason == FI_NO_WINDOW || reason == FI_CONVERSATION_FAILED)
         return fi_event_error(FI_NO_AGENT);
-    if (reason == FI_LATE || (reason == FI_CANCELLED && !attendance->stopped))
+    if (reason == FI_LATE || reason == FI_CANCELLED)
         return fi_event_error(FI_NO_TOUCH);
     return fi_event_error(reason < FI_FIRST_LOCAL_REASON ? reason : FI_REFUSED);
 }
@@ -290,10 +289,12 @@ void attend(const struct visit *visit)
     const bool ok = read_request(&attendance, &credentials, &fault) &&
                     fi_prover_begin(&prover, &attendance.request, &dialogue, &result, &fault) &&
                     (attendance.approved || fi_fail(&fault, FI_REFUSED));
+    if (!ok && attendance.stopped)
+        fi_fail(&fault, FI_REFUSED);
     report->outcome = ok ? FI_VERIFIED : fault.reason;
     if (!ok) {
         sodium_memzero(&report->pin, sizeof report->pin);
-        result = failure_for(&attendance, &result, fault.reason);
+        result = failure_for(&result, fault.reason);
         /* The key must be free before the caller tries its next route. */
         fi_prover_end(&prover);
     }

@@ -95,7 +95,10 @@ void queue_note(struct queue *queue, enum fi_reason outcome, const char *askpass
         queue->failures = 0;
     if (outcome == FI_VERIFIED)
         return;
-    const int64_t pause = pause_after(queue->failures++, outcome, askpass);
+    /* One Ctrl-C is a change of mind, and only more of them are a way to flash dialogs. */
+    const bool forgiven = queue->failures == 0 && outcome == FI_CANCELLED;
+    const int64_t pause = forgiven ? 0 : pause_after(queue->failures, outcome, askpass);
+    queue->failures++;
     queue->paused_until = fi_deadline_in(MIN(pause, PAUSE_MAX_MS));
     if (pause > 0)
         queue_dismiss(queue, FI_WINDOW_REFUSED);

@@ -5,6 +5,7 @@ import os
 import re
 import statistics
 import sys
+import time
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
@@ -12,6 +13,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 import bench
 import crowd
 import remote
+from bench import desktop
 from measure import from_enter, process, race, ratio, row, show
 from root.image import Image
 
@@ -185,6 +187,50 @@ def over_ssh(rounds):
                 ratio("instant; key file, then sudo by agent", sudos, "publickey")])
 
 
+def through_window(rounds):
+    """The dialog is a program that answers at once, as the askpass of route local does."""
+    keys = [key.grant("alice") for key in enrol()]
+    askpass = bench.askpass()["SSH_ASKPASS"]
+    bench.write(askpass, f'#!/bin/sh\n[ "$SSH_ASKPASS_PROMPT" ] || echo {bench.PIN}\n', mode=0o755)
+    desktop.Window("--remember", "15", env={"SSH_ASKPASS": askpass})
+    alice = ["setpriv", "--reuid=alice", "--regid=alice", "--init-groups", "sudo", "-k"]
+
+    def sudo(settings, *options):
+        run = process(*alice, *options, "true", env={"SUDO_ASKPASS": askpass})
+
+        def contender(keys):
+            bench.pam_stack("sudo", f"{FACEIN} {settings}")
+            return run(keys)
+
+        return contender
+
+    touch = race(rounds, keys, facein=sudo("routes=window verify=touch"),
+                 local=sudo("routes=local verify=touch"))
+    pin = race(rounds, keys, facein=sudo("routes=window"), local=sudo("routes=local", "-A"))
+    return all([ratio("instant; sudo by window", touch, "local", 1.3),
+                ratio("instant; sudo by window, with PIN", pin, "local", 1.3)])
+
+
+def idle_window(_rounds):
+    enrol()[0].grant("alice")
+    window = desktop.Window("--remember", "15", env=desktop.Person(always=bench.PIN).env)
+    bench.pam_stack("sudo", f"{FACEIN} routes=window")
+    bench.run("sudo true", user="alice")
+    window.wait_until_idle()
+    time.sleep(1)
+
+    def nanoseconds():
+        return int(Path(f"/proc/{window.pid}/schedstat").read_text().split()[0])
+
+    before = nanoseconds()
+    time.sleep(10)
+    busy = (nanoseconds() - before) / 1e6
+    status = Path(f"/proc/{window.pid}/status").read_text()
+    resident = int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
+    return all([row("idle window; processor time in 10 s", f"{busy:.2f} ms", "", busy, 0, "ms"),
+                row("idle window; resident memory", f"{resident:.1f} MiB", "", resident, 5, "MiB")])
+
+
 CASES = {
     "three-keys": modelled(3, 20, 0.10),
     "five-credentials": modelled(1, 5, 0.45),
@@ -198,6 +244,8 @@ CASES = {
     "instant-pin": instant_pin,
     "pin": modelled_pin,
     "ssh": over_ssh,
+    "window": through_window,
+    "idle-window": idle_window,
 }
 
 

@@ -5,12 +5,13 @@ import pwd
 import re
 import socket
 import struct
+import subprocess
 import threading
 from pathlib import Path
 
 from campaign import Peer, bench
 import remote
-from bench import local
+from bench import desktop, local
 
 HOST_KEY = "/etc/ssh/ssh_host_ed25519_key"
 AGENT = "/home/alice/agent"
@@ -161,6 +162,60 @@ class Agent(Paste):
             length, = struct.unpack(">I", connection.recv(4, socket.MSG_WAITALL))
             message = connection.recv(length, socket.MSG_WAITALL).decode(errors="replace")
             connection.sendall(remote.string(b"\x06" + remote.string(self.answer(message))))
+
+    def idle(self):
+        return not self.busy
+
+
+class Window(Local):
+    """The real window would pause after each failure, so a thread runs the prover in its place."""
+
+    route, service, tty = "window", "sudo", "pts/0"
+    GO, ASK, FINAL = b"\1\1", b"\x11\0\xff\xff\0\0\0", (1, 2)
+    replays, old_proof, busy = False, None, False
+
+    def enrol(self, suite):
+        super().enrol(suite)
+        path = desktop.runtime_directory("alice") / "facein/window"
+        self.listener = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+        os.seteuid(pwd.getpwnam("alice").pw_uid)
+        path.parent.mkdir()
+        self.listener.bind(str(path))
+        self.listener.listen()
+        os.seteuid(0)
+        threading.Thread(target=self.serve, daemon=True).start()
+
+    def replayed(self):
+        self.replays, self.reason = True, "bad-proof"
+
+    def serve(self):
+        while True:
+            with self.listener.accept()[0] as caller:
+                self.busy = True
+                try:
+                    caller.send(self.GO)
+                    _note, *request = (caller.recv(8192) for _ in range(3))
+                    caller.send(self.ASK)
+                    caller.send(self.old_proof or self.prove(request))
+                except OSError:
+                    pass  # the module has gone, as after many a fault
+                self.busy = False
+
+    def prove(self, request):
+        ours, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with subprocess.Popen(["sh", "-c", f"exec {local.PROVER} 3<&0"], stdin=theirs), ours:
+            theirs.close()
+            for packet in request:
+                ours.send(packet)
+            while (event := ours.recv(8192)) and event[0] not in self.FINAL:
+                pass
+        if self.replays:
+            self.old_proof = event
+            return b""
+        return event
+
+    def always_tries(self, fault):
+        return super().always_tries(fault) and fault.role < 3
 
     def idle(self):
         return not self.busy

@@ -15,7 +15,7 @@ all of them, with and without a valid key:
 
 import campaign
 from campaign import bench
-from scenes import Agent, Local, Paste, Ssh, StockAgent
+from scenes import Agent, Local, Paste, Ssh, StockAgent, Window
 
 
 class NoValidKey(campaign.Test):
@@ -26,6 +26,7 @@ class NoValidKey(campaign.Test):
         local_pin={"scene": Local, "flaw": "unverified", "verify": "required"},
         registry_command={"scene": Local, "flaw": "revoked", "command": True},
         agent={"scene": Agent, "flaw": "replayed"},
+        window={"scene": Window, "flaw": "replayed"},
         ssh={"scene": Ssh, "flaw": "replayed", "suite": "eddsa"},
         paste={"scene": Paste, "flaw": "replayed"},
         paste_revoked={"scene": Paste, "flaw": "revoked", "suite": "eddsa"},

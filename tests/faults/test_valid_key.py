@@ -6,7 +6,7 @@ A cold login is the first of its process, as under sudo, so the libraries' own s
 
 import campaign
 from campaign import bench
-from scenes import Agent, Local, Paste, Ssh, StockAgent
+from scenes import Agent, Local, Paste, Ssh, StockAgent, Window
 
 
 class ValidKey(campaign.Test):
@@ -16,6 +16,7 @@ class ValidKey(campaign.Test):
         local_cold={"scene": Local, "cold": True},
         registry_command={"scene": Local, "command": True, "suite": "eddsa"},
         agent={"scene": Agent, "suite": "eddsa"},
+        window={"scene": Window},
         ssh={"scene": Ssh},
         paste={"scene": Paste, "suite": "eddsa"},
         stock_agent={"scene": StockAgent, "suite": "eddsa"},

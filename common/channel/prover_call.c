@@ -7,6 +7,7 @@
 #include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "common/channel/prompts.h"
+#include "common/system/turn.h"
 
 #define EVENTS_MAX 32
 #define POLL_MS 50
@@ -207,5 +208,18 @@ bool fi_prover_call(const struct fi_request *request, const struct fi_dialogue *
     const bool ok = fi_prover_begin(&prover, request, dialogue, result, fault);
 
     fi_prover_end(&prover);
+    return ok;
+}
+
+bool fi_prover_call_in_turn(const struct fi_request *request, const struct fi_dialogue *dialogue,
+                            struct fi_event *result, struct fi_fault *fault)
+{
+    struct fi_turn turn = {0};
+
+    *result = fi_event_error(FI_CANCELLED);
+    const bool ok = fi_turn_take(&turn, dialogue->cancelled, dialogue->context)
+                        ? fi_prover_call(request, dialogue, result, fault)
+                        : fi_fail(fault, FI_CANCELLED);
+    fi_turn_end(&turn);
     return ok;
 }

@@ -28,6 +28,10 @@ struct fi_dialogue {
 /* True if the prover gave the result that the operation calls for. Result holds its last event. */
 FI_CHECKED bool fi_prover_call(const struct fi_request *request, const struct fi_dialogue *dialogue,
                                struct fi_event *result, struct fi_fault *fault);
+/* The same, once the other requests of this terminal's job have let it; see turn.h. */
+FI_CHECKED bool fi_prover_call_in_turn(const struct fi_request *request,
+                                       const struct fi_dialogue *dialogue, struct fi_event *result,
+                                       struct fi_fault *fault);
 /* The same in two steps, so that the caller can work while the prover lets go of the keys. */
 FI_CHECKED bool fi_prover_begin(struct fi_child *prover, const struct fi_request *request,
                                 const struct fi_dialogue *dialogue, struct fi_event *result,

@@ -102,6 +102,17 @@ static bool descends_from(pid_t pid, bool (*is_sought)(const char *name))
     return false;
 }
 
+bool fi_process_descends_from(pid_t pid, pid_t ancestor)
+{
+    struct fi_process process = {.parent = pid};
+
+    for (int depth = 0; depth < ANCESTORS_MAX && process.parent != ancestor; depth++) {
+        if (!fi_process_read(&process, process.parent))
+            return false;
+    }
+    return process.parent == ancestor;
+}
+
 bool fi_process_value(pid_t pid, const char *name, char *value, size_t size)
 {
     const size_t length = strlen(name);

@@ -14,6 +14,8 @@ struct fi_process {
 
 FI_CHECKED bool fi_process_parse(struct fi_process *process, struct fi_span stat);
 FI_CHECKED bool fi_process_read(struct fi_process *process, pid_t pid);
+/* A process counts as its own descendant. */
+bool fi_process_descends_from(pid_t pid, pid_t ancestor);
 /* The start of /proc/PID/NAME; empty if it cannot be read. */
 struct fi_span fi_process_file(pid_t pid, const char *name, char *buffer, size_t size);
 

@@ -1,29 +1,23 @@
-/*
- * The turn is an abstract socket named after the job: whoever has bound it holds the turn, and the
- * others connect and wait for it to hang up. So it needs no file, serves root and users alike, and
- * dies with its holder. Anybody can bind or connect to such a name, so a peer is waited for only if
- * the kernel says that it belongs to the job.
- */
+/* Whoever listens on the job's socket has the turn. The others connect, and wait for a hang-up. */
 #include "common/system/turn.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <string.h>
 #include <sys/socket.h>
-#include <sys/un.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/system/job_socket.h"
 #include "common/system/process.h"
 
 #define POLL_MS 50
 #define RETRY_MS 2
 #define UNHEARD_MS 2000 /* for a holder that has bound the name to listen on it */
 #define IDLE_MS 5000    /* outlasts the delay after a wrong password */
+#define READER_MS 5000
 #define WAITERS_MAX 64
-#define ANCESTORS_MAX 64
 
 enum wait_end {
     TRY_AGAIN,
@@ -31,80 +25,29 @@ enum wait_end {
     CANCELLED,
 };
 
-struct name {
-    struct sockaddr_un address;
-    socklen_t size;
-};
-
-static struct name name_of(const char *topic)
-{
-    struct name name = {.address.sun_family = AF_UNIX};
-    char *const text = name.address.sun_path + 1;
-
-    fi_append(text, sizeof name.address.sun_path - 1, "facein/%s/%d", topic, getpgrp());
-    name.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + strlen(text));
-    return name;
-}
-
-/* A socket bound or connected to the name; or -1, with errno set. */
-static int attach(const char *topic, int type, bool bound)
-{
-    const struct name name = name_of(topic);
-    const struct sockaddr *const address = (const struct sockaddr *)&name.address;
-    const int fd = socket(AF_UNIX, type | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-
-    if (fd < 0 || (bound ? bind(fd, address, name.size) : connect(fd, address, name.size)) == 0)
-        return fd;
-    const int error = errno;
-    close(fd);
-    errno = error;
-    return -1;
-}
-
-static bool is_in_foreground(void)
+static bool takes_part(const struct fi_turn *turn)
 {
     const int fd = open("/dev/tty", O_RDONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 
     if (fd < 0)
-        return false;
+        return turn->needs_no_terminal;
     const pid_t job = tcgetpgrp(fd);
     close(fd);
     return job > 0 && job == getpgrp();
 }
 
-/* The process at the other end, or 0 if it is not of this job. */
-static pid_t fellow_at(int fd)
-{
-    struct ucred peer;
-    socklen_t size = sizeof peer;
-
-    if (getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size) != 0 || peer.pid <= 0)
-        return 0;
-    return getpgid(peer.pid) == getpgrp() ? peer.pid : 0;
-}
-
-/* Such a holder is waiting for us, as sudo does for its askpass. */
-static bool is_self_or_ancestor(pid_t pid)
-{
-    struct fi_process process = {.parent = getpid()};
-
-    for (int depth = 0; depth < ANCESTORS_MAX && process.parent != pid; depth++) {
-        if (!fi_process_read(&process, process.parent))
-            return false;
-    }
-    return process.parent == pid;
-}
-
 static bool holder_is_idle(void)
 {
-    const int fd = attach("idle", SOCK_DGRAM, false);
+    const int fd = fi_job_connect("idle", 0);
+    const bool idle = fd >= 0 && fi_job_peer(fd) != 0;
 
     if (fd >= 0)
         close(fd);
-    return fd >= 0;
+    return idle;
 }
 
-static bool has_hung_up(int fd, int milliseconds)
+/* Whether the peer has spoken or hung up. */
+static bool has_stirred(int fd, int milliseconds)
 {
     struct pollfd watch = {.fd = fd, .events = POLLIN};
     const int ready = poll(&watch, 1, milliseconds);
@@ -112,12 +55,49 @@ static bool has_hung_up(int fd, int milliseconds)
     return ready > 0 || (ready < 0 && errno != EINTR);
 }
 
+static void await_reader(int fd)
+{
+    const int64_t deadline = fi_deadline_in(READER_MS);
+    char byte;
+
+    while (!has_stirred(fd, POLL_MS) && !fi_deadline_passed(deadline))
+        continue;
+    recv(fd, &byte, sizeof byte, 0);
+}
+
+static void stop_readers(struct fi_turn *turn)
+{
+    for (int slot = 0; slot < FI_TURN_READERS_MAX; slot++) {
+        const int fd = fi_job_connect(FI_TURN_READER, slot);
+        const pid_t reader = fd >= 0 ? fi_job_peer(fd) : 0;
+
+        if (reader != 0) {
+            turn->readers[turn->reader_count++] = fd;
+            await_reader(fd);
+        } else if (fd >= 0) {
+            close(fd);
+        }
+    }
+}
+
+/* A reader that went on any later could undo the next holder's stop. */
+static void release_readers(struct fi_turn *turn)
+{
+    while (turn->reader_count > 0) {
+        const int fd = turn->readers[--turn->reader_count];
+
+        if (shutdown(fd, SHUT_WR) == 0)
+            await_reader(fd);
+        close(fd);
+    }
+}
+
 static enum wait_end await_holder(int fd, fi_turn_cancelled *cancelled, void *context)
 {
     int64_t patience = fi_deadline_in(IDLE_MS);
 
     while (cancelled == NULL || !cancelled(context)) {
-        if (has_hung_up(fd, POLL_MS))
+        if (has_stirred(fd, POLL_MS))
             return TRY_AGAIN;
         if (!holder_is_idle())
             patience = fi_deadline_in(IDLE_MS);
@@ -137,13 +117,15 @@ static void promise(struct fi_turn *turn, int fd)
 static enum wait_end wait_once(struct fi_turn *turn, int64_t *patience,
                                fi_turn_cancelled *cancelled, void *context)
 {
-    const int fd = attach("turn", SOCK_STREAM, false);
-    const pid_t holder = fd >= 0 ? fellow_at(fd) : 0;
+    const int fd = fi_job_connect("turn", 0);
+    const pid_t holder = fd >= 0 ? fi_job_peer(fd) : 0;
 
     if (holder != 0) {
         promise(turn, fd);
-        const enum wait_end end =
-            is_self_or_ancestor(holder) ? GO_WITHOUT : await_holder(fd, cancelled, context);
+        /* An ancestor is waiting for us, as sudo does for its askpass. */
+        const enum wait_end end = fi_process_descends_from(getpid(), holder)
+                                      ? GO_WITHOUT
+                                      : await_holder(fd, cancelled, context);
         *patience = fi_deadline_in(UNHEARD_MS);
         return end;
     }
@@ -166,16 +148,19 @@ bool fi_turn_take(struct fi_turn *turn, fi_turn_cancelled *cancelled, void *cont
     int64_t patience = fi_deadline_in(UNHEARD_MS);
     enum wait_end end = TRY_AGAIN;
 
+    if (turn->idle)
+        stop_readers(turn);
     wake(turn);
-    if (turn->held || !is_in_foreground())
+    if (turn->held || !takes_part(turn))
         return true;
     while (end == TRY_AGAIN) {
-        turn->listener = attach("turn", SOCK_STREAM, true);
+        turn->listener = fi_job_listen("turn", 0);
         turn->held = turn->listener >= 0;
-        if (turn->held && listen(turn->listener, SOMAXCONN) == 0)
+        if (turn->held) {
+            stop_readers(turn);
             return true;
-        end = !turn->held && errno == EADDRINUSE ? wait_once(turn, &patience, cancelled, context)
-                                                 : GO_WITHOUT;
+        }
+        end = errno == EADDRINUSE ? wait_once(turn, &patience, cancelled, context) : GO_WITHOUT;
     }
     fi_turn_end(turn);
     return end != CANCELLED;
@@ -185,7 +170,8 @@ void fi_turn_keep(struct fi_turn *turn)
 {
     if (!turn->held || turn->idle)
         return;
-    turn->idle_mark = attach("idle", SOCK_DGRAM, true);
+    release_readers(turn);
+    turn->idle_mark = fi_job_listen("idle", 0);
     turn->idle = turn->idle_mark >= 0;
     if (!turn->idle)
         fi_turn_end(turn);
@@ -194,6 +180,7 @@ void fi_turn_keep(struct fi_turn *turn)
 static void let_go(struct fi_turn *turn)
 {
     wake(turn);
+    release_readers(turn);
     if (turn->held)
         close(turn->listener);
     turn->held = false;
@@ -211,17 +198,12 @@ void fi_turn_end_together(struct fi_turn *turn, fi_turn_cancelled *cancelled, vo
     int waiters[WAITERS_MAX];
     size_t count = 0;
 
-    for (size_t tried = 0; turn->held && tried < FI_COUNT(waiters); tried++) {
-        const int fd = accept4(turn->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC);
-
-        if (fd < 0)
-            break;
-        if (fellow_at(fd) != 0 && shutdown(fd, SHUT_WR) == 0)
-            waiters[count++] = fd;
-        else
-            close(fd);
-    }
+    while (turn->held && count < FI_COUNT(waiters) &&
+           (waiters[count] = fi_job_accept(turn->listener)) >= 0)
+        count++;
     let_go(turn);
+    for (size_t i = 0; i < count; i++)
+        shutdown(waiters[i], SHUT_WR);
     for (size_t i = 0; i < count; i++) {
         await_holder(waiters[i], cancelled, context);
         close(waiters[i]);

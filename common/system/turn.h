@@ -13,14 +13,25 @@
 
 #include "common/base/attributes.h"
 
+/*
+ * A program that reads the terminal all along listens on a slot of this topic. It sends a byte once
+ * it has stopped reading, and when the turn's holder hangs up it goes on and then hangs up too.
+ */
+#define FI_TURN_READER "reader"
+#define FI_TURN_READERS_MAX 16
 #define FI_TURN_PROMISES_MAX 16
 
 /* Start from {0}. */
 struct fi_turn {
+    /* The person is asked elsewhere, so a job with no terminal at all takes turns too. */
+    bool needs_no_terminal;
+
     bool held;
     bool idle;
     int listener;  /* while held */
     int idle_mark; /* while idle */
+    int readers[FI_TURN_READERS_MAX];
+    size_t reader_count;
     /* Connections to earlier holders, who learn from their end that this turn is over. */
     int promises[FI_TURN_PROMISES_MAX];
     size_t promise_count;

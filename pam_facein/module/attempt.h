@@ -176,6 +176,8 @@ bool password_is_next_line(struct attempt *attempt);
 
 /* terminal.c */
 bool terminal_is_there(void);
+/* Whether the caller was started from a terminal that has been closed since. */
+bool terminal_has_closed(void);
 FI_CHECKED bool terminal_prompt(const char *prompt, char *reply, size_t size,
                                 struct fi_fault *fault);
 

@@ -144,7 +144,7 @@ static struct job *create(const struct attempt *attempt)
         return NULL;
     }
     job->caller = *current;
-    job->had_terminal = terminal_is_there();
+    job->had_terminal = attempt->caller.sight == SIGHT_TERMINAL || terminal_is_there();
     job->piped = attempt->caller.sight == SIGHT_FED && isatty(STDIN_FILENO) != 1;
     return pam_set_item(attempt->pamh, PAM_CONV, &(struct pam_conv){converse, job}) == PAM_SUCCESS
                ? job
@@ -171,8 +171,9 @@ bool job_take_turn(const struct attempt *attempt, struct fi_fault *fault)
 
     if (job == NULL)
         return true;
-    /* The window has a queue of its own, away from the terminal. */
-    if (attempt->route != FI_ROUTE_WINDOW)
+    /* The window has a queue of its own. On route agent the person is asked on their laptop. */
+    job->turn.needs_no_terminal = attempt->route == FI_ROUTE_AGENT;
+    if (attempt->route != FI_ROUTE_WINDOW && (job->had_terminal || job->turn.needs_no_terminal))
         return take_turn(job) || fi_fail(fault, FI_CANCELLED);
     fi_turn_end(&job->turn);
     return true;

@@ -14,6 +14,8 @@ static bool open_local(const struct attempt *attempt, struct fi_fault *fault)
                         "this session is remote, so a key plugged into this machine is not asked%s",
                         fi_service_forwards(attempt->caller.service) ? "; connect with 'facein ssh'"
                                                                      : "");
+    if (attempt->job != NULL && caller_sight(attempt) == SIGHT_UNSURE && terminal_has_closed())
+        return fi_failf(fault, FI_NO_ROUTE, "the terminal has closed, so the key is not asked");
     return !attempt->caller.mute || attempt->settings.quiet ||
            fi_failf(fault, FI_NO_ROUTE, "sudo-rs has no terminal on which to ask for the key");
 }

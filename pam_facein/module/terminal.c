@@ -30,6 +30,11 @@ bool terminal_is_there(void)
     return fd >= 0;
 }
 
+bool terminal_has_closed(void)
+{
+    return isatty(STDERR_FILENO) != 1 && errno == EIO;
+}
+
 static bool must_stop(void)
 {
     sigset_t pending;

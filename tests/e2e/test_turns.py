@@ -130,7 +130,7 @@ class Turns(Job):
         self.key.set(touch="auto")
         job = bench.spawn(["sh", "-c", "read go; sudo true"], user="alice")
         with socket.socket(socket.AF_UNIX) as stranger:
-            stranger.bind(f"\0facein/turn/{job.pid}")
+            stranger.bind(f"\0facein/turn/{job.pid}/0")
             stranger.listen(4096)
             self.assertEqual(job.send_line().answer(PROMPT, bench.PIN).wait().status, 0)
 
@@ -179,14 +179,14 @@ class Leaving(Job):
         return job
 
     def assert_stopped(self):
+        bench.wait_until(lambda: bench.run(["pgrep", "-f", "sudo .*/root/b"], check=False).status,
+                         "the job to end")
         self.assert_at_rest(self.key)
-        bench.wait_until(lambda: bench.run("pgrep -r S,R -x sudo", check=False).status == 1,
-                         "sudo to end")
         self.assertEqual(COPY.read_text(), "old\n")
         self.assertEqual(len(self.key.events("blink", state="started")), 1)
 
     @bench.each(pipeline={"script": PIPELINE},
-                deaf_to_the_signal={"script": "trap '' HUP; sudo rm /root/b; true"})
+                deaf_and_trying_again={"script": "trap '' HUP; sudo rm /root/b; sudo rm /root/b"})
     def test_closing_the_terminal_stops_the_key(self, script):
         job = self.blinking_sudo(script)
         bench.wait_until(lambda: waiters() >= script.count("|"), "the other to queue")

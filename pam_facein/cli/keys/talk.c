@@ -131,7 +131,7 @@ bool talk_call(struct talk *talk, const struct fi_request *request, struct fi_ev
     const struct fi_dialogue dialogue = {talk, approval.text, show, ask_pin, NULL};
 
     talk->request = request;
-    if (fi_prover_call(request, &dialogue, result, fault))
+    if (fi_prover_call_in_turn(request, &dialogue, result, fault))
         return true;
     return fault->reason == FI_SKIPPED &&
            fi_failf(fault, FI_SKIPPED, "no PIN was given, so nothing was done");

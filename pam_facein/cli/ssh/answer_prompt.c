@@ -11,6 +11,7 @@
 
 #include "common/base/escape.h"
 #include "common/channel/prompts.h"
+#include "common/system/turn.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/ssh/connection_watch.h"
 #include "pam_facein/cli/ssh/consent.h"
@@ -58,13 +59,29 @@ static bool ssh_would_use_askpass(void)
             (fi_span_is_caseless(require, "prefer") || !terminal_present()));
 }
 
+static bool ask_on_terminal(const char *prompt, const char *shown, const char *kind)
+{
+    const bool echo = !is_servers(prompt) &&
+                      (strstr(prompt, "(yes/no") != NULL || strstr(prompt, "Please type") != NULL);
+    char reply[REPLY_SIZE];
+    struct fi_fault fault;
+
+    if (kind != NULL && strcmp(kind, "confirm") == 0)
+        return terminal_confirm(shown, false);
+    if (is_servers(prompt) && !terminal_present())
+        give_up_on_question(getppid());
+    const bool ok = terminal_read(shown, echo, reply, sizeof reply, &fault);
+    if (ok)
+        dprintf(STDOUT_FILENO, "%s\n", reply);
+    sodium_memzero(reply, sizeof reply);
+    return ok;
+}
+
 static int relay(const char *prompt)
 {
     const char *const kind = environment_value("SSH_ASKPASS_PROMPT");
-    const bool echo = !is_servers(prompt) &&
-                      (strstr(prompt, "(yes/no") != NULL || strstr(prompt, "Please type") != NULL);
+    struct fi_turn turn = {0};
     char shown[PROMPT_SIZE];
-    char reply[REPLY_SIZE];
     struct fi_fault fault;
 
     clean(shown, fi_span_of(prompt), is_servers(prompt));
@@ -80,14 +97,8 @@ static int relay(const char *prompt)
         terminal_tell(shown);
         return CLI_OK;
     }
-    if (kind != NULL && strcmp(kind, "confirm") == 0)
-        return terminal_confirm(shown, false) ? CLI_OK : CLI_FAILED;
-    if (is_servers(prompt) && !terminal_present())
-        give_up_on_question(getppid());
-    const bool ok = terminal_read(shown, echo, reply, sizeof reply, &fault);
-    if (ok)
-        dprintf(STDOUT_FILENO, "%s\n", reply);
-    sodium_memzero(reply, sizeof reply);
+    const bool ok = fi_turn_take(&turn, NULL, NULL) && ask_on_terminal(prompt, shown, kind);
+    fi_turn_end(&turn);
     return ok ? CLI_OK : CLI_FAILED;
 }
 

@@ -3,6 +3,7 @@
 #include "common/base/encoding.h"
 #include "common/base/escape.h"
 #include "common/channel/prompts.h"
+#include "common/system/turn.h"
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ssh/client_keys.h"
 #include "pam_facein/cli/ssh/throttle.h"
@@ -18,6 +19,7 @@ struct consent {
     const struct remote_request *remote;
     struct fi_request request;
     struct destination destination;
+    struct fi_turn turn;
     char heading[320];
     struct fi_approval approval;
     bool shown;      /* the user has been disturbed */
@@ -136,7 +138,11 @@ static bool use_key(struct consent *consent, struct fi_event *proof, struct fi_f
     if (window_ask(&consent->request, fi_shown(consent->destination.name).text, &dialogue, proof,
                    fault))
         return true;
-    return fault->reason == FI_NO_WINDOW && agree_first(consent, fault) &&
+    if (fault->reason != FI_NO_WINDOW)
+        return false;
+    if (!fi_turn_take(&consent->turn, cancelled, consent))
+        return fi_fail(fault, FI_CANCELLED);
+    return agree_first(consent, fault) &&
            fi_prover_call(&consent->request, &dialogue, proof, fault) &&
            (consent->agreed || fi_fail(fault, FI_REFUSED));
 }
@@ -160,6 +166,7 @@ bool consent_prove(const struct remote_request *remote, struct fi_event *proof,
 {
     const bool login = remote->channel == FI_ROUTE_SSH;
     struct consent consent = {.remote = remote,
+                              .turn.needs_no_terminal = true,
                               .request = {.operation = FI_OPERATION_PROVE,
                                           .channel = remote->channel,
                                           .pin_mode = FI_PIN_MODE_SEEN,
@@ -180,5 +187,6 @@ bool consent_prove(const struct remote_request *remote, struct fi_event *proof,
                       : "");
         terminal_tell(line);
     }
+    fi_turn_end(&consent.turn);
     return ok;
 }

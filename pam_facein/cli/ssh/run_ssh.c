@@ -12,6 +12,7 @@
 
 #include "common/base/clock.h"
 #include "pam_facein/cli/ssh/agent.h"
+#include "pam_facein/cli/ssh/reader.h"
 #include "pam_facein/cli/ssh/session.h"
 #include "pam_facein/cli/ui/command.h"
 
@@ -25,6 +26,7 @@ struct supervisor {
     int status;
     int listener;
     int signals;
+    struct reader reader;
     const sigset_t *before;
     const char *users_agent;
     pid_t servers[CONNECTIONS_MAX];
@@ -101,6 +103,7 @@ static void accept_connection(struct supervisor *supervisor)
     if (pid == 0) {
         close(supervisor->listener);
         close(supervisor->signals);
+        reader_close(&supervisor->reader);
         sigprocmask(SIG_SETMASK, supervisor->before, NULL);
         prctl(PR_SET_DUMPABLE, 0); /* the PIN passes through */
         agent_serve(connection, supervisor->ssh, supervisor->users_agent);
@@ -132,7 +135,10 @@ static void reap(struct supervisor *supervisor)
             /* ssh's "~^Z" stops only itself, and the shell is waiting for us. */
             raise(SIGTSTP);
             kill(pid, SIGCONT);
-        } else if (pid == supervisor->ssh && !WIFSTOPPED(status)) {
+        } else if (pid == supervisor->ssh && WIFSTOPPED(status)) {
+            reader_confirm(&supervisor->reader);
+        } else if (pid == supervisor->ssh) {
+            reader_close(&supervisor->reader);
             supervisor->ended = true;
             supervisor->status = WIFEXITED(status) ? WEXITSTATUS(status) : -WTERMSIG(status);
         } else if (!WIFSTOPPED(status)) {
@@ -146,12 +152,15 @@ static void step(struct supervisor *supervisor, int milliseconds)
     struct pollfd watch[] = {
         {.fd = supervisor->signals, .events = POLLIN},
         {.fd = supervisor->ended || supervisor->signal != 0 ? -1 : supervisor->listener,
-         .events = POLLIN}};
+         .events = POLLIN},
+        {.fd = reader_descriptor(&supervisor->reader), .events = POLLIN}};
     struct signalfd_siginfo received;
 
     poll(watch, FI_COUNT(watch), milliseconds);
     if (watch[1].revents != 0)
         accept_connection(supervisor);
+    if (watch[2].revents != 0)
+        reader_serve(&supervisor->reader, supervisor->ssh);
     while (read(supervisor->signals, &received, sizeof received) == sizeof received) {
         if (received.ssi_signo != SIGCHLD)
             supervisor->signal = (int)received.ssi_signo;
@@ -196,6 +205,7 @@ int run_ssh(const struct arguments *ssh, const sigset_t *before, int listener,
                                     .before = before,
                                     .users_agent = users_agent};
 
+    reader_open(&supervisor.reader);
     supervisor.ssh = supervisor.signals >= 0 ? fork() : -1;
     if (supervisor.ssh == 0)
         become_ssh(ssh, before);

@@ -21,6 +21,7 @@ AUTHFILE = "/etc/u2f_keys"
 ORIGIN = "pam://facein"
 PAM_U2F = f"auth required pam_u2f.so authfile={AUTHFILE} origin={ORIGIN}"
 FACEIN = "auth required pam_facein.so"
+KEY_EXCHANGE = "KexAlgorithms curve25519-sha256"
 
 
 def enrol(key_count=1, credential_count=1, **switches):
@@ -165,25 +166,43 @@ def modelled_pin(rounds):
                     "cmds")])
 
 
+def by_stock_means(carol):
+    """What facein ssh asks of OpenSSH, with every part of FaceIn replaced by one that does nothing."""
+    bench.run(["cc", "-shared", "-fPIC", "-o", "/usr/lib/pam_ask.so",
+               bench.CHECKOUT / "tests/e2e/pam_ask.c", "-lpam"])
+    remote.Server("bare", KEY_EXCHANGE, service="sshd-bare").start()
+    bench.pam_stack("sshd-bare", "auth required /usr/lib/pam_ask.so Answer: /dev/null")
+    agent = remote.HOME / "agent"
+    bench.spawn(["ssh-agent", "-D", "-a", agent], user="carol", tty=False)
+    bench.wait_until(agent.exists, "the agent")
+    query = carol("ssh", "-GT", "bare", "true")
+    login = carol("ssh", "-oKnownHostsCommand=/bin/true", f"-oForwardAgent={agent}",
+                  f"-oIdentityAgent={agent}", "bare", "true", SSH_ASKPASS_REQUIRE="force")
+    return lambda keys: query(keys) + login(keys)
+
+
 def over_ssh(rounds):
     laptop = remote.Test()
     laptop.setUp()
     keys = [laptop.enrol()]
-    remote.Server("one", "KexAlgorithms curve25519-sha256").start().guard_sudo()
+    remote.Server("one", KEY_EXCHANGE).start().guard_sudo()
     public = remote.keygen(remote.HOME / "plain", user="carol")
     bench.write("/home/alice/.ssh/authorized_keys", public, owner="alice")
 
-    def carol(*command):
+    def carol(*command, **env):
         return process("setpriv", "--reuid=carol", "--regid=carol", "--clear-groups", *command,
-                       env={**laptop.askpass.env, "HOME": str(remote.HOME)})
+                       env={**laptop.askpass.env, "HOME": str(remote.HOME), **env})
 
     by_file = ["-i", str(remote.HOME / "plain"), "one"]
     rounds = max(1, rounds // 4)
     logins = race(rounds, keys, facein=carol("facein", "ssh", "one", "true"),
-                  publickey=carol("ssh", *by_file, "true"))
+                  publickey=carol("ssh", *by_file, "true"), stock=by_stock_means(carol))
+    floor, file = logins["stock"], logins["publickey"]
     sudos = race(rounds, keys, facein=carol("facein", "ssh", *by_file, "sudo true"),
                  publickey=carol("ssh", *by_file, "true"))
     return all([ratio("instant; route ssh, with PIN", logins, "publickey"),
+                row("  of which OpenSSH's own steps", show(floor), f"publickey {show(file)}",
+                    floor.milliseconds / file.milliseconds),
                 ratio("instant; key file, then sudo by agent", sudos, "publickey")])
 
 

@@ -111,14 +111,3 @@ bool key_inspect(struct attached_keys *keys, const struct fi_credentials *creden
     keys->count = 0;
     return talk_call(&talk, &request, &result, fault);
 }
-
-bool key_may_blink_unasked(const struct attached_key *key, const struct fi_challenge *challenge)
-{
-    if (key->verdict == FI_NOT_MINE)
-        return false;
-    if ((key->abilities & FI_KEY_ANSWERED) == 0)
-        return key->trouble == FI_KEY_LOCKED;
-    return (key->abilities & FI_KEY_HAS_FINGERPRINT) != 0 ||
-           key->trouble == FI_UNSURE_UNTIL_TOUCH ||
-           (!challenge->verification_required && (key->abilities & FI_KEY_MUST_VERIFY) == 0);
-}

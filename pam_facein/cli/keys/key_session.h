@@ -50,7 +50,5 @@ FI_CHECKED bool key_set_pin(struct fi_pin *chosen, struct fi_fault *fault);
 /* Makes no key blink. Fails with FI_NO_KEY or FI_NO_PERMISSION if none turns up in time. */
 FI_CHECKED bool key_inspect(struct attached_keys *keys, const struct fi_credentials *credentials,
                             uint16_t wait, struct fi_fault *fault);
-/* Whether a proof could set this key blinking with no PIN prompt before it. */
-bool key_may_blink_unasked(const struct attached_key *key, const struct fi_challenge *challenge);
 
 #endif

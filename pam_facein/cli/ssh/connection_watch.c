@@ -14,11 +14,12 @@
 #define INODE_COLUMN 9
 #define STATE_ESTABLISHED "01"
 
-static size_t count_established_in(const struct connection_watch *watch, const char *path)
+/* Notes which sockets the table lists, and returns those of them that are established. */
+static unsigned established_in(struct connection_watch *watch, const char *path)
 {
     FILE *const table = fopen(path, "re");
     char line[512];
-    size_t count = 0;
+    unsigned established = 0;
 
     if (table == NULL)
         return 0;
@@ -29,20 +30,27 @@ static size_t count_established_in(const struct connection_watch *watch, const c
 
         for (size_t i = 0; i < FI_COUNT(columns); i++)
             fi_span_word(&rest, &columns[i]);
-        if (!fi_span_is_caseless(columns[STATE_COLUMN], STATE_ESTABLISHED) ||
-            !fi_span_number(columns[INODE_COLUMN], UINT64_MAX, &inode))
+        if (!fi_span_number(columns[INODE_COLUMN], UINT64_MAX, &inode))
             continue;
-        for (size_t i = 0; i < watch->socket_count; i++)
-            count += watch->sockets[i] == inode ? 1 : 0;
+        for (size_t i = 0; i < watch->socket_count; i++) {
+            if (watch->sockets[i] != inode)
+                continue;
+            watch->connections |= 1U << i;
+            if (fi_span_is_caseless(columns[STATE_COLUMN], STATE_ESTABLISHED))
+                established |= 1U << i;
+        }
     }
     fclose(table);
-    return count;
+    return established;
 }
 
-static size_t count_established(const struct connection_watch *watch)
+/* The kernel takes milliseconds to write these tables, so a quick login never reads them. */
+static bool all_are_established(struct connection_watch *watch)
 {
-    return count_established_in(watch, "/proc/net/tcp") +
-           count_established_in(watch, "/proc/net/tcp6");
+    unsigned established = established_in(watch, "/proc/net/tcp");
+
+    established |= established_in(watch, "/proc/net/tcp6");
+    return established == watch->connections;
 }
 
 static void watch_descriptor(struct connection_watch *watch, int directory, const char *name)
@@ -77,7 +85,6 @@ void connection_watch_start(struct connection_watch *watch)
     while ((entry = readdir(descriptors)) != NULL)
         watch_descriptor(watch, dirfd(descriptors), entry->d_name);
     closedir(descriptors);
-    watch->established = count_established(watch);
 }
 
 bool connection_watch_lost(void *context)
@@ -86,11 +93,11 @@ bool connection_watch_lost(void *context)
 
     if (getppid() != watch->ssh || poll(watch->pipes, watch->pipe_count, 0) > 0)
         return true;
-    if (watch->established == 0 || !fi_deadline_passed(watch->next_look))
+    if (watch->socket_count == 0 || !fi_deadline_passed(watch->next_look))
         return false;
     /* The table can drop a row while it changes under a read, so a loss is checked twice. */
     for (int look = 0; look < 2; look++) {
-        if (count_established(watch) >= watch->established) {
+        if (all_are_established(watch)) {
             watch->next_look = fi_deadline_in(LOOK_MS);
             return false;
         }

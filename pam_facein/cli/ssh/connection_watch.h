@@ -18,7 +18,7 @@ struct connection_watch {
     size_t pipe_count;
     uint64_t sockets[WATCHED_MAX]; /* inode numbers */
     size_t socket_count;
-    size_t established;
+    unsigned connections; /* a bit for each of them that a table of TCP's has listed */
     int64_t next_look;
 };
 

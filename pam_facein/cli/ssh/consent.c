@@ -55,11 +55,17 @@ static bool put(struct consent *consent, const char *text, struct fi_pin *pin,
     return consent->agreed;
 }
 
-static bool ask_pin(void *context, const struct fi_event *event, const char *prompt,
-                    struct fi_pin *pin, struct fi_fault *fault)
+/* A PIN prompt is a question already; a key that needs none would start to blink unasked. */
+static bool answer(void *context, const struct fi_event *event, const char *prompt,
+                   struct fi_pin *pin, struct fi_fault *fault)
 {
-    (void)event;
-    return put(context, prompt, pin, fault);
+    struct consent *const consent = context;
+    char text[sizeof consent->approval + 64] = "";
+
+    if (event->type != FI_EVENT_ASK)
+        return put(consent, prompt, pin, fault);
+    fi_append(text, sizeof text, "Approve %s, then touch your key?", consent->approval.text);
+    return consent->agreed || put(consent, text, NULL, fault);
 }
 
 static void show(void *context, const struct fi_event *event, const char *text)
@@ -75,34 +81,6 @@ static void show(void *context, const struct fi_event *event, const char *text)
         terminal_tell(consent->heading);
     consent->shown = true;
     terminal_tell(text);
-}
-
-/* A PIN prompt is a question already; a key that needs none would start to blink unasked. */
-static bool would_blink_unasked(const struct fi_request *request)
-{
-    struct attached_keys keys;
-    struct fi_fault ignored;
-
-    if (!key_inspect(&keys, request->credentials, 0, &ignored))
-        return false;
-    for (size_t i = 0; i < keys.count; i++) {
-        if (key_may_blink_unasked(&keys.items[i], &request->challenge))
-            return true;
-    }
-    return false;
-}
-
-static bool agree_first(struct consent *consent, struct fi_fault *fault)
-{
-    char text[sizeof consent->approval + 64] = "";
-
-    /* At login ssh is waiting and the terminal is ours: the cue is enough, and Ctrl-C refuses. */
-    consent->agreed =
-        consent->remote->channel == FI_ROUTE_SSH && session_askpass() == NULL && !desktop_present();
-    if (consent->agreed || !would_blink_unasked(&consent->request))
-        return true;
-    fi_append(text, sizeof text, "Approve %s, then touch your key?", consent->approval.text);
-    return put(consent, text, NULL, fault);
 }
 
 /* The heading names the server by what ssh checked. The challenge's host name is never shown. */
@@ -133,7 +111,7 @@ static bool read_request(struct consent *consent, struct fi_fault *fault)
 
 static bool use_key(struct consent *consent, struct fi_event *proof, struct fi_fault *fault)
 {
-    const struct fi_dialogue dialogue = {consent, consent->approval.text, show, ask_pin, cancelled};
+    const struct fi_dialogue dialogue = {consent, consent->approval.text, show, answer, cancelled};
 
     if (window_ask(&consent->request, fi_shown(consent->destination.name).text, &dialogue, proof,
                    fault))
@@ -142,8 +120,11 @@ static bool use_key(struct consent *consent, struct fi_event *proof, struct fi_f
         return false;
     if (!fi_turn_take(&consent->turn, cancelled, consent))
         return fi_fail(fault, FI_CANCELLED);
-    return agree_first(consent, fault) &&
-           fi_prover_call(&consent->request, &dialogue, proof, fault) &&
+    /* At login ssh is waiting and the terminal is ours: the cue is enough, and Ctrl-C refuses. */
+    consent->agreed =
+        consent->remote->channel == FI_ROUTE_SSH && session_askpass() == NULL && !desktop_present();
+    consent->request.asks_first = !consent->agreed;
+    return fi_prover_call(&consent->request, &dialogue, proof, fault) &&
            (consent->agreed || fi_fail(fault, FI_REFUSED));
 }
 

@@ -89,6 +89,7 @@ struct attempt {
     struct fi_credentials credentials;
     struct fi_host_keys host_keys;
     bool window_found_no_key;
+    bool window_refused; /* the person said no, so sudo is not to ask for a password */
 
     /* For the audit line. */
     enum fi_route route;

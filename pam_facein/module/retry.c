@@ -36,6 +36,8 @@ enum retry retry_judge(const struct attempt *attempt, int code)
 {
     const char *const service = attempt->caller.service_name;
 
+    if (attempt->window_refused && attempt->history != NULL)
+        return fallback_was_removed(service) ? RETRY_ENDS_SUDO : RETRY_STOPS_STACK;
     if (would_retry_in_vain(attempt, code))
         return RETRY_ENDS_SUDO;
     if (attempt->answer.abandoned || (attempt->history != NULL && job_is_over(attempt)))

@@ -123,6 +123,7 @@ static bool exchange_window(struct exchange *exchange, struct fi_fault *fault)
     note_time(attempt, deadline, fault->reason);
     attempt_note_key(attempt, fi_event_credential(&result, &request));
     attempt->window_found_no_key = fault->reason == FI_NO_KEY || fault->reason == FI_FOREIGN_KEY;
+    attempt->window_refused = fault->reason == FI_REFUSED;
     return false;
 }
 

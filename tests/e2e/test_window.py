@@ -93,6 +93,13 @@ class Approving(WindowTest):
         self.assertEqual(caller.output.count("FaceIn: refused in the window"), 1, caller)
         self.assertEqual((len(self.person.questions), self.key.events("blink")), (1, []))
 
+    def test_no_password_prompt_follows_a_refusal(self):
+        bench.pam_stack("sudo", "auth sufficient pam_facein.so", "auth required pam_unix.so")
+        caller = sudo()
+        self.person.refuse()
+        self.assert_denied(caller, "refused", "refused in the window")
+        self.assertNotRegex(caller.output, bench.PASSWORD_PROMPT)
+
     @bench.each(touch={"settings": "verify=touch", "switches": {}},
                 finger={"settings": "", "switches": {"fingerprint": "good"}})
     def test_a_key_that_needs_no_pin_waits_for_a_yes(self, settings, switches):

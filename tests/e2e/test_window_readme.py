@@ -54,8 +54,8 @@ class Day(services.ServicesTest, LocalTest):
         told += f"agent$ {second}\n{box}  └ you refuse\n{output}"
         self.assertEqual(status, 1)
         self.assertEqual(len(self.key.events("blink", state="touched")), 1)
-        print(told)
-        self.assertTrue(told.startswith(TRANSCRIPT), told)
+        self.assertEqual(re.sub(r"(?m)(^sudo(-rs)?: .*\n)+", "sudo: …\n", told), TRANSCRIPT)
+        self.assertNotRegex(output, "askpass|try again")
 
     def test_a_window_does_not_disturb_enable(self):
         person = Person(always="refuse")

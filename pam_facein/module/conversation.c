@@ -5,6 +5,9 @@
 #include <sodium.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "common/system/atomic_file.h"
 
 void conversation_say(const struct attempt *attempt, int style, const char *text)
 {
@@ -98,7 +101,10 @@ void conversation_explain(const struct attempt *attempt, const struct fi_fault *
         message = fault->message;
     if (message != NULL && message[0] != '\0') {
         fi_append(line, sizeof line, "FaceIn: %s", message);
-        conversation_say(attempt, PAM_ERROR_MSG, line);
+        /* The program that ran a mute sudo-rs should still learn what the person decided. */
+        if (!attempt->caller.mute || attempt->route != FI_ROUTE_WINDOW ||
+            !fi_append(line, sizeof line, "\n") || !fi_write_all(STDERR_FILENO, fi_span_of(line)))
+            conversation_say(attempt, PAM_ERROR_MSG, line);
     }
 }
 

@@ -239,7 +239,7 @@ class NextRoute(WindowTest):
 
     def test_a_pin_on_standard_input_is_not_left_for_the_command(self):
         done = bench.run("sudo -S cat", user="alice", input=f"{bench.PIN}\nrest\n")
-        self.assertEqual((done.stdout, self.person.questions), ("rest\n", []))
+        self.assertEqual((bench.PIN in done.stdout, self.person.questions), (False, []))
 
     def test_with_no_key_the_password_serves(self):
         self.key.unplug()

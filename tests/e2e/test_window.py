@@ -160,6 +160,24 @@ class Approving(WindowTest):
         self.assert_denied(agent_sudo(), "no-touch")
         self.person.wait_until_closed()
 
+    def test_a_key_that_blinks_for_another_program_is_warned_of(self):
+        self.key.set(touch="manual")
+        use(service="login")
+        other = bench.start_authentication("login", answers=[bench.PIN])
+        self.key.wait_until_blinking()
+        self.assert_denied(agent_sudo(), "key-busy")
+        bench.wait_until(lambda: self.person.notices, "the warning")
+        self.assertRegex(self.person.notices[0], "^Do not touch")
+        self.assertEqual(self.person.questions, [])
+        other.kill()
+
+    def test_a_pipeline_is_two_approvals(self):
+        bench.write("/root/a", "text\n")
+        self.person.always(bench.PIN)
+        done = bench.spawn(["sh", "-c", "sudo cat /root/a | sudo tee /root/b"], user="alice").wait()
+        self.assertEqual((done.status, Path("/root/b").read_text()), (0, "text\n"))
+        self.assertEqual((len(self.person.questions), done.echoes), (2, True))
+
     def test_su_asks_there_too(self):
         use(service="su")
         caller = bench.spawn("su alice -c 'id -un'", user="alice")
@@ -232,6 +250,10 @@ class NextRoute(WindowTest):
         Path(self.person.env["SSH_ASKPASS"]).unlink()
         self.assert_local_serves()
         self.window.process.expect("cannot open a dialog")
+
+    def test_a_key_that_only_root_can_open(self):
+        self.key.grant("root")
+        self.assert_local_serves()
 
     def test_remote_session(self):
         self.assert_denied(sudo(env={"SSH_CONNECTION": "::1 1 ::1 22"}), "no-route")

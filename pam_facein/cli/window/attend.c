@@ -275,6 +275,18 @@ static void warn_of_busy_key(struct attendance *attendance)
     close_notice(attendance);
 }
 
+static void send_report(struct report *report)
+{
+    if (report->outcome == FI_CONVERSATION_FAILED) {
+        report->disturbed = false;
+        cli_warn("cannot open a dialog; install a graphical pinentry, or check SSH_ASKPASS");
+    }
+    report->disturbed |= report->outcome == FI_KEY_BUSY;
+    if (!fi_packet_send(FI_CHANNEL_FD, (struct fi_bytes){(uint8_t *)report, sizeof *report}))
+        _exit(1);
+    sodium_memzero(&report->pin, sizeof report->pin);
+}
+
 void attend(const struct visit *visit)
 {
     struct attendance attendance = {.visit = visit, .report.kind = REPORT_END};
@@ -298,18 +310,13 @@ void attend(const struct visit *visit)
         /* The key must be free before the caller tries its next route. */
         fi_prover_end(&prover);
     }
+    /* The listener must know before the caller, who may be back at once. */
+    send_report(report);
     fi_event_send(visit->socket, &result);
     sodium_memzero(&result, sizeof result);
     close_notice(&attendance);
     fi_prover_end(&prover);
-    if (report->outcome == FI_CONVERSATION_FAILED) {
-        report->disturbed = false;
-        cli_warn("cannot open a dialog; install a graphical pinentry, or check SSH_ASKPASS");
-    }
     if (report->outcome == FI_KEY_BUSY)
         warn_of_busy_key(&attendance);
-    const bool sent =
-        fi_packet_send(FI_CHANNEL_FD, (struct fi_bytes){(uint8_t *)report, sizeof *report});
-    sodium_memzero(report, sizeof *report);
-    _exit(sent ? 0 : 1);
+    _exit(0);
 }

@@ -146,7 +146,7 @@ static void hear_attendant(struct window *window)
     struct report report;
     struct fi_writer packet = fi_writer_over(&report, sizeof report);
     const enum fi_receipt receipt = fi_packet_receive(channel, &packet, 0);
-    bool goes_on = receipt == FI_RECEIVED_NOTHING;
+    bool goes_on = receipt == FI_RECEIVED_NOTHING || receipt == FI_RECEIVED;
 
     if (receipt == FI_RECEIVED && report.kind == REPORT_RECALL) {
         memory_recall(&window->memory, report.device, &report.pin);

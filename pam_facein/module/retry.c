@@ -27,9 +27,8 @@ static bool has_new_answer(const struct attempt *attempt)
 /* sudo takes an absent key for a wrong password, and tries twice more. sudo-rs does not. */
 static bool would_retry_in_vain(const struct attempt *attempt, int code)
 {
-    return code == PAM_AUTHINFO_UNAVAIL && getauxval(AT_SECURE) != 0 &&
-           attempt->history != NULL && !attempt->caller.is_sudo_rs &&
-           fallback_was_removed(attempt->caller.service_name);
+    return code == PAM_AUTHINFO_UNAVAIL && getauxval(AT_SECURE) != 0 && attempt->history != NULL &&
+           !attempt->caller.is_sudo_rs && fallback_was_removed(attempt->caller.service_name);
 }
 
 enum retry retry_judge(const struct attempt *attempt, int code)

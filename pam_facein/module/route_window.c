@@ -58,7 +58,8 @@ static uint16_t seconds_left(const struct attempt *attempt)
 /* sudo's unasked retries share one timeout. Only a wrong PIN earns a new one, and only once. */
 static void note_time(const struct attempt *attempt, int64_t deadline, enum fi_reason reason)
 {
-    const int left = reason == FI_NO_WINDOW ? 0 : (fi_deadline_left(deadline, INT_MAX) + 500) / 1000;
+    const int left =
+        reason == FI_NO_WINDOW ? 0 : (fi_deadline_left(deadline, INT_MAX) + 500) / 1000;
 
     if (attempt->history != NULL && reason != FI_PIN_WRONG)
         attempt->history->window_seconds = (uint16_t)(attempt->settings.timeout - left);

@@ -153,6 +153,7 @@ class Approving(WindowTest):
             bench.wait_until(lambda: self.person.notices, "the cue")
         caller.kill().wait()
         self.person.wait_until_closed()
+        self.assertEqual(any("Stop typing" in text for text in self.person.notices), not approve)
         self.assert_at_rest(self.key)
 
     def test_an_unanswered_dialog_closes_at_the_timeout(self):
@@ -357,8 +358,12 @@ class Command(local.LocalTest):
         self.assertIn("desktop session of your own", says("", person.env))
         for minutes in ("-1", "15m", "1441", "''"):
             self.assertIn("--remember", says(f"--remember {minutes}"))
-        Window(env=person.env)
-        self.assertIn("running already", says("", person.env))
+
+    def test_a_new_window_takes_the_old_ones_place(self):
+        env = Person().env
+        old, new = Window(env=env), Window(env=env)
+        self.assertEqual(old.process.wait().status, 0)
+        self.assertTrue(new.process.running and new.socket.exists())
 
 
 bench.main(plain_module=True)

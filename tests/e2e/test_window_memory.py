@@ -1,11 +1,14 @@
 """`facein window --remember`: the PIN once, the touch every time, and each cause to forget."""
 
+import os
 import re
+import signal
+import time
 from pathlib import Path
 
 import bench
 import remote
-from bench.desktop import Person, Window, WindowTest, agent_sudo
+from bench.desktop import Person, Window, WindowTest, agent_sudo, processes_named
 from bench.local import WRONG_PIN, enroll, memory_of, sudo
 from bench.lockers import I3lock
 
@@ -196,6 +199,18 @@ class OnServers(remote.Test):
         self.assertRegex(command, r"^Approve this on \S+\?\n\n> sudo id -un\n")
         known = bench.run("ssh-keygen -lf .ssh/known_hosts", user="carol").stdout
         self.assertIn(re.search(r"SHA256:\S+", command)[0], known)
+
+    def test_a_server_cannot_close_the_question_for_the_pin(self):
+        bench.pam_stack("sshd", "auth required pam_permit.so")
+        ssh = self.start_ssh("one", "sudo true")
+        self.person.read()
+        os.kill(processes_named("sudo")[0], signal.SIGKILL)
+        ssh.wait()
+        time.sleep(1)
+        self.assertTrue(Path("/proc", self.person.questions[0][0]).exists())
+        self.person.approve()
+        self.window.wait_until_idle()
+        self.assertEqual((self.person.notices, self.key.events("pin")), ([], []))
 
     def test_a_refused_login_asks_nowhere_else(self):
         ssh = self.start_ssh("one", "true", env=self.askpass.env)

@@ -35,16 +35,11 @@ static bool describe(const struct fi_request *request)
 static const struct {
     const char *program, *arguments, *target;
 } targets[] = {
-    {"sudo", "id|", "root"},
-    {"sudo", "-u|bob|id|", "bob"},
-    {"sudo", "-nubob|id|", "bob"},
-    {"sudo", "A=b|--user=bob|id|", "bob"},
-    {"sudo", "id|-u|bob|", "root"},
-    {"sudo", "--|A=b|-u|bob|", "root"},
-    {"sudo", "-p|-ubob|id|", "root"},
-    {"sudo", "--role|-ubob|id|", "root"},
-    {"doas", "-u|bob|id|", "bob"},
-    {"su", "-|", "alice"},
+    {"sudo", "id|", "root"},          {"sudo", "-u|bob|id|", "bob"},
+    {"sudo", "-nubob|id|", "bob"},    {"sudo", "A=b|--user=bob|id|", "bob"},
+    {"sudo", "id|-u|bob|", "root"},   {"sudo", "--|A=b|-u|bob|", "root"},
+    {"sudo", "-p|-ubob|id|", "root"}, {"sudo", "--role|-ubob|id|", "root"},
+    {"doas", "-u|bob|id|", "bob"},    {"su", "-|", "alice"},
 };
 
 TEST_ROWS(an_argument_cannot_pass_for_the_target, FI_COUNT(targets))

@@ -22,6 +22,9 @@
 #define GRACE_MS 1000
 /* A cue that is over sooner than this would only flash. */
 #define NOTICE_DELAY_MS 100
+#define HANDOVER_MS 500
+#define WITHDRAWN_MS 3000
+#define WARNING_MS 5000
 #define FRESH_TRIES 8
 
 struct attendance {
@@ -30,11 +33,13 @@ struct attendance {
     struct pages pages;
     int64_t deadline;
     bool approved;
+    bool over;
     bool stopped;           /* on the notice, or by a key that blinks unapproved */
     struct fi_sentence cue; /* to be shown from notice_at on */
     struct fi_sentence warning;
     int64_t notice_at;
     pid_t notice;
+    int64_t withdrawn_at; /* when the caller left a question for the PIN behind, or 0 */
     struct report report;
 };
 
@@ -78,8 +83,10 @@ static _Noreturn void run_notice(struct attendance *attendance)
               pages_summary(&attendance->pages).text);
     if (attendance->warning.text[0] != '\0')
         fi_append(text, sizeof text, "\n\n%s", attendance->warning.text);
-    const struct question question = {
-        .text = text, .notice = true, .yes = "Cancel", .askpass = askpass};
+    const struct question question = {.text = text,
+                                      .notice = true,
+                                      .yes = attendance->over ? "Close" : "Cancel",
+                                      .askpass = askpass};
     const bool ended = ask_on_desktop(&question, &fault) || fault.reason == FI_REFUSED;
     _exit(ended && askpass == NULL ? 0 : 1);
 }
@@ -99,6 +106,23 @@ static void tend_notice(struct attendance *attendance)
     if (attendance->notice == 0)
         run_notice(attendance);
     attendance->cue.text[0] = '\0';
+}
+
+static void post_notice(struct attendance *attendance, const char *text)
+{
+    attendance->cue.text[0] = '\0';
+    fi_append(attendance->cue.text, sizeof attendance->cue.text, "%s", text);
+    attendance->warning.text[0] = '\0';
+    attendance->notice_at = 0;
+    attendance->over = true;
+    tend_notice(attendance);
+}
+
+static void leave_notice_until(struct attendance *attendance, int64_t deadline)
+{
+    for (; attendance->notice > 0 && !fi_deadline_passed(deadline); tend_notice(attendance))
+        fi_pause(NOTICE_DELAY_MS);
+    close_notice(attendance);
 }
 
 static bool is_cancelled(void *context)
@@ -124,6 +148,23 @@ static void show(void *context, const struct fi_event *event, const char *text)
     attendance->notice_at = fi_deadline_in(NOTICE_DELAY_MS);
 }
 
+/*
+ * The rest of a half-typed PIN would go to whatever has the focus next, so a notice takes the
+ * question's place. A server could aim at that moment, and so cannot close the question at all.
+ */
+static bool is_withdrawn(void *context)
+{
+    struct attendance *const attendance = context;
+
+    if (attendance->request.channel == FI_ROUTE_AGENT || !is_abandoned(attendance))
+        return false;
+    if (attendance->withdrawn_at == 0) {
+        attendance->withdrawn_at = fi_deadline_in(0);
+        post_notice(attendance, "Stop typing: this request has ended.");
+    }
+    return fi_deadline_passed(attendance->withdrawn_at + HANDOVER_MS);
+}
+
 /* With no place for a PIN, asks for yes or no. */
 static bool put_page(struct attendance *attendance, size_t number, const char *footer,
                      struct fi_pin *pin, struct fi_fault *fault)
@@ -136,13 +177,14 @@ static bool put_page(struct attendance *attendance, size_t number, const char *f
         .yes = number + 1 < pages_count(&attendance->pages) ? "_Next page" : "_Approve",
         .no = "_Refuse",
         .askpass = attendance->visit->askpass,
-        .cancelled = is_abandoned,
+        .cancelled = pin != NULL ? is_withdrawn : is_abandoned,
         .context = attendance,
     };
 
     close_notice(attendance);
     tell_caller(attendance);
     return ask_on_desktop(&question, fault) &&
+           (!is_abandoned(attendance) || fi_fail(fault, FI_CANCELLED)) &&
            (pin == NULL || pin->text[0] != '\0' || fi_fail(fault, FI_REFUSED));
 }
 
@@ -264,15 +306,10 @@ static struct fi_event failure_for(const struct fi_event *last, enum fi_reason r
 /* A key that blinks for another program must be warned of, though the request has failed. */
 static void warn_of_busy_key(struct attendance *attendance)
 {
-    attendance->cue = attendance->warning;
-    attendance->warning.text[0] = '\0';
-    attendance->notice_at = 0;
-    attendance->deadline = fi_deadline_in(REPLY_MS);
-    do {
-        tend_notice(attendance);
-        fi_pause(NOTICE_DELAY_MS);
-    } while (attendance->notice > 0 && !fi_deadline_passed(attendance->deadline));
-    close_notice(attendance);
+    const struct fi_sentence warning = attendance->warning;
+
+    post_notice(attendance, warning.text);
+    leave_notice_until(attendance, fi_deadline_in(WARNING_MS));
 }
 
 static void send_report(struct report *report)
@@ -314,7 +351,7 @@ void attend(const struct visit *visit)
     send_report(report);
     fi_event_send(visit->socket, &result);
     sodium_memzero(&result, sizeof result);
-    close_notice(&attendance);
+    leave_notice_until(&attendance, attendance.withdrawn_at + WITHDRAWN_MS);
     fi_prover_end(&prover);
     if (report->outcome == FI_KEY_BUSY)
         warn_of_busy_key(&attendance);

@@ -119,7 +119,8 @@ void pages_end(struct pages *pages)
 
 struct page pages_summary(const struct pages *pages)
 {
-    const char *const quotation = pages->lines[0] == '>' ? pages->lines : strstr(pages->lines, "\n>");
+    const char *const quotation =
+        pages->lines[0] == '>' ? pages->lines : strstr(pages->lines, "\n>");
     struct page summary = {""};
 
     fi_append(summary.text, sizeof summary.text, "%s", pages->heading);

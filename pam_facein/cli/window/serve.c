@@ -41,14 +41,12 @@ static ino_t find_socket_node(void)
     return lstat(fi_window_socket(getuid()).text, &status) == 0 ? status.st_ino : 0;
 }
 
-/* A window that does not answer, or whose session has lost the screen, gives way to this one. */
+/* An earlier window, which may be left over from a closed session, sees its socket go and ends. */
 static bool start_listening(struct window *window, struct fi_fault *fault)
 {
     const struct fi_path directory = fi_window_directory(getuid());
     struct sockaddr_un address = {.sun_family = AF_UNIX};
 
-    if (fi_window_answers())
-        return fi_failf(fault, FI_BAD_INPUT, "your window is running already");
     if (mkdir(directory.text, 0700) != 0 && errno != EEXIST)
         return fi_fail_errno(fault, FI_SYSTEM_ERROR,
                              "run this in a desktop session of your own; cannot make %s",
@@ -233,6 +231,7 @@ bool window_serve(uint16_t remember_minutes, struct fi_fault *fault)
     if (window.askpass == NULL && !desktop_present())
         return fi_failf(fault, FI_BAD_INPUT,
                         "there is no desktop to ask on; run this in a graphical session");
+    signal(SIGPIPE, SIG_IGN);
     bool ok = close_memory(fault) && memory_open(&window.memory, remember_minutes, fault) &&
               watch_desk(&window, fault) && start_listening(&window, fault);
     if (ok)

@@ -47,9 +47,9 @@ static void set_heading(struct pages *pages, const char *text)
 {
     pages_add(pages, "", QUOTED, text);
     const size_t length = strcspn(pages->lines, "\n");
-    const bool fits = pages->lines[length + 1] == '\0' &&
-                      fi_span_copy((struct fi_span){pages->lines, length}, pages->heading,
-                                   sizeof pages->heading);
+    const bool fits =
+        pages->lines[length + 1] == '\0' &&
+        fi_span_copy((struct fi_span){pages->lines, length}, pages->heading, sizeof pages->heading);
 
     pages->lines[0] = '\0';
     if (fits)

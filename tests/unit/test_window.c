@@ -20,7 +20,7 @@ static struct fi_request request_for(const char *program, const char *arguments)
         .challenge = {.purpose = FI_PURPOSE_LOGIN, .route = FI_ROUTE_WINDOW, .user = "alice"}};
     struct fi_command *const command = &request.challenge.command;
 
-    strcpy(command->program, program);
+    fi_append(command->program, sizeof command->program, "%s", program);
     strcpy(command->directory, "/srv");
     for (; *arguments != '\0'; arguments++)
         command->arguments[command->arguments_length++] = *arguments == '|' ? '\0' : *arguments;
@@ -58,7 +58,7 @@ static const struct {
     {"a\nIn: /tmp|", "> sudo \"a\\n\n> In: /tmp\"\n"},
     {"a\\x0a|", "> sudo \"a\\\\x0a\"\n"},
     {"a            b|", "> sudo \"a\\[12 blanks]b\"\n"},
-    {"\x1b[2J\xe2\x80\xae|", "> sudo \"\\x1b[2J\\xe2\\x80\\xae\"\n"},
+    {"\x1b[2J\xe2\x80\x8b|", "> sudo \"\\x1b[2J\\xe2\\x80\\x8b\"\n"},
     {"caf\xc3\xa9\xd7\x90|", "> sudo \"caf\xc3\xa9\\xd7\\x90\"\n"},
     {"WWWWWWWWWWWWWWWWWWWWWWWWWWWWWW|", "> sudo\n> WWWWWWWWWWWWWWWWWWWWWWWWWWWW\\\n> WW\n"},
 };
@@ -133,7 +133,7 @@ TEST(the_pin_goes_after_a_sleep_that_nobody_announced)
 {
     struct memory memory = remembering();
 
-    memory.slept -= 60 * 1000;
+    memory.slept -= 60000;
     ck_assert(!recalls(&memory));
 }
 

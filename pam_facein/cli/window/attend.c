@@ -221,7 +221,7 @@ static bool recall(const struct fi_event *event, struct fi_pin *pin)
 
 static bool is_remembered(const struct fi_event *event)
 {
-    struct fi_pin pin;
+    struct fi_pin pin = {""};
     const bool found = recall(event, &pin);
 
     sodium_memzero(&pin, sizeof pin);
@@ -245,9 +245,9 @@ static bool ask_for_pin(struct attendance *attendance, const struct fi_event *ev
     if (event->tries < FRESH_TRIES)
         fi_append(footer, sizeof footer, "\nA wrong PIN was given: %u %s left.", event->tries,
                   event->tries == 1 ? "try" : "tries");
-    if (!get_approval(attendance, footer, &attendance->report.pin, fault))
+    if (!get_approval(attendance, footer, pin, fault))
         return false;
-    *pin = attendance->report.pin;
+    attendance->report.pin = *pin;
     return true;
 }
 

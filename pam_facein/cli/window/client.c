@@ -35,5 +35,6 @@ bool window_or_terminal(const struct fi_request *request, const char *note,
                         struct fi_fault *fault)
 {
     return window_ask(request, note, at_terminal, result, fault) ||
-           (fault->reason == FI_NO_WINDOW && fi_prover_call_in_turn(request, at_terminal, result, fault));
+           (fault->reason == FI_NO_WINDOW &&
+            fi_prover_call_in_turn(request, at_terminal, result, fault));
 }

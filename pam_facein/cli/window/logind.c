@@ -15,10 +15,10 @@ static enum answer session_is(const char *property)
                                      "--system",
                                      "--print-reply=literal",
                                      "--reply-timeout=5000",
-                                     "--dest=" LOGIND,
+                                     ("--dest=" LOGIND),
                                      "/org/freedesktop/login1/session/auto",
                                      "org.freedesktop.DBus.Properties.Get",
-                                     "string:" LOGIND ".Session",
+                                     ("string:" LOGIND ".Session"),
                                      property,
                                      NULL};
     enum answer answer = ANSWER_UNKNOWN;

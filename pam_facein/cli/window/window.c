@@ -6,7 +6,7 @@
 #include "pam_facein/cli/window/autostart.h"
 #include "pam_facein/cli/window/serve.h"
 
-#define MINUTES_MAX (24 * 60)
+#define MINUTES_MAX 1440
 
 static bool set_autostart(bool enable, uint16_t minutes, struct fi_fault *fault)
 {

@@ -20,7 +20,7 @@ PARSER('w', window_replies)
     const struct fi_request request = {.operation = FI_OPERATION_PROVE,
                                        .credentials = &(struct fi_credentials){0}};
     const struct fi_window_call call = {&request, "", &dialogue};
-    struct fi_event result;
+    struct fi_event result = {0};
     int ends[2];
 
     REQUIRE(socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) == 0);

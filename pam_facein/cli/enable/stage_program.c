@@ -14,6 +14,7 @@
 #include "common/channel/window_call.h"
 #include "pam_facein/cli/enable/stage.h"
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sudo_settings.h"
 #include "pam_facein/cli/stack/rule.h"
 
@@ -79,6 +80,16 @@ static bool scratch_sudo_directory(const struct trial *trial, const char *settin
     return verdict.answer != ANSWER_YES || scratch_at(fi_span_of(verdict.value.text), fault);
 }
 
+/* It sees the key when the stage does not, so it is asked only where no other route would ask. */
+static bool hide_window(const struct trial *trial, struct fi_fault *fault)
+{
+    const struct fi_path window = fi_window_directory(trial->account->uid);
+    const bool needed = trial->offer == OFFER_KEY &&
+                        !route_is_in_use(trial->plan->service, trial->settings, FI_ROUTE_LOCAL);
+
+    return needed || access(window.text, F_OK) != 0 || stage_scratch(window.text, fault);
+}
+
 /* Tickets, tallies and logs must be writable, or the program would not do as it really does. */
 static bool scratch_records(const struct trial *trial, struct fi_fault *fault)
 {
@@ -89,10 +100,7 @@ static bool scratch_records(const struct trial *trial, struct fi_fault *fault)
         if (access(usual[i], F_OK) == 0 && !stage_scratch(usual[i], fault))
             return false;
     }
-    /* The administrator's window is not part of the stack that is being tried. */
-    const struct fi_path window = fi_window_directory(trial->account->uid);
-    return (access(window.text, F_OK) != 0 || stage_scratch(window.text, fault)) &&
-           scratch_configured_tallies(fault) &&
+    return hide_window(trial, fault) && scratch_configured_tallies(fault) &&
            scratch_tallies_of(trial->plan->service->stacks[0], fault) &&
            (trial->plan->service->kind != FI_SERVICE_SUDO ||
             (scratch_sudo_directory(trial, "timestampdir", fault) &&

@@ -21,9 +21,10 @@ static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
              "this command can try route agent or, unless the session is remote, local, and the "
              "service's routes= leaves neither; name another with --service");
     for (const enum fi_route *route = routes.order; *route != FI_ROUTE_NONE; route++) {
-        if (*route != FI_ROUTE_AGENT && (*route != FI_ROUTE_LOCAL || remote))
+        /* The window would use the same key and credentials. */
+        round->route = *route == FI_ROUTE_WINDOW ? FI_ROUTE_LOCAL : *route;
+        if (round->route != FI_ROUTE_AGENT && (round->route != FI_ROUTE_LOCAL || remote))
             continue;
-        round->route = *route;
         if (key_prove(round, fault))
             return true;
         if (fault->reason != FI_NO_AGENT && fault->reason != FI_NO_KEY)

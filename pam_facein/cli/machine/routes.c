@@ -33,7 +33,7 @@ static bool can_show_a_challenge(const struct fi_service *service)
 
 static const struct route_traits table[FI_ROUTE_END] = {
     [FI_ROUTE_LOCAL] = {.serves = runs_here, .at_the_desk = true},
-    [FI_ROUTE_WINDOW] = {.serves = runs_command, .at_the_desk = true},
+    [FI_ROUTE_WINDOW] = {.serves = runs_command},
     [FI_ROUTE_AGENT] = {.serves = sees_an_agent, .from_afar = true, .by_forwarding = true},
     [FI_ROUTE_SSH] = {.serves = may_be_sshd, .from_afar = true},
     [FI_ROUTE_PASTE] = {.serves = can_show_a_challenge,

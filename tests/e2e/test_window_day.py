@@ -1,13 +1,13 @@
 # labels: sudo-rs
-"""The README's day with an agent, word for word, on stacks that `facein enable` wrote."""
+"""The window on stacks that `facein enable` wrote, and the README's day with an agent."""
 
 import re
 from pathlib import Path
 
 import bench
 from bench import services
-from bench.desktop import Person, Window
-from bench.local import LocalTest, audits, enroll
+from bench.desktop import Person, Window, agent_sudo
+from bench.local import LocalTest, audits, enroll, facein
 
 README = (bench.CHECKOUT / "README.md").read_text()
 TRANSCRIPT = re.search(r"```\n(agent\$ .*?)```", README, re.DOTALL)[1]
@@ -63,5 +63,25 @@ class Day(services.ServicesTest, LocalTest):
         services.enable("sudo", "--only")
         self.assertEqual(person.questions, [])
 
+    def test_a_service_can_be_left_to_the_window_alone(self):
+        arguments = ("enable", "sudo", "--only", "--routes", "window", "--yes", "--user", "alice")
+        self.assertEqual(facein(*arguments).status, 1)
+        person = Person(always=bench.PIN)
+        Window(env=person.env)
+        self.assertIn("admits nobody at this machine's own console",
+                      services.succeed(*arguments).output)
+        self.assertTrue(person.questions)
+        self.assert_admitted(agent_sudo())
+        services.succeed("test", "alice")
 
-bench.main()
+    def test_doas_asks_there_too(self):
+        bench.write("/etc/doas.conf", "permit alice\n", mode=0o400)
+        services.enable("doas")
+        person = Person()
+        Window(env=person.env)
+        caller = bench.spawn("doas -u bob id -un", user="alice", split=True)
+        self.assertRegex(person.approve(), r"^Run this as bob\?\n\n> doas -u bob id -un\n")
+        self.assertEqual(caller.wait().stdout, "bob\n")
+
+
+bench.main(packages=["doas"])

@@ -5,10 +5,10 @@
 
 PARSER('c', connection_table)
 {
-    const struct connection_watch watch = {.sockets = {4321}, .socket_count = 1};
+    struct connection_watch watch = {.sockets = {4321}, .socket_count = 1};
 
     stand_in_for("/proc/net/tcp", input);
-    if (count_established_in(&watch, "/proc/net/tcp") > 0)
+    if (established_in(&watch, "/proc/net/tcp") != 0)
         REQUIRE(memmem(input.text, input.length, "4321", 4) != NULL &&
                 memmem(input.text, input.length, STATE_ESTABLISHED, 2) != NULL);
 }

@@ -178,7 +178,10 @@ static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
             return true;
         audit_debug(attempt, fi_route_name(attempt->route), failure.message);
         const bool ends = absence(failure.reason) == 0;
-        if (ends || i == 0 || absence(failure.reason) > absence(fault->reason)) {
+        /* A stock client cannot follow the remedies of route agent. */
+        const bool is_stock = attempt->route == FI_ROUTE_SSH_AGENT && telling == FI_ROUTE_AGENT &&
+                              absence(fault->reason) <= absence(FI_NO_ROUTE);
+        if (ends || i == 0 || is_stock || absence(failure.reason) > absence(fault->reason)) {
             *fault = failure;
             telling = attempt->route;
         }

@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import bench
+from bench.desktop import WindowTest, agent_sudo
 from bench.local import CONF, PIN_PROMPT, WARNING, WRONG_PIN, LocalTest, audits, enroll, sudo, waiters
 
 PIPELINE = "sudo cat /root/a | sudo tee /root/b >/dev/null"
@@ -28,9 +29,9 @@ class Job(LocalTest):
         self.mode = job.mode
         return job.send_line()
 
-    def approve(self, job, waiting=0, seconds=0):
+    def approve(self, job, waiting=0, seconds=0, prompt=PROMPT):
         """Answers the next prompt as a person would, and returns the command that it named."""
-        command = job.expect(PROMPT)[1]
+        command = job.expect(prompt)[1]
         bench.wait_until(lambda: waiters() >= waiting, "the others to queue")
         job.send_line(bench.PIN)
         self.key.wait_until_blinking()
@@ -53,6 +54,19 @@ class Turns(Job):
         self.assert_ended_well(job)
         self.assertEqual((named, COPY.read_text()), ({"cat", "tee"}, "new\n"))
         self.assertEqual([audit["result"] for audit in audits()], ["success"] * 2)
+
+    @bench.each(doas={"script": "doas cat /root/a | doas tee /root/b"},
+                doas_and_sudo={"script": "sudo cat /root/a | doas tee /root/b"},
+                facein={"script": "facein test | sudo tee /root/b"})
+    def test_other_programs_share_the_turns(self, script):
+        self.key.grant("alice")
+        bench.write("/etc/doas.conf", "permit alice\n", 0o400)
+        bench.pam_stack("doas", "auth required pam_facein.so")
+        job = self.start(script)
+        for waiting in (1, 0):
+            self.approve(job, waiting, prompt=r"PIN of ([^\n]*): ")
+        self.assert_ended_well(job)
+        self.assertNotEqual(COPY.read_text(), "old\n")
 
     def test_each_touch_has_its_own_cue(self):
         bench.write(CONF, "verify=touch\n")
@@ -226,4 +240,25 @@ class KeyOnly(LocalTest):
         self.assertNotRegex(untouched.output, "Sorry|failed, try|incorrect password")
 
 
-bench.main()
+class InTheWindow(WindowTest):
+    def test_a_pipeline_queues_there(self):
+        job = bench.spawn(["bash", "-o", "pipefail", "-c", "sudo id -un | sudo cat"], user="alice")
+        for _ in range(2):
+            self.person.read()
+            self.assertEqual(waiters(), 0)
+            self.person.approve()
+        self.assertEqual(job.wait().status, 0, job)
+        self.assertEqual([audit["route"] for audit in audits()], ["window"] * 2)
+
+    def test_an_absent_key_is_waited_for_there_too(self):
+        bench.run("cp /etc/pam.d/sudo-i /etc/pam.d/sudo")
+        bench.run("facein enable sudo --only --force --yes", env=bench.askpass())
+        self.key.unplug()
+        late = agent_sudo()
+        bench.wait_until(lambda: "Plug in" in "".join(self.person.notices), "the notice")
+        self.key.plug("alice")
+        self.person.approve()
+        self.assert_admitted(late)
+
+
+bench.main(packages=["doas"])

@@ -89,6 +89,11 @@ class StockAgent(remote.Test):
         self.assertRegex(done.stderr, 'Touch key .* to approve sudo "id -u"')
         self.assertEqual(results("sudo"), [("success", "verified", "ssh-agent")])
 
+    def test_an_empty_agent_gets_a_stock_clients_remedy(self):
+        self.connect("routes=agent,ssh-agent verify=touch")
+        bench.run("ssh-add -D", user="carol", env=self.env)
+        self.assertIn("an enrolled key in 'ssh-add -l'", self.sudo().stderr)
+
     def test_verification_is_still_required(self):
         self.connect("routes=ssh-agent")
         self.assertEqual(self.sudo().status, 1)

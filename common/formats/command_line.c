@@ -21,12 +21,23 @@ static char letter_of(struct fi_span name)
         const char *name;
         char letter;
     } options[] = {
-        {"login", 'i'},      {"askpass", 'A'},         {"non-interactive", 'n'},
-        {"stdin", 'S'},      {"auth-type", 'a'},       {"close-from", 'C'},
-        {"chdir", 'D'},      {"login-class", 'c'},     {"group", 'g'},
-        {"host", 'h'},       {"prompt", 'p'},          {"chroot", 'R'},
-        {"role", 'r'},       {"command-timeout", 'T'}, {"type", 't'},
-        {"other-user", 'U'}, {"user", 'u'},
+        {"login", 'i'},
+        {"askpass", 'A'},
+        {"non-interactive", 'n'},
+        {"stdin", 'S'},
+        {"auth-type", 'a'},
+        {"close-from", 'C'},
+        {"chdir", 'D'},
+        {"login-class", 'c'},
+        {"group", 'g'},
+        {"host", 'h'},
+        {"prompt", 'p'},
+        {"chroot", 'R'},
+        {"role", 'r'},
+        {"command-timeout", 'T'},
+        {"type", 't'},
+        {"other-user", 'U'},
+        {"user", 'u'},
     };
 
     for (size_t i = 0; i < FI_COUNT(options); i++) {

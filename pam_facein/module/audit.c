@@ -4,6 +4,7 @@
 #include <security/pam_ext.h>
 #include <string.h>
 #include <syslog.h>
+#include <unistd.h>
 
 #include "common/base/escape.h"
 #include "common/formats/command_line.h"
@@ -60,6 +61,19 @@ static void add_target(char line[static LINE_SIZE], const struct fi_command *com
     fi_append_log_field(line, LINE_SIZE, "target", target);
 }
 
+/* sudo-rs and doas name no terminal if their input is a pipe. Only our own has a job to report. */
+static void add_terminal(char line[static LINE_SIZE], const struct attempt *attempt)
+{
+    const char *name = caller_terminal(attempt);
+    char found[64];
+
+    for (int fd = STDERR_FILENO; attempt->job != NULL && name[0] == '\0' && fd > 0; fd--) {
+        if (tcgetpgrp(fd) > 0 && ttyname_r(fd, found, sizeof found) == 0)
+            name = found;
+    }
+    fi_append_log_field(line, LINE_SIZE, "tty", name);
+}
+
 /* These follow the fields that scripts already know, and the one that may be long comes last. */
 static void add_command(char line[static LINE_SIZE], const struct attempt *attempt,
                         const char *user)
@@ -69,7 +83,7 @@ static void add_command(char line[static LINE_SIZE], const struct attempt *attem
     char text[LINE_SIZE] = "";
     const bool whole = command_gather(&command, attempt, &ignored);
 
-    fi_append_log_field(line, LINE_SIZE, "tty", caller_terminal(attempt));
+    add_terminal(line, attempt);
     if (!attempt->caller.service->runs_command)
         return;
     add_target(line, &command, whole, user);

@@ -9,6 +9,7 @@ from bench.local import WARNING, waiters
 from remote import HOME, Server, results
 
 PROMPT = r"PIN of [^\n]*to approve (\w+)[^\n]*: "
+TWO = "facein ssh one true </dev/null | facein ssh one true"
 FIVE = "seq 5 | xargs -P5 -n1 facein ssh one touch"
 
 
@@ -67,6 +68,7 @@ class Logins(Job):
         job = self.start(f"facein ssh one 'echo in; head -n1 >typed' | (read; {later} && echo ran)")
         self.approve(job)
         job.expect(PROMPT)
+        bench.wait_until(lambda: not job.echoes, "the prompt to be read")
         self.assertIn(("ssh", "T"), [each[:2] for each in remote.processes()])
         job.send_line(bench.PIN)
         self.key.wait_until_blinking()
@@ -102,7 +104,7 @@ class Logins(Job):
         self.assertEqual(job.output.count("Host key verification failed"), 2)
 
     def test_one_refusal_leaves_the_next_its_turn(self):
-        job = self.start("facein ssh -n one true | facein ssh -n one true")
+        job = self.start(TWO)
         job.expect(PROMPT)
         bench.wait_until(waiters, "the other to queue")
         self.approve(job.ctrl_c())
@@ -110,7 +112,7 @@ class Logins(Job):
         self.assertEqual(results("sshd").count(("success", "verified", "ssh")), 1)
 
     def test_closing_the_terminal_stops_the_key(self):
-        job = self.start("facein ssh -n one true | facein ssh one true")
+        job = self.start(TWO)
         job.expect(PROMPT)
         bench.wait_until(waiters, "the other to queue")
         job.send_line(bench.PIN)

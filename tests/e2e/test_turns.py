@@ -10,6 +10,7 @@ from pathlib import Path
 import bench
 from bench.desktop import WindowTest, agent_sudo
 from bench.local import CONF, PIN_PROMPT, WARNING, WRONG_PIN, LocalTest, audits, enroll, sudo, waiters
+from remote import processes
 
 PIPELINE = "sudo cat /root/a | sudo tee /root/b >/dev/null"
 PROMPT = r"PIN of [^\n]*to approve sudo \"(\w+)[^\n]*: "
@@ -29,10 +30,22 @@ class Job(LocalTest):
         self.mode = job.mode
         return job.send_line()
 
+    def await_prompt(self, job, prompt=PROMPT, waiting=0):
+        """sudo-rs turns echo off only after its prompt, and sudo misses a Ctrl-C before it reads."""
+        match = job.expect(prompt)
+        bench.wait_until(lambda: waiters() >= waiting, "the others to queue")
+        bench.wait_until(lambda: not job.echoes and all(
+            state in "SZ" for name, state, _ in processes() if name == "sudo"), "it to be read")
+        return match
+
+    def interrupt(self, job):
+        self.assertNotEqual(job.ctrl_c().wait().status, 0)
+        # sudo-rs 0.2.5 dies with echo off at any prompt, and leaves it to the shell.
+        self.assertTrue(bench.SUDO_RS or job.mode == self.mode)
+
     def approve(self, job, waiting=0, seconds=0, prompt=PROMPT):
         """Answers the next prompt as a person would, and returns the command that it named."""
-        command = job.expect(prompt)[1]
-        bench.wait_until(lambda: waiters() >= waiting, "the others to queue")
+        command = self.await_prompt(job, prompt, waiting)[1]
         job.send_line(bench.PIN)
         self.key.wait_until_blinking()
         time.sleep(seconds)
@@ -53,7 +66,8 @@ class Turns(Job):
         named = {self.approve(job, waiting=1, seconds=2), self.approve(job)}
         self.assert_ended_well(job)
         self.assertEqual((named, COPY.read_text()), ({"cat", "tee"}, "new\n"))
-        self.assertEqual([audit["result"] for audit in audits()], ["success"] * 2)
+        self.assertEqual([(audit["result"], audit["tty"][:9]) for audit in audits()],
+                         [("success", "/dev/pts/")] * 2)
 
     @bench.each(doas={"script": "doas cat /root/a | doas tee /root/b"},
                 doas_and_sudo={"script": "sudo cat /root/a | doas tee /root/b"},
@@ -84,7 +98,7 @@ class Turns(Job):
     def test_no_command_takes_the_terminal_while_another_sudo_asks(self):
         job = self.start("sudo touch /root/one | sudo touch /root/two")
         self.approve(job, waiting=1)
-        job.expect(PROMPT)
+        self.await_prompt(job)
         self.assertEqual([path.name for path in Path("/root").glob("[ot]*")], [])
         job.send_line(bench.PIN)
         self.key.wait_until_blinking()
@@ -94,8 +108,7 @@ class Turns(Job):
     def test_a_wrong_pin_keeps_the_turn(self):
         bench.pam_stack("sudo", "auth required pam_facein.so")
         job = self.start(PIPELINE)
-        first = job.expect(PROMPT)[1]
-        bench.wait_until(waiters, "the other to queue")
+        first = self.await_prompt(job, waiting=1)[1]
         job.send_line(WRONG_PIN)
         self.assertEqual(self.approve(job), first)
         self.assertNotEqual(self.approve(job), first)
@@ -104,16 +117,15 @@ class Turns(Job):
     def test_ctrl_c_at_the_second_prompt_runs_neither(self):
         job = self.start("trap : INT; sudo tee /root/b </dev/null | sudo tee /root/b")
         self.approve(job, waiting=1)
-        job.expect(PROMPT)
-        self.assertNotEqual(job.ctrl_c().wait().status, 0)
-        self.assertEqual((COPY.read_text(), job.mode), ("old\n", self.mode))
+        self.await_prompt(job)
+        self.interrupt(job)
+        self.assertEqual(COPY.read_text(), "old\n")
 
     def test_ctrl_c_at_the_first_prompt_leaves_no_other(self):
         job = self.start(f"trap : INT; {PIPELINE}")
-        job.expect(PROMPT)
-        bench.wait_until(waiters, "the other to queue")
-        self.assertNotEqual(job.ctrl_c().wait().status, 0)
-        self.assertEqual((job.output.count("PIN of"), job.mode), (1, self.mode))
+        self.await_prompt(job, waiting=1)
+        self.interrupt(job)
+        self.assertEqual(job.output.count("PIN of"), 1)
         self.assertNotRegex(job.output, bench.PASSWORD_PROMPT)
 
     def test_a_sudo_that_reads_its_answer_from_the_other_lets_it_go_first(self):
@@ -124,7 +136,8 @@ class Turns(Job):
         os.chmod("/tmp/asked", 0o666)
         job = self.start("{ read -n1 </tmp/asked; sudo cat /root/a; } | "
                          "sudo -S -p x id -un 2<>/tmp/asked")
-        job.answer(PROMPT, bench.PIN).expect("root")
+        self.await_prompt(job)
+        job.send_line(bench.PIN).expect("root")
         self.assert_ended_well(job)
 
     def test_a_background_job_of_the_same_terminal_is_warned_off(self):
@@ -156,9 +169,9 @@ class Passwords(Job):
         bench.write("/etc/sudoers.d/bob", "bob ALL=(ALL) ALL\n", 0o440)
         password = bench.PASSWORDS[user]
         job = self.start(PIPELINE, user)
-        job.expect(bench.PASSWORD_PROMPT)
-        bench.wait_until(waiters, "the other to queue")
-        job.send_line(password).answer(bench.PASSWORD_PROMPT, password)
+        for waiting in (1, 0):
+            self.await_prompt(job, bench.PASSWORD_PROMPT, waiting)
+            job.send_line(password)
         self.assert_ended_well(job, password)
         self.assertEqual(COPY.read_text(), "new\n")
 
@@ -166,11 +179,10 @@ class Passwords(Job):
         self.key.unplug()
         password = bench.PASSWORDS["alice"]
         job = self.start("sudo -p 'one: ' touch /root/one | sudo -p 'two: ' touch /root/two")
-        prompt = r"(one|two): [^\n]*$"
-        first = job.expect(prompt)[1]
-        bench.wait_until(waiters, "the other to queue")
-        self.assertEqual(job.send_line("mistyped").expect(prompt)[1], first)
-        self.assertNotEqual(job.send_line(password).expect(prompt)[1], first)
+        prompt = r"(one|two): "
+        first = self.await_prompt(job, prompt, waiting=1)[1]
+        self.assertEqual(self.await_prompt(job.send_line("mistyped"), prompt)[1], first)
+        self.assertNotEqual(self.await_prompt(job.send_line(password), prompt)[1], first)
         self.assertEqual(list(Path("/root").glob("[ot]*")), [])
         self.assert_ended_well(job.send_line(password), password)
 

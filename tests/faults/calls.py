@@ -39,7 +39,8 @@ _IMPORTS = [
          isatty pam_getenv getauxval""", [Failure(0)]),
     (r"fido_\w+", [Failure(_FIDO_ERR_INTERNAL)]),
     (r"pam_(get_\w+|set_\w+|prompt|fail_delay)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
-    (r"posix_spawn\w* getpwnam_r pthread_sigmask", [Failure(ENOMEM, ENOMEM)]),
+    (r"posix_spawn\w* getpwnam_r pthread_sigmask (__)?ttyname_r(_chk)?",
+     [Failure(ENOMEM, ENOMEM)]),
     (r"glob64", [Failure(_GLOB_NOSPACE), Failure(_GLOB_ABORTED)]),
     (r"strerror_r", []),  # the GNU one always returns a text
     (r"close closedir fclose", [Failure(-1, EIO, takes_effect=True)]),

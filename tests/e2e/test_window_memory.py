@@ -95,6 +95,16 @@ class Remembering(MemoryTest):
         self.assertNotIn(WRONG_PIN.encode(), memory_of(self.window.pid).replace(b"7654321", b""))
         caller.kill()
 
+    def test_only_a_success_keeps_the_pin(self):
+        self.key.set(touch="manual")
+        caller = agent_sudo()
+        self.person.approve()
+        self.key.wait_until_blinking()
+        caller.kill().wait()
+        self.window.wait_until_idle()
+        self.key.set(touch="auto")
+        self.assertEqual(self.approve_one(), "pin")
+
     def test_the_last_tries_are_the_persons(self):
         self.remember()
         self.key.set(pin_retries=3)

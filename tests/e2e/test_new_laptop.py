@@ -48,6 +48,12 @@ class NewLaptop(remote.Test):
         self.assertEqual((self.ssh("one", "id -un").stdout, len(self.askpass.prompts)),
                          ("alice\n", 2))
 
+    def test_five_at_once_keep_one_line(self):
+        self.move()
+        logins = [self.start_ssh("one", "true", tty=False, env=self.askpass.env) for _ in range(5)]
+        self.assertIn(0, [login.wait(90).status for login in logins])
+        self.assertEqual(len(KEYS.read_text().splitlines()), 1)
+
     def test_a_script_that_names_its_key_goes_on_working(self):
         self.move()
         self.assertEqual(self.ssh("--key", "laptop", "one", "id -un").stdout, "alice\n")

@@ -263,18 +263,25 @@ static void recall(struct fi_credentials *known, const char *label)
     fi_credentials_free(&found);
 }
 
+static bool has_usable(const struct fi_credentials *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        if (fi_credential_counts(&list->items[i], FI_ROUTE_SSH, fi_date_today()))
+            return true;
+    }
+    return false;
+}
+
 /* Beside a line of the user's own, an unknown key may be a stranger's, and must not get the PIN. */
 void client_keys_recall_if_none(const char *label)
 {
     struct fi_credentials known = {0};
-    struct fi_credentials usable = {0};
     struct fi_fault ignored;
 
-    if (read_reporting(&known, NULL, &ignored)) {
+    if (read_reporting(&known, NULL, &ignored) && !has_usable(&known)) {
         add_enrolled(&known);
-        if (fi_credentials_select(&usable, &known, FI_ROUTE_SSH, &ignored) && usable.count == 0)
+        if (!has_usable(&known))
             recall(&known, label);
     }
-    fi_credentials_free(&usable);
     fi_credentials_free(&known);
 }

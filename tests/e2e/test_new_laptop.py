@@ -51,7 +51,7 @@ class NewLaptop(remote.Test):
     def test_five_at_once_keep_one_line(self):
         self.move()
         logins = [self.start_ssh("one", "true", tty=False, env=self.askpass.env) for _ in range(5)]
-        self.assertIn(0, [login.wait(90).status for login in logins])
+        self.assertEqual([login.wait(90).status for login in logins], [0] * 5)
         self.assertEqual(len(KEYS.read_text().splitlines()), 1)
 
     def test_a_script_that_names_its_key_goes_on_working(self):

@@ -1,3 +1,4 @@
+# labels: sudo-rs
 """facein copy-id, and facein ssh with nothing but the key, against a real sshd."""
 
 import shutil
@@ -64,7 +65,8 @@ class NewLaptop(remote.Test):
         bench.run("facein enroll bob", env=bench.askpass(WRONG_PIN))
         Server("one").start()
         before = KEYS.read_text()
-        self.assertIn("if it is yours, 'facein keygen'", self.ssh("one", "true", check=False).stderr)
+        refused = self.ssh("one", "true", check=False)
+        self.assertIn("if it is yours, 'facein keygen'", refused.stderr)
         self.assertEqual((KEYS.read_text(), stranger.get("pin_retries")), (before, 8))
 
 
@@ -88,7 +90,7 @@ class CopyId(remote.Test):
         copy = bench.spawn(["facein", "copy-id", "--label", label, "-o", "LogLevel=ERROR", "one"],
                            user="carol")
         copy.answer(PIN_PROMPT, bench.PIN).answer("Password: ", PASSWORD)
-        copy.answer("password for alice: ", PASSWORD).expect("The server now knows")
+        copy.answer(bench.PASSWORD_PROMPT, PASSWORD).expect("The server now knows")
         self.assertEqual((copy.wait().status, REGISTRY.read_text()), (0, KEYS.read_text()))
         self.assertNotIn(PASSWORD, copy.output)
         take_only_the_key()

@@ -29,8 +29,8 @@ MODELS = {
     "solo": {"ctap": "2.0", "pin_protocol": 1, "names_first": True, "lockout_refuses_all": True,
              "loses_channel": True, "foreign_handle": "at_once", "message_limit": 1200,
              "list_limit": 20, "id_limit": 128, "timeout_status": 0x3A},
-    "canokey_1": {"ctap": "2.0", "pin_protocol": 1, "foreign_handle": "blinks", "no_management": True,
-                  "message_limit": 1280, "list_limit": 0},
+    "canokey_1": {"ctap": "2.0", "pin_protocol": 1, "foreign_handle": "blinks",
+                  "message_limit": 1280, "list_limit": 0, "no_management": True},
     "canokey_3": {"message_limit": 1300, "list_limit": 8, "id_limit": 70, "handle_length": 70},
     "yubikey_always_uv": {"always_uv": True, "probe_status": 0x36},
     "yubikey_fips": {"always_uv": True, "probe_status": 0x14, "unverified_status": 0x14,
@@ -76,7 +76,7 @@ class Key:
         return self
 
     def get(self, switch):
-        """The present value of a switch, such as counter or pin_retries, or of has_pin or stored."""
+        """The present value of a switch, such as counter, or of has_pin or stored."""
         value = dict(line.split("=") for line in self._softkey("show").split())[switch]
         return int(value) if value.isdigit() else {"yes": True, "no": False}.get(value, value)
 

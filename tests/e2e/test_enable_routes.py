@@ -42,6 +42,7 @@ class Routes(ServicesTest):
             ("sudo --routes=" + "local," * 50, "too long"),
             ("sudo --routes ssh", "leaves sudo no way to reach a key"),
             ("login --routes agent,ssh-agent", "one of local,paste"),
+            ("polkit --routes web", "leaves polkit no way to reach a key"),
             ("sudo --refresh --routes local", "--refresh keeps"),
         ):
             self.assert_refused(f"enable {arguments} --unattended", saying)
@@ -52,7 +53,9 @@ class Routes(ServicesTest):
         self.assert_refused("enable sudo --only --yes --routes ssh-agent", "lose sudo: alice;")
         self.assert_refused("enable sudo --only --yes --routes agent", "the test of sudo failed",
                             "nobody at this machine's own console")
-        self.assertIn("real sudo admitted", enable("sudo", "--only", "--routes", "local").stdout)
+        done = enable("sudo", "--only", "--routes", "local")
+        self.assertIn("real sudo admitted", done.stdout)
+        self.assertIn("leaves out the route window", done.stdout)
         self.assert_refused("enable sudo --unattended --routes agent", "without the route local")
         succeed("enable", "sudo", "--unattended", "--routes", "agent,local")
         for routes, finding in (("ssh-agent", "route-key:sudo:alice"), ("ssh", "routes:sudo")):

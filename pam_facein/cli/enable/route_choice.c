@@ -49,6 +49,9 @@ void route_choice_describe(const struct stack_plan *plan, const struct fi_settin
     if (settings->routes.order[0] == FI_ROUTE_NONE)
         return;
     printf("  It looks for the key by these routes, in order: %s.\n", routes_text(routes).text);
+    if (route_is_in_use(service, &(struct fi_settings){0}, FI_ROUTE_WINDOW) &&
+        !route_is_in_use(service, settings, FI_ROUTE_WINDOW))
+        puts("  That leaves out the route window, so 'facein window' shows none of its requests.");
     if (plan->mode.only)
         report_blind_spots(service, routes);
 }

@@ -55,7 +55,7 @@ const struct route_traits *route_traits(enum fi_route route)
 
 static bool can_serve(enum fi_route route, const struct fi_service *service)
 {
-    return route_traits(route)->serves == NULL || route_traits(route)->serves(service);
+    return route_traits(route)->serves != NULL && route_traits(route)->serves(service);
 }
 
 struct fi_routes routes_in_use(const struct fi_service *service, const struct fi_settings *settings)

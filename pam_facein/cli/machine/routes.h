@@ -5,7 +5,7 @@
 #include "common/settings/service.h"
 
 struct route_traits {
-    /* Whether it can lead this service to a key. NULL: every service. */
+    /* Whether it can lead this service to a key. NULL: the route has no row, and serves none. */
     bool (*serves)(const struct fi_service *service);
     /* Fails, with the remedy, if something that it needs is not set up. NULL: it needs nothing. */
     bool (*is_ready)(const struct fi_settings *settings, struct fi_fault *fault);

@@ -64,7 +64,8 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
     [FI_WRONG_ROUTE] = {"wrong-route", FI_OUTCOME_WRONG,
                         "the challenge was made for another route, so somebody may be relaying it"},
     [FI_NO_AGENT] = {"no-agent", FI_OUTCOME_UNAVAILABLE,
-                     "no forwarded agent can answer; connect with 'facein ssh'"},
+                     "no forwarded agent can answer; connect with 'facein ssh' or, for the route "
+                     "ssh-agent, with 'ssh -A' and an enrolled key in the agent"},
     [FI_AGENT_FAULT] =
         {"agent-fault", FI_OUTCOME_UNAVAILABLE,
          "the forwarded agent gave no usable reply; connect again with 'facein ssh'"},

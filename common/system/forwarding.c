@@ -55,6 +55,7 @@ bool fi_forwarding_explain(struct fi_fault *fault, enum fi_reason reason)
                         "OpenSSH 10.1 sshd makes it there; mend that and log in again",
                         fi_shown(home).text, trouble);
     return fi_failf(fault, reason,
-                    "this session is remote and got no agent socket: either 'facein ssh' did not "
-                    "open it, or sshd would not or could not forward; see facein-remote(7)");
+                    "this session is remote and got no agent socket: neither 'facein ssh' nor "
+                    "'ssh -A' opened it, or sshd would not or could not forward; see "
+                    "facein-remote(7)");
 }

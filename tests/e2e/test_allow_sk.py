@@ -147,6 +147,47 @@ class AllowSk(StockClientTest):
         self.assertTrue(self.admits("roots", user="root"))
         self.assertNotIn("sshd-blocks:PermitRootLogin", findings())
 
+    def test_an_auth_rule_that_bars_somebody_is_not_skipped_unasked(self):
+        self.make("pin", *PIN)
+        stack, barred = PAM_D / "sshd", bench.write("/etc/ssh/barred", "bob\n")
+        stock = stack.read_text()
+        listed = f"pam_listfile.so item=user sense=deny onerr=fail file={barred}"
+        for rules, module in (
+            (f"auth required {listed}", "pam_listfile.so"),
+            ("auth [success=die default=ignore] pam_succeed_if.so user = bob", "pam_succeed_if.so"),
+            ("auth [success=1 default=ignore] pam_access.so\nauth requisite pam_deny.so",
+             "pam_access.so"),
+        ):
+            stack.write_text(f"{rules}\n{stock}")
+            self.assert_refused(f"enable {' '.join(ALLOW)} --yes", f"would skip {module}")
+        stack.write_text("auth required pam_env.so\nauth requisite pam_nologin.so\n"
+                         f"auth optional pam_access.so\naccount required {listed}\n{stock}")
+        enable(*ALLOW)
+        self.start()
+        self.assertNotIn("sk-login:auth-rule", findings())
+        ssh = ["ssh", "-i", HOME / "pin", "bob@127.0.0.1", "id -un"]
+        self.assertEqual(bench.run(ssh, user="carol", env=bench.askpass(), check=False).stdout, "")
+        barred.write_text("")
+        self.assertTrue(self.admits("pin"))
+        bench.edit(stack, f"account required {listed}", f"auth required {listed}")
+        self.assertIn("sk-login:auth-rule", findings())
+
+    def test_disabling_strands_no_administrator(self):
+        line = self.make("pin", *PIN)
+        remote.append(CONFIG, "PasswordAuthentication no\n")
+        stock = snapshot()
+        enable(*ALLOW)
+        self.start()
+        self.assert_refused("disable --all --yes", "bob would lose SSH", "facein export bob")
+        self.assertIn("dry run", succeed("disable", "sshd", "--force", "--dry-run").stdout)
+        exported = succeed("export", "bob", "--format", "authorized_keys").stdout
+        self.assertIn(line, exported)
+        self.authorize("bob", exported)
+        succeed("disable", "--all", "--yes")
+        self.wait_for_start()
+        self.assertEqual(snapshot(), stock)
+        self.assertTrue(self.admits("pin"))
+
     def test_what_would_defeat_it_is_refused_or_found(self):
         self.make("pin", *PIN)
         command = f"enable {' '.join(ALLOW)} --yes"
@@ -229,8 +270,10 @@ class NobodyHasFacein(StockClientTest):
         def assert_stopped(reason):
             self.assertFalse(self.admits("main", user="alice"))
             self.assertIn(f"reason={reason}", self.refusal())
-            self.assertIn("status=1", self.on_server("sudo true; echo status=$?", "spare").stdout)
+            self.assertRegex(self.on_server("sudo true; echo status=$?", "spare").stdout,
+                             "(?s)'ssh -A' and an enrolled key.*status=1")
 
+        self.assertIn("'ssh -A'", self.on_server("sudo true", "main", "-a").stdout)
         registry = (USERS / "alice").read_text()
         bench.edit(USERS / "alice", "label=main ", "label=main expires=2020-01-01 ")
         assert_stopped("expired")

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/enable/agent_socket.h"
@@ -95,6 +96,13 @@ static void check_sk_login(struct findings *findings, const struct sshd_settings
 
     if (!state->mode.allow_sk && !sshd_was_open_to_sk())
         return;
+    if (state->barring_module[0] != '\0')
+        finding_remedy(findings_add(findings,
+                                    (struct topic){SEVERITY_RISK, "sk-login", "auth-rule"},
+                                    "a login by sk key skips %s, an auth rule that can keep people "
+                                    "out of sshd",
+                                    fi_shown(state->barring_module).text),
+                       "make it an account rule, or enable sshd without --allow-sk");
     if (!sshd_methods_of(sshd).sk_key_admits)
         finding_remedy(findings_add(findings,
                                     (struct topic){SEVERITY_FAULT, "sk-login", "settings"},

@@ -77,6 +77,11 @@ static bool plan_one(struct job *job, size_t index, struct fi_fault *fault)
     return true;
 }
 
+static bool ends_sk_logins(const struct job *job)
+{
+    return edits_find(&job->edits, SSHD_DROP_IN) != NULL && sshd_was_open_to_sk();
+}
+
 /* Under --force, one damaged file does not keep the other services from coming back. */
 static bool plan_job(struct job *job, const struct disable_request *request, bool report,
                      struct fi_fault *fault)
@@ -99,6 +104,8 @@ static bool plan_job(struct job *job, const struct disable_request *request, boo
         return false;
     if (request->force || job->edits.count == 0)
         return true;
+    if (ends_sk_logins(job) && sk_login_report_stranded() > 0)
+        return fi_failf(fault, FI_REFUSED, "nothing was changed; mend the above, or add --force");
     return forgotten_each(note_stranded, job, fault) &&
            (job->stranded == 0 ||
             fi_failf(fault, FI_REFUSED, "nothing was changed; set the password, or add --force"));
@@ -177,7 +184,7 @@ bool services_disable(const struct disable_request *request, bool *changed, stru
     warn_of_loose_directory();
     bool ok = account_require_root("disable", fault) && plan_job(&job, request, true, fault);
     *changed = ok && job.edits.count > 0;
-    if (*changed && edits_find(&job.edits, SSHD_DROP_IN) != NULL && sshd_was_open_to_sk())
+    if (*changed && ends_sk_logins(&job))
         sk_login_report_end();
     if (*changed && request->dry_run) {
         edits_show(&job.edits, true);

@@ -179,6 +179,17 @@ static bool report_other_rules(const struct stack_plan *plan)
     return plan->admits_otherwise;
 }
 
+static bool report_skipped_rule(const struct stack_plan *plan)
+{
+    const bool found = plan->mode.allow_sk && plan->barring_module[0] != '\0';
+
+    if (found)
+        cli_warn("a login under --allow-sk would skip %s, an auth rule that can keep people out of "
+                 "sshd; make it an account rule, or leave --allow-sk out",
+                 fi_shown(plan->barring_module).text);
+    return found;
+}
+
 size_t safeguards_report(const struct stack_plan *plan, const struct fi_settings *settings,
                          const struct people *people, const struct sshd_settings *sshd,
                          const char *way_back)
@@ -202,6 +213,7 @@ size_t safeguards_report(const struct stack_plan *plan, const struct fi_settings
     dangers += report_doubts(plan->service, people);
     dangers += report_other_rules(plan);
     dangers += report_untested(plan);
+    dangers += report_skipped_rule(plan);
     dangers += report_no_way_back(way_back);
     return dangers;
 }

@@ -9,5 +9,7 @@ FI_CHECKED bool sk_login_suits(const struct sshd_settings *sshd, struct fi_fault
 void sk_login_describe(const struct fi_settings *settings);
 /* Warns that the registry's sk keys will no longer log in. It never fails or runs a program. */
 void sk_login_report_end(void);
+/* Names each administrator who has no other way in over SSH, and gives their number. */
+size_t sk_login_report_stranded(void);
 
 #endif

@@ -103,5 +103,6 @@ bool service_state_read(struct service_state *state, const struct fi_service *se
     if (service->kind == FI_SERVICE_SSHD)
         add_sshd_settings(state, &plan);
     state->drifted = state->managed && has_drifted(&plan);
+    fi_append(state->barring_module, sizeof state->barring_module, "%s", plan.barring_module);
     return state->enabled || service_settings(&state->settings, service, "", fault);
 }

@@ -18,6 +18,7 @@ struct service_state {
     bool password_and_u2f;       /* both are needed */
     struct stack_rule u2f;       /* if holds_u2f */
     struct fi_path u2f_file;     /* likewise */
+    char barring_module[256];    /* if managed; as in a stack_plan */
     struct service_mode mode;    /* if managed */
     struct fi_settings settings; /* the file's and the PAM line's together */
 };

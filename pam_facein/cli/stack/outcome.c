@@ -68,6 +68,30 @@ static const char *find_problem(const struct stack_plan *plan, const struct stac
     return NULL;
 }
 
+/* These pick nobody out, or only after failed attempts; pam_nologin is an account rule too. */
+static bool is_routine(const struct stack_rule *rule)
+{
+    static const char *const modules[] = {"pam_cap.so",      "pam_env.so",   "pam_faildelay.so",
+                                          "pam_faillock.so", "pam_group.so", "pam_nologin.so",
+                                          "pam_tally2.so",   "pam_warn.so"};
+
+    for (size_t i = 0; i < FI_COUNT(modules); i++) {
+        if (rule_runs(rule, modules[i]))
+            return true;
+    }
+    return false;
+}
+
+static void note_barring_rule(struct stack_plan *plan, const struct stack *planned)
+{
+    for (size_t i = 0; i < planned->count && plan->barring_module[0] == '\0'; i++) {
+        const struct stack_rule *const rule = &planned->rules[i];
+
+        if (!is_routine(rule) && simulator_rule_can_bar(planned, rule))
+            fi_append(plan->barring_module, sizeof plan->barring_module, "%s", rule->module);
+    }
+}
+
 static void note_other_rules(struct stack_plan *plan, const struct stack *planned)
 {
     const struct stack_rule *const untested = find_rule(planned, RULE_UNKNOWN, is_required);
@@ -89,6 +113,7 @@ bool outcome_check(struct stack_plan *plan, const struct stack *original,
                         "%s could still admit to %s without the key; remove it from the stack",
                         fi_shown(other->module).text, planned->service);
     note_other_rules(plan, planned);
+    note_barring_rule(plan, planned);
     const char *const problem = find_problem(plan, original, planned);
     return problem == NULL || fi_failf(fault, FI_BAD_INPUT,
                                        "cannot analyse the stack for %s: %s; add FaceIn by hand as "

@@ -25,6 +25,7 @@ struct stack_plan {
     bool newly_verifies;       /* our line loses verify=touch */
     bool starts_otherwise;     /* it gains or loses start=empty */
     char untested_module[256]; /* must pass too, and may be waiting for a password; or "" */
+    char barring_module[256];  /* can turn away somebody who has the key; or "" */
     char arguments[STACK_LINE_SIZE];
 };
 

@@ -211,6 +211,15 @@ bool simulator_admits_beyond(const struct stack *a, struct scenario in_a, const 
     return false;
 }
 
+bool simulator_rule_can_bar(const struct stack *stack, const struct stack_rule *rule)
+{
+    const struct forks refusing = {.rules = {rule}, .count = 1};
+    const struct forks succeeding = {.rules = {rule}, .count = 1, .succeeding = 1};
+
+    return rule->kind != RULE_SUBSTACK && results_of(stack, rule, WITH_KEY) == MAY_DO_ANYTHING &&
+           admits(stack, WITH_KEY, &refusing) != admits(stack, WITH_KEY, &succeeding);
+}
+
 void simulator_mark_reached(struct stack *stack)
 {
     const struct scenario anything = {MAY_DO_ANYTHING, MAY_DO_ANYTHING, MAY_DO_ANYTHING};

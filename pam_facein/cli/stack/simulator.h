@@ -39,6 +39,8 @@ bool simulator_has_too_many_forks(const struct stack *stack);
 /* Whether, for some outcome of the forks, a admits and b cannot. True if there are too many. */
 bool simulator_admits_beyond(const struct stack *a, struct scenario in_a, const struct stack *b,
                              struct scenario in_b);
+/* Whether the rule is a check whose answer alone can shut out somebody with the key. */
+bool simulator_rule_can_bar(const struct stack *stack, const struct stack_rule *rule);
 
 void simulator_mark_reached(struct stack *stack);
 /* The index of the rule after this one and, if it is a substack, after all that it holds. */

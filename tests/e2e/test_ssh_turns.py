@@ -111,7 +111,7 @@ class Logins(Job):
         self.assertEqual((job.wait().status, job.mode), (255, self.mode))
         self.assertEqual(results("sshd").count(("success", "verified", "ssh")), 1)
 
-    def test_closing_the_terminal_stops_the_key(self):
+    def test_a_closed_terminal_ends_the_logins(self):
         job = self.start(TWO)
         job.expect(PROMPT)
         bench.wait_until(waiters, "the other to queue")

@@ -3,7 +3,6 @@
 
 import os
 import signal
-import socket
 import time
 from pathlib import Path
 
@@ -15,6 +14,14 @@ from remote import processes
 PIPELINE = "sudo cat /root/a | sudo tee /root/b >/dev/null"
 PROMPT = r"PIN of [^\n]*to approve sudo \"(\w+)[^\n]*: "
 COPY = Path("/root/b")
+STRANGER = """
+import socket, sys, time
+name = socket.socket(socket.AF_UNIX)
+name.bind(f"\\0facein/turn/{sys.argv[1]}/0")
+name.listen(4096)
+print("ready", flush=True)
+time.sleep(600)
+"""
 
 
 class Job(LocalTest):
@@ -156,10 +163,8 @@ class Turns(Job):
     def test_a_stranger_who_holds_the_name_is_not_waited_for(self):
         self.key.set(touch="auto")
         job = bench.spawn(["sh", "-c", "read go; sudo true"], user="alice")
-        with socket.socket(socket.AF_UNIX) as stranger:
-            stranger.bind(f"\0facein/turn/{job.pid}/0")
-            stranger.listen(4096)
-            self.assertEqual(job.send_line().answer(PROMPT, bench.PIN).wait().status, 0)
+        bench.spawn(["/usr/bin/python3", "-c", STRANGER, str(job.pid)], user="bob").expect("ready")
+        self.assertEqual(job.send_line().answer(PROMPT, bench.PIN).wait().status, 0)
 
 
 class Passwords(Job):

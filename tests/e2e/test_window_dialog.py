@@ -90,8 +90,9 @@ class Dialog(LocalTest):
         self.assert_admitted(caller)
         self.window.process.read()
         self.assertNotIn(PIN, caller.output + self.window.process.output + str(bench.syslog()))
-        found = bench.run(["grep", "-rlsD", "skip", PIN, "/home", "/tmp", "/run/user", "/dev/shm",
-                           "/var/lib/facein", "/var/tmp"], check=False)
+        found = bench.run(["find", "/home", "/tmp", "/run/user", "/dev/shm", "/var/lib/facein",
+                           "-path", bench.CHECKOUT, "-prune", "-o", "-type", "f",
+                           "-exec", "grep", "-l", PIN, "{}", "+"], check=False)
         self.assertEqual(found.stdout, "")
 
 

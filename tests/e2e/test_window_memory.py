@@ -70,11 +70,10 @@ class Remembering(MemoryTest):
     def test_another_key_never_gets_it(self):
         self.key.unplug()
         other = enroll("green", pin="87654321").grant("alice")
-        other.node.chmod(0)
         self.key.plug("alice")
         self.remember()
-        self.key.node.chmod(0)
-        other.node.chmod(0o600)
+        bench.run("facein revoke alice blue")
+        self.assertTrue(self.holds_pin())
         self.assertEqual(self.approve_one("87654321"), "pin")
         self.assertEqual(other.events("pin", result="wrong"), [])
 

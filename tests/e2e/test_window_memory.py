@@ -9,7 +9,7 @@ from pathlib import Path
 import bench
 import remote
 from bench.desktop import Person, Window, WindowTest, agent_sudo, processes_named
-from bench.local import WRONG_PIN, enroll, memory_of, sudo
+from bench.local import REGISTRY, WRONG_PIN, enroll, memory_of, sudo
 from bench.lockers import I3lock
 
 REMEMBER = ("--remember", "15")
@@ -72,7 +72,7 @@ class Remembering(MemoryTest):
         other = enroll("green", pin="87654321").grant("alice")
         self.key.plug("alice")
         self.remember()
-        bench.run("facein revoke alice blue")
+        REGISTRY.write_text(re.sub(r"(?m)^.*\bblue\b.*\n", "", REGISTRY.read_text()))
         self.assertTrue(self.holds_pin())
         self.assertEqual(self.approve_one("87654321"), "pin")
         self.assertEqual(other.events("pin", result="wrong"), [])

@@ -111,6 +111,8 @@ struct attempt {
 
 /* caller.c */
 void caller_describe(struct caller *caller, pam_handle_t *pamh);
+/* What the command is shown as, given its argv[0]. */
+const char *caller_program(const struct caller *caller, struct fi_span called);
 /* PAM_TTY, or "". */
 const char *caller_terminal(const struct attempt *attempt);
 bool caller_is_remote(const struct attempt *attempt);
@@ -124,9 +126,6 @@ bool caller_is_owner(const struct attempt *attempt);
 enum fi_pin_mode caller_pin_mode(const struct attempt *attempt);
 
 /* command.c */
-#define EDITOR_NAME "sudoedit"
-/* What the command is shown as, given its argv[0]. */
-const char *command_program(const struct caller *caller, struct fi_span called);
 /* After FI_TOO_LONG, the command holds as much as fits. */
 FI_CHECKED bool command_gather(struct fi_command *command, const struct attempt *attempt,
                                struct fi_fault *fault);

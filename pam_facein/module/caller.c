@@ -15,6 +15,7 @@
 #include "common/system/process.h"
 
 #define COMMAND_LINE_MAX 4096
+#define EDITOR_NAME "sudoedit"
 
 static const char *item(pam_handle_t *pamh, int type)
 {
@@ -103,6 +104,23 @@ static void describe_other_command(struct caller *caller)
         caller->sight = caller->service->kind == FI_SERVICE_LOGIN ? SIGHT_FED : SIGHT_UNSURE;
 }
 
+/*
+ * The caller chooses argv[0], so it counts only where it changes what sudo does. Which names make
+ * an editor of sudo-rs depends on its release.
+ */
+const char *caller_program(const struct caller *caller, struct fi_span called)
+{
+    struct fi_span name;
+
+    while (fi_span_split(&called, '/', &name))
+        continue;
+    if (caller->service->kind != FI_SERVICE_SUDO ||
+        memmem(name.text, name.length, EDITOR_NAME, strlen(EDITOR_NAME)) == NULL)
+        return caller->service->name;
+    return fi_span_is_exactly(name, EDITOR_NAME) && !caller->is_sudo_rs ? EDITOR_NAME
+                                                                        : "sudo or " EDITOR_NAME;
+}
+
 /* The action comes from the raw command line, since sudo-rs lets the caller set SUDO_COMMAND. */
 static void describe_command(struct caller *caller)
 {
@@ -116,7 +134,7 @@ static void describe_command(struct caller *caller)
         describe_sudo(caller, arguments, cut);
     else
         describe_other_command(caller);
-    if (strcmp(command_program(caller, program), caller->service->name) != 0)
+    if (strcmp(caller_program(caller, program), caller->service->name) != 0)
         fi_append(caller->action, sizeof caller->action, EDITOR_NAME);
     /* The buffer has room for one byte more than a challenge, which then marks it as shortened. */
     fi_append_arguments(caller->action, sizeof caller->action, arguments);

@@ -32,23 +32,6 @@ static const char *find_origin(const struct attempt *attempt)
     return caller_terminal(attempt);
 }
 
-/*
- * The caller chooses argv[0], so it counts only where it changes what sudo does. Which names make
- * an editor of sudo-rs depends on its release.
- */
-const char *command_program(const struct caller *caller, struct fi_span called)
-{
-    struct fi_span name;
-
-    while (fi_span_split(&called, '/', &name))
-        continue;
-    if (caller->service->kind != FI_SERVICE_SUDO ||
-        memmem(name.text, name.length, EDITOR_NAME, strlen(EDITOR_NAME)) == NULL)
-        return caller->service->name;
-    return fi_span_is_exactly(name, EDITOR_NAME) && !caller->is_sudo_rs ? EDITOR_NAME
-                                                                        : "sudo or " EDITOR_NAME;
-}
-
 static bool gather_line(struct fi_command *command, const struct caller *caller,
                         struct fi_fault *fault)
 {
@@ -63,7 +46,7 @@ static bool gather_line(struct fi_command *command, const struct caller *caller,
     const struct fi_span kept = fi_span_take(&line, sizeof command->arguments);
     memcpy(command->arguments, kept.text, kept.length);
     command->arguments_length = kept.length;
-    return (fi_span_copy(fi_span_of(command_program(caller, called)), command->program,
+    return (fi_span_copy(fi_span_of(caller_program(caller, called)), command->program,
                          sizeof command->program) &&
             whole && line.length == 0) ||
            fi_fail(fault, FI_TOO_LONG);

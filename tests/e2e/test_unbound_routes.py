@@ -92,7 +92,7 @@ class StockAgent(remote.Test):
     def test_an_empty_agent_gets_a_stock_clients_remedy(self):
         self.connect("routes=agent,ssh-agent verify=touch")
         bench.run("ssh-add -D", user="carol", env=self.env)
-        self.assertIn("an enrolled key in 'ssh-add -l'", self.sudo().stderr)
+        self.assertIn("'ssh -A' and an enrolled key", self.sudo().stderr)
 
     def test_verification_is_still_required(self):
         self.connect("routes=ssh-agent")

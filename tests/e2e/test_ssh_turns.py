@@ -95,7 +95,7 @@ class Logins(Job):
         for name in ("two", "three"):
             Server(name, known=False).start()
         bench.pam_stack("sshd", "auth required pam_permit.so")
-        job = self.start("echo two three | xargs -P2 -n1 facein ssh -n")
+        job = self.start("facein ssh two true </dev/null | facein ssh three true")
         job.expect(r"\(yes/no")
         bench.wait_until(waiters, "the other to queue")
         job.read()

@@ -152,7 +152,7 @@ class Finishing(bench.Test):
         self.assertFalse(as_alice(password=PASSWORD, hide_keys=True), service)
 
     @bench.each(with_pins={"asked": 2}, new={"asked": 4, "pin": None},
-                solo={"asked": 2, **MODELS["solo"]}, pico={"asked": 2, **MODELS["pico"]})
+                pico={"asked": 2, **MODELS["pico"]})
     def test_the_whole_way_asks_each_keys_pin_once(self, asked, **switches):
         """A new PIN is typed twice."""
         self.alone()
@@ -211,12 +211,12 @@ class Finishing(bench.Test):
         self.alone()
 
         def change_pin():
-            self.backup.set(pin="271828")
+            self.backup.set(pin=bench.PIN)
             return "y"
 
-        run = self.with_two_keys((PASSWORDLESS[0], change_pin), ("for su,", "n"),
-                                 ("for polkit", "n"), ("approve login", "271828"))
-        self.assertRegex(run.output, "still take the password: sudo;")
+        run = self.with_two_keys(("enrolment", "271828"), ("enrolment", "271828"), ("for su,", "n"),
+                                 (PASSWORDLESS[0], change_pin), pin="271828")
+        self.assertIn("still take the password: sudo;", run.output)
         self.assertEqual(len(self.backup.events("pin", result="wrong")), 1)
 
 

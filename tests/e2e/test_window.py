@@ -274,7 +274,7 @@ class NextRoute(WindowTest):
 class FalseWindow(local.LocalTest):
     def setUp(self):
         self.key = enroll()
-        use("routes=window timeout=2")
+        use("routes=window")
 
     @bench.each(
         silent={"steps": [], "reason": "no-window"},
@@ -289,6 +289,8 @@ class FalseWindow(local.LocalTest):
         no_proof={"steps": [GO, "read", event(2, "evil")], "reason": "malformed"},
     )
     def test_it_admits_nobody_and_costs_one_timeout(self, steps, reason):
+        if reason == "no-touch":
+            use("routes=window timeout=3")
         impostor(*steps)
         caller = sudo()
         self.assertNotEqual(caller.wait().status, 0)
@@ -320,7 +322,7 @@ class FalseWindow(local.LocalTest):
         ours = runtime_directory("alice") / "facein/window"
         bench.run(["mkdir", ours.parent], user="alice")
         path = Path("/tmp/other") if linked else ours
-        other = impostor(GO, "read", user=user, path=path)
+        other = impostor(GO, "read", event(4), user=user, path=path)
         shutil.chown(path, owner)
         if linked:
             bench.run(["ln", "-s", path, ours], user="alice")

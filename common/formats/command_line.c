@@ -4,6 +4,7 @@
 #include <string.h>
 
 #define LETTERS_WITH_VALUE "CDRTUacghprtu"
+#define NAME_LETTERS "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
 
 static bool has_any(struct fi_span word, const char *letters)
 {
@@ -64,6 +65,8 @@ static bool note(struct fi_sudo_options *options, char letter, const struct fi_s
         value = *attached;
     else
         fi_span_split(arguments, '\0', &value);
+    /* sudo takes even such a value for the end of its options, if a word with '=' follows. */
+    options->doubtful |= fi_span_is_exactly(value, "--");
     if (letter == 'u')
         options->user = value;
     return true;
@@ -92,6 +95,18 @@ static bool sets_variable(struct fi_span word)
     return has_any(word, "=") && word.text[0] != '/' && word.text[0] != '=';
 }
 
+/* Of other words with '=', sudo and sudo-rs disagree which set a variable and which are commands.
+ */
+static bool surely_sets_variable(struct fi_span word)
+{
+    struct fi_span name;
+    bool plain = fi_span_split(&word, '=', &name) && name.length > 0;
+
+    for (size_t i = 0; i < name.length; i++)
+        plain = plain && strchr(NAME_LETTERS, name.text[i]) != NULL;
+    return plain;
+}
+
 /* sudo's options go on after NAME=value. doas has a subset of them, and no such words. */
 static struct fi_sudo_options options_in(struct fi_span arguments, bool takes_variables)
 {
@@ -101,10 +116,14 @@ static struct fi_sudo_options options_in(struct fi_span arguments, bool takes_va
         struct fi_span word;
 
         fi_span_split(&arguments, '\0', &word);
-        if (word.length > 1 && !fi_span_is_exactly(word, "--") && fi_span_skip_caseless(&word, "-"))
+        if (word.length > 1 && !fi_span_is_exactly(word, "--") &&
+            fi_span_skip_caseless(&word, "-")) {
             note_word(&options, word, &arguments);
-        else
-            options.complete = !takes_variables || !sets_variable(word);
+            continue;
+        }
+        options.complete = !takes_variables || !sets_variable(word);
+        options.doubtful |= takes_variables && has_any(word, "=") && word.text[0] != '/' &&
+                            !surely_sets_variable(word);
     }
     return options;
 }
@@ -121,12 +140,14 @@ struct fi_span fi_command_target(const struct fi_command *command, const char *u
     if (!is_doas && strncmp(command->program, "sudo", strlen("sudo")) != 0)
         return fi_span_of(user);
     const struct fi_sudo_options options = options_in(fi_command_arguments(command), !is_doas);
+    if (options.doubtful)
+        return fi_span_of("");
     return options.user.length > 0 ? options.user : fi_span_of(options.group ? user : "root");
 }
 
 static bool append_word(char *line, size_t size, struct fi_span word)
 {
-    const char *const quote = word.length == 0 || has_any(word, " '\"\\") ? "'" : "";
+    const char *const quote = word.length == 0 || has_any(word, " \t\n'\"\\") ? "'" : "";
     bool fits = fi_append(line, size, "%s%s", line[0] != '\0' ? " " : "", quote);
 
     for (bool more = true; more && fits;) {

@@ -11,12 +11,13 @@ struct fi_sudo_options {
     bool never_asks;
     bool group;
     struct fi_span user; /* empty if none is named */
+    bool doubtful;       /* where the options end depends on which sudo reads them */
     bool complete;       /* a word that is no option was reached */
 };
 
 struct fi_sudo_options fi_sudo_options_in(struct fi_span arguments);
 
-/* Whom the command asks to run as. The user is the one being authenticated. */
+/* Whom the command asks to run as, or nothing if that is in doubt. The user is the one asking. */
 struct fi_span fi_command_target(const struct fi_command *command, const char *user);
 
 /* Appends the arguments, quoted so that a shell would split them alike. False if they were cut. */

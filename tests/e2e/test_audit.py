@@ -30,10 +30,10 @@ class Audit(LocalTest):
         self.assertEqual([line[name] for name in ("action", "target", "cwd", "command")],
                          ["-k true", "root", "/home/alice", "sudo -k true"])
 
-        for awkward in (["a b"], ["a", "b"], ["'a", "b'"], ["", "x\\", '"', "\n", "target=bob"]):
+        for awkward in (["a b"], ["a", "b"], ["'a", "b'"], ["", "x\\", '"', "\n", "target=bob"],
+                        ["a\tb"]):
             line = self.logged("true", *awkward)
-            self.assertEqual(words(line["command"].replace("\\x0a", "'\\x0a'")),
-                             ["sudo", "-k", "true", *awkward])
+            self.assertEqual(words(line["command"]), ["sudo", "-k", "true", *awkward])
             self.assertEqual(line["target"], "root")
 
         line = self.logged("true", "x" * 600, "end")
@@ -55,6 +55,21 @@ class Audit(LocalTest):
         bench.run("su alice -c true", user="bob")
         self.assertEqual([audits()[-1][name] for name in ("tty", "target", "command")],
                          ["", "alice", "su alice -c true"])
+
+    def test_a_line_that_sudo_and_sudo_rs_read_differently_names_no_wrong_target(self):
+        for name in ("a=b", "bob"):
+            bench.write(f"/usr/bin/{name}", "#!/bin/sh\nid -un\n", 0o755)
+        ran_at_all = 0
+        for options in ("../../usr/bin/a=b -u bob", "-p -- a=b -u bob", "-u bob =b -u root",
+                        "-u bob -u root", "-Eu bob", "-E -u bob", "--preserve-env -u bob",
+                        "-u=bob", "-g bob a.b=c -u root", "-h -ubob"):
+            bench.clear_syslog()
+            ran = sudo(*options.split(), "id", "-un").wait()
+            if ran.status == 0 and audits():
+                ran_at_all += 1
+                with self.subTest(options):
+                    self.assertIn(audits()[-1]["target"], (ran.stdout.strip(), ""), ran)
+        self.assertGreater(ran_at_all, 1)
 
     @bench.only_under("sudo")
     def test_sudoedit_is_named_in_the_cue_too(self):

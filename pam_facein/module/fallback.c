@@ -19,6 +19,7 @@ struct search {
     const char *result; /* ours, as a control names it */
     enum fallback fallback;
     bool counts_failures;
+    bool minds_code;      /* a line of ours would take cred_unavail elsewhere than its usual code */
     bool is_enables;      /* our line is of its writing */
     bool success_goes_on; /* to the next rule, which in a block of enable's only jumps */
     bool has_later_rule;
@@ -36,6 +37,14 @@ static void add_file(struct search *search, struct fi_span name)
 static bool names(struct fi_span target, const char *module)
 {
     return memmem(target.text, target.length, module, strlen(module)) != NULL;
+}
+
+static bool minds_code(const char *control)
+{
+    const struct fi_action usual = fi_control_action(control, "authinfo_unavail");
+    const struct fi_action other = fi_control_action(control, "cred_unavail");
+
+    return usual.kind != other.kind || (usual.kind == FI_CONTROL_JUMP && usual.jump != other.jump);
 }
 
 static void read_line(struct search *search, struct fi_span line)
@@ -73,6 +82,7 @@ static void read_line(struct search *search, struct fi_span line)
     } else if (names(target, "pam_facein.so") && fi_span_copy(control, text, sizeof text)) {
         const enum fi_action_kind action = fi_control_action(text, search->result).kind;
         search->has_later_rule = search->has_later_judge = false;
+        search->minds_code |= minds_code(text);
         search->is_enables = names(line, "#facein-added");
         search->success_goes_on =
             fi_control_action(text, "success").kind == FI_CONTROL_OK && !search->is_enables;
@@ -159,5 +169,5 @@ bool fallback_is_absent_for_all(const char *service)
 bool fallback_was_removed(const char *service)
 {
     const struct search search = search_stack(service, "cred_unavail");
-    return search.is_enables && search.fallback == FALLBACK_CUT_OFF;
+    return search.is_enables && !search.minds_code && search.fallback == FALLBACK_CUT_OFF;
 }

@@ -14,6 +14,7 @@ from remote import processes
 PIPELINE = "sudo cat /root/a | sudo tee /root/b >/dev/null"
 PROMPT = r"PIN of [^\n]*to approve sudo \"(\w+)[^\n]*: "
 COPY = Path("/root/b")
+WAY_OUT = "auth [success=done authinfo_unavail=ignore default=die] pam_facein.so"
 STRANGER = """
 import socket, sys, time
 name = socket.socket(socket.AF_UNIX)
@@ -255,6 +256,17 @@ class KeyOnly(LocalTest):
         untouched = sudo()
         self.assert_denied(untouched, "no-touch")
         self.assertNotRegex(untouched.output, "Sorry|failed, try|incorrect password")
+
+    @bench.each(
+        in_enables_line={"lines": [f"{WAY_OUT} #facein-added", "auth required pam_permit.so"]},
+        before_it={"lines": [WAY_OUT, "auth sufficient pam_permit.so",
+                             "auth [success=ok default=die] pam_facein.so #facein-added"]})
+    def test_a_way_out_for_an_absent_key_stays_open(self, lines):
+        enroll().unplug()
+        bench.pam_stack("sudo", *lines)
+        done = sudo().wait()
+        self.assertEqual(done.status, 0, done)
+        self.assertNotIn("Plug in", done.output)
 
 
 class InTheWindow(WindowTest):

@@ -214,7 +214,7 @@ bool fi_prover_call(const struct fi_request *request, const struct fi_dialogue *
 bool fi_prover_call_in_turn(const struct fi_request *request, const struct fi_dialogue *dialogue,
                             struct fi_event *result, struct fi_fault *fault)
 {
-    struct fi_turn turn = {0};
+    struct fi_turn turn = {.approval = dialogue->approval};
 
     *result = fi_event_error(FI_CANCELLED);
     const bool ok = fi_turn_take(&turn, dialogue->cancelled, dialogue->context)

@@ -9,6 +9,8 @@
 #include <unistd.h>
 
 #include "common/base/clock.h"
+#include "common/base/text.h"
+#include "common/system/atomic_file.h"
 #include "common/system/job_socket.h"
 #include "common/system/process.h"
 
@@ -16,6 +18,7 @@
 #define RETRY_MS 2
 #define UNHEARD_MS 2000 /* for a holder that has bound the name to listen on it */
 #define IDLE_MS 5000    /* outlasts the delay after a wrong password */
+#define SILENT_MS 500   /* for the holder to show its prompt */
 #define READER_MS 5000
 #define WAITERS_MAX 64
 
@@ -34,6 +37,22 @@ static bool takes_part(const struct fi_turn *turn)
     const pid_t job = tcgetpgrp(fd);
     close(fd);
     return job > 0 && job == getpgrp();
+}
+
+/* Returns false, having said nothing, where a line would break into a hidden prompt. */
+static bool tell(const struct fi_turn *turn, const char *news)
+{
+    const int fd = open("/dev/tty", O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+    struct termios mode;
+    char line[512] = "";
+
+    if (fd < 0)
+        return false;
+    fi_append(line, sizeof line, "FaceIn: %s %s is for another request\n", turn->approval, news);
+    const bool told = tcgetattr(fd, &mode) == 0 && (mode.c_lflag & ECHO) != 0 &&
+                      fi_write_all(fd, fi_span_of(line));
+    close(fd);
+    return told;
 }
 
 static bool holder_is_idle(void)
@@ -92,15 +111,20 @@ static void release_readers(struct fi_turn *turn)
     }
 }
 
-static enum wait_end await_holder(int fd, fi_turn_cancelled *cancelled, void *context)
+static enum wait_end await_holder(struct fi_turn *turn, int fd, fi_turn_cancelled *cancelled,
+                                  void *context)
 {
+    const int64_t silence = fi_deadline_in(SILENT_MS);
     int64_t patience = fi_deadline_in(IDLE_MS);
 
     while (cancelled == NULL || !cancelled(context)) {
         if (has_stirred(fd, POLL_MS))
             return TRY_AGAIN;
-        if (!holder_is_idle())
+        if (!holder_is_idle()) {
             patience = fi_deadline_in(IDLE_MS);
+            if (turn->approval != NULL && !turn->told && fi_deadline_passed(silence))
+                turn->told = tell(turn, "waits its turn; a touch now");
+        }
         if (fi_deadline_passed(patience))
             return GO_WITHOUT;
     }
@@ -125,7 +149,7 @@ static enum wait_end wait_once(struct fi_turn *turn, int64_t *patience,
         /* An ancestor is waiting for us, as sudo does for its askpass. */
         const enum wait_end end = fi_process_descends_from(getpid(), holder)
                                       ? GO_WITHOUT
-                                      : await_holder(fd, cancelled, context);
+                                      : await_holder(turn, fd, cancelled, context);
         *patience = fi_deadline_in(UNHEARD_MS);
         return end;
     }
@@ -148,6 +172,7 @@ bool fi_turn_take(struct fi_turn *turn, fi_turn_cancelled *cancelled, void *cont
     int64_t patience = fi_deadline_in(UNHEARD_MS);
     enum wait_end end = TRY_AGAIN;
 
+    turn->told = false;
     if (turn->idle)
         stop_readers(turn);
     wake(turn);
@@ -201,11 +226,14 @@ void fi_turn_end_together(struct fi_turn *turn, fi_turn_cancelled *cancelled, vo
     while (turn->held && count < FI_COUNT(waiters) &&
            (waiters[count] = fi_job_accept(turn->listener)) >= 0)
         count++;
+    if (count > 0 && turn->approval != NULL)
+        tell(turn, "is approved; a further touch");
+    turn->told = true;
     let_go(turn);
     for (size_t i = 0; i < count; i++)
         shutdown(waiters[i], SHUT_WR);
     for (size_t i = 0; i < count; i++) {
-        await_holder(waiters[i], cancelled, context);
+        await_holder(turn, waiters[i], cancelled, context);
         close(waiters[i]);
     }
     fi_turn_end(turn);

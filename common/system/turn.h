@@ -25,9 +25,15 @@
 struct fi_turn {
     /* The person is asked elsewhere, so a job with no terminal at all takes turns too. */
     bool needs_no_terminal;
+    /*
+     * What a touch would approve, or NULL. Another request may hide its cue, so this one says on
+     * the terminal when the key is not its own.
+     */
+    const char *approval;
 
     bool held;
     bool idle;
+    bool told;     /* that it waits */
     int listener;  /* while held */
     int idle_mark; /* while idle */
     int readers[FI_TURN_READERS_MAX];

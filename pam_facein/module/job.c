@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "common/base/escape.h"
 #include "common/system/turn.h"
 
 #define DATA_NAME "pam_facein.job"
@@ -18,6 +19,7 @@
 struct job {
     struct pam_conv caller;
     struct fi_turn turn;
+    char approval[256];
     bool had_terminal;
     bool piped;      /* answers come from standard input, perhaps from another of the job */
     bool in_attempt; /* the prompts are our own */
@@ -144,6 +146,8 @@ static struct job *create(const struct attempt *attempt)
         return NULL;
     }
     job->caller = *current;
+    fi_append(job->approval, sizeof job->approval, "%s \"%s\"", attempt->caller.service->name,
+              fi_shown(attempt->caller.action).text);
     job->had_terminal = attempt->caller.sight == SIGHT_TERMINAL || terminal_is_there();
     job->piped = attempt->caller.sight == SIGHT_FED && isatty(STDIN_FILENO) != 1;
     return pam_set_item(attempt->pamh, PAM_CONV, &(struct pam_conv){converse, job}) == PAM_SUCCESS
@@ -171,6 +175,7 @@ bool job_take_turn(const struct attempt *attempt, struct fi_fault *fault)
 
     if (job == NULL)
         return true;
+    job->turn.approval = job->approval;
     /* The window has a queue of its own. On route agent the person is asked on their laptop. */
     job->turn.needs_no_terminal = attempt->route == FI_ROUTE_AGENT;
     if (attempt->route != FI_ROUTE_WINDOW && (job->had_terminal || job->turn.needs_no_terminal))
@@ -208,6 +213,7 @@ void job_leave(const struct attempt *attempt, bool verified)
         finish(job);
     else
         fi_turn_keep(&job->turn);
+    job->turn.approval = NULL;
     release_signals(job);
 }
 

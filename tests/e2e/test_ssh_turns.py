@@ -1,4 +1,4 @@
-# labels: sudo-rs
+# labels: sanitize sudo-rs
 """The logins and sudos of one foreground job take turns, also across ssh."""
 
 from pathlib import Path
@@ -144,4 +144,4 @@ class Sudos(Job):
         self.assertEqual(Path("/root/b").read_text(), "new\n")
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote"], plain_module=True)

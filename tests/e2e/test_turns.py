@@ -103,6 +103,33 @@ class Turns(Job):
         self.assert_ended_well(job)
         self.assertEqual(COPY.read_text(), "new\n")
 
+    def test_a_request_that_hides_its_cue_does_not_pass_for_the_other(self):
+        bench.write(CONF, "verify=touch\n")
+        bench.pam_stack("su", "auth required pam_facein.so")
+        hidden = "su alice -c true >/dev/null 2>&1"
+        later = "until [ -e /tmp/go ]; do sleep .1; done"
+
+        job = self.start(f"{hidden} & {later}; sudo true; wait")
+        self.key.wait_until_blinking()
+        bench.write("/tmp/go", "")
+        job.expect('sudo "true" waits its turn; a touch now is for another request')
+        self.key.touch()
+        job.expect("Touch key")
+        self.key.wait_until_blinking()
+        self.key.touch()
+        self.assert_ended_well(job)
+
+        os.remove("/tmp/go")
+        job = self.start(f"({later}; {hidden}) & sudo true; wait")
+        self.key.wait_until_blinking()
+        bench.write("/tmp/go", "")
+        bench.wait_until(waiters, "the other to queue")
+        self.key.touch()
+        job.expect('sudo "true" is approved; a further touch is for another request')
+        self.key.wait_until_blinking()
+        self.key.touch()
+        self.assert_ended_well(job)
+
     def test_no_command_takes_the_terminal_while_another_sudo_asks(self):
         job = self.start("sudo touch /root/one | sudo touch /root/two")
         self.approve(job, waiting=1)

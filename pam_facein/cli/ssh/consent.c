@@ -118,6 +118,7 @@ static bool use_key(struct consent *consent, struct fi_event *proof, struct fi_f
         return true;
     if (fault->reason != FI_NO_WINDOW)
         return false;
+    consent->turn.approval = consent->approval.text;
     if (!fi_turn_take(&consent->turn, cancelled, consent))
         return fi_fail(fault, FI_CANCELLED);
     /* At login ssh is waiting and the terminal is ours: the cue is enough, and Ctrl-C refuses. */

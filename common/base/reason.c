@@ -88,6 +88,14 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
                                     "prompt that you can see"},
     [FI_UNSURE_UNTIL_TOUCH] = {"key-unsure", FI_OUTCOME_UNAVAILABLE,
                                UNSURE "it refuses the question" TEST_ALONE},
+    [FI_NO_SECRET] = {"no-secret", FI_OUTCOME_UNAVAILABLE,
+                      "the key lacks the hmac-secret extension; use another key"},
+    [FI_SECRET_UNTOUCHED] =
+        {"key-weak", FI_OUTCOME_UNAVAILABLE,
+         "the key's firmware gives its secret with no touch; update it, or use another key"},
+    [FI_SECRET_UNVERIFIED] =
+        {"key-weak", FI_OUTCOME_UNAVAILABLE,
+         "the key's firmware gives its secret with no PIN; update it, or use another key"},
     [FI_VERIFIED] = {"verified", FI_OUTCOME_VERIFIED, "the proof is valid"},
     [FI_NO_MEMORY] = {"no-memory", FI_OUTCOME_MEMORY, "out of memory"},
     [FI_CONVERSATION_FAILED] = {"conversation-failed", FI_OUTCOME_CONVERSATION,
@@ -154,6 +162,10 @@ enum fi_reason fi_reason_in_first_release(enum fi_reason reason)
         return FI_KEY_HUNG;
     case FI_KEY_REFUSED:
         return FI_REFUSED;
+    case FI_NO_SECRET:
+    case FI_SECRET_UNTOUCHED:
+    case FI_SECRET_UNVERIFIED:
+        return FI_KEY_FAULT;
     case FI_UNSURE_UNPROVEN:
     case FI_UNSURE_HIDDEN:
     case FI_UNSURE_UNTIL_PIN:

@@ -50,6 +50,9 @@ enum fi_reason {
     FI_UNSURE_HIDDEN = 31,      /* it says no, as it would of a credential that it hides */
     FI_UNSURE_UNTIL_PIN = 32,   /* it answers only once its holder is verified */
     FI_UNSURE_UNTIL_TOUCH = 33, /* it refuses a silent request for some other cause */
+    FI_NO_SECRET = 34,          /* the key lacks hmac-secret */
+    FI_SECRET_UNTOUCHED = 35,
+    FI_SECRET_UNVERIFIED = 36,
 
     /* What only the verifying side may conclude. */
     FI_FIRST_LOCAL_REASON = 64,

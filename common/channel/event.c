@@ -91,6 +91,8 @@ bool fi_request_send(int channel, const struct fi_request *request)
     fi_binding_write(&packet, &request->binding);
     fi_write_text(&packet, FI_PREFIX_8, request->socket);
     fi_write_u8(&packet, (uint8_t)request->credentials->count);
+    if (fi_traits(request->operation)->has_salts)
+        fi_write_raw(&packet, request->salts, sizeof request->salts);
     ok = ok && !packet.failed && fi_packet_send(channel, (struct fi_bytes){bytes, packet.length});
     for (size_t i = 0; ok && i < request->credentials->count; i++)
         ok = fi_credential_format(&request->credentials->items[i], event.text) &&
@@ -135,6 +137,8 @@ bool fi_request_receive(int channel, struct fi_request *request, struct fi_crede
     fi_binding_read(&reader, &request->binding);
     fi_read_text(&reader, FI_PREFIX_8, request->socket, sizeof request->socket);
     const uint8_t count = fi_read_u8(&reader);
+    if (fi_traits(request->operation)->has_salts)
+        fi_read_into(&reader, request->salts, sizeof request->salts);
     return version == REQUEST_VERSION && fi_read_done(&reader) &&
            request->pin_mode <= FI_PIN_MODE_SEEN &&
            (fi_traits(request->operation)->no_challenge ||

@@ -18,6 +18,7 @@
 #define FI_PIN_SIZE 64 /* CTAP's longest PIN, and a NUL */
 #define FI_PIN_RESERVE 3
 #define FI_SOCKET_PATH_SIZE 108
+#define FI_SALTS_SIZE 64 /* both of hmac-secret's, and so its output too */
 
 enum fi_operation {
     FI_OPERATION_PROVE = 1,     /* with an attached key */
@@ -25,6 +26,8 @@ enum fi_operation {
     FI_OPERATION_INSPECT = 3,   /* describe each attached key */
     FI_OPERATION_AGENT = 4,     /* ask a forwarded FaceIn agent for the proof */
     FI_OPERATION_SSH_AGENT = 5, /* prove with a stock agent's signature */
+    FI_OPERATION_SECRET = 11,   /* get a key's hmac-secret, its holder verified */
+    FI_OPERATION_EXAMINE = 12,  /* the same, having tried to get it with no touch and with no PIN */
 };
 
 enum fi_pin_mode {
@@ -43,6 +46,7 @@ struct fi_request {
     struct fi_challenge challenge;
     struct fi_binding binding;
     char socket[FI_SOCKET_PATH_SIZE]; /* an agent's */
+    uint8_t salts[FI_SALTS_SIZE];
     const struct fi_credentials *credentials;
 };
 
@@ -62,12 +66,14 @@ enum fi_event_type {
     FI_EVENT_KEY = 13,        /* an answer, abilities, tries, text: its name; or reason */
     FI_EVENT_NEW_PIN = 14,    /* to a worker only: set this PIN first */
     FI_EVENT_PIN_SOON = 15,   /* something has been typed, and may follow as FI_EVENT_PIN */
+    FI_EVENT_SECRET = 18,     /* final: text is the hmac-secret in hexadecimal */
 };
 
 struct fi_operation_traits {
     enum fi_event_type result; /* the event that ends it well */
     bool no_challenge;
-    bool signs_here;     /* an attached key signs the challenge with an enrolled credential */
+    bool signs_here;     /* an attached key signs with one of the request's credentials */
+    bool has_salts;      /* the request carries them, and the holder is always verified */
     bool may_set_pin;    /* FI_EVENT_OFFER_PIN is expected */
     bool describes_keys; /* FI_EVENT_KEY is expected, even of a key that is blocked */
 };

@@ -7,6 +7,10 @@ static const struct fi_operation_traits operations[] = {
     [FI_OPERATION_INSPECT] = {FI_EVENT_DONE, .describes_keys = true, .no_challenge = true},
     [FI_OPERATION_AGENT] = {.result = FI_EVENT_PROOF},
     [FI_OPERATION_SSH_AGENT] = {.result = FI_EVENT_PROOF},
+    [FI_OPERATION_SECRET] = {FI_EVENT_SECRET, .signs_here = true, .has_salts = true,
+                             .no_challenge = true},
+    [FI_OPERATION_EXAMINE] = {FI_EVENT_SECRET, .signs_here = true, .has_salts = true,
+                              .no_challenge = true},
 };
 
 const struct fi_operation_traits *fi_traits(enum fi_operation operation)

@@ -32,12 +32,12 @@ _IMPORTS = [
          sodium_(bin2\w+|base64_encoded_len|compare|is_zero|memcmp|memzero)
          fido_init fido_\w+_(len|ptr|count|flags|sigcount) fido_cbor_info_m(ax|in)\w+
          fido_dev_(has|is|supports)_\w+ fido_dev_info_(path|product_string)""", []),
-    (r"""[mc]alloc realloc(array)? strn?dup (BN|EC|EVP|fido)\w*_new\w* BN_bin2bn opendir fopen64
+    (r"""[mc]alloc realloc(array)? strn?dup (BN|EC|EVP|fido)\w*_new\w* es256_pk_new BN_bin2bn opendir fopen64
          pam_modutil_getpwnam (__)?getcwd(_chk)? (__)?realpath(_chk)? OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),
     (r"BN_bn2binpad", _errors(ENOMEM)),
     (r"""(BN|EC|ERR|OPENSSL|RAND)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
          isatty pam_getenv getauxval""", [Failure(0)]),
-    (r"fido_\w+", [Failure(_FIDO_ERR_INTERNAL)]),
+    (r"fido_\w+ es256_pk_from_ptr", [Failure(_FIDO_ERR_INTERNAL)]),
     (r"pam_(get_\w+|set_\w+|prompt|fail_delay)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
     (r"posix_spawn\w* getpwnam_r pthread_sigmask", [Failure(ENOMEM, ENOMEM)]),
     (r"glob64", [Failure(_GLOB_NOSPACE), Failure(_GLOB_ABORTED)]),

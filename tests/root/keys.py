@@ -20,16 +20,18 @@ PIN = "123456"
 # The switches that make a key behave as a maker's firmware does, or is reported to.
 MODELS = {
     "pico": {"sealed_until_pin": True, "create_needs_pin": True, "one_channel": True,
-             "message_limit": 1024, "list_limit": 16, "id_limit": 1024, "timeout_status": 0x27},
+             "message_limit": 1024, "list_limit": 16, "id_limit": 1024, "timeout_status": 0x27,
+             "secret_untouched": "left_out"},
     "trezor": {"ctap": "2.0", "pin": None, "no_client_pin": True, "pin_protocol": 1, "screen": True,
                "fake_probe": True, "list_limit": 10, "id_limit": 1024, "timeout_status": 0x27},
     "ledger": {"ctap": "2.0", "pin": None, "pin_protocol": 1, "screen": True, "list_limit": 0,
                "message_limit": 1024},
     "solo": {"ctap": "2.0", "pin_protocol": 1, "names_first": True, "lockout_refuses_all": True,
              "loses_channel": True, "foreign_handle": "at_once", "message_limit": 1200,
-             "list_limit": 20, "id_limit": 128, "timeout_status": 0x3A},
+             "list_limit": 20, "id_limit": 128, "timeout_status": 0x3A, "secret_untouched": "given"},
     "canokey_1": {"ctap": "2.0", "pin_protocol": 1, "foreign_handle": "blinks",
-                  "message_limit": 1280, "list_limit": 0},
+                  "message_limit": 1280, "list_limit": 0, "secret_untouched": "given",
+                  "secret_ignores_pin": True},
     "canokey_3": {"message_limit": 1300, "list_limit": 8, "id_limit": 70, "handle_length": 70},
     "yubikey_always_uv": {"always_uv": True, "probe_status": 0x36},
     "yubikey_fips": {"always_uv": True, "probe_status": 0x14, "unverified_status": 0x14,
@@ -153,6 +155,7 @@ class Key:
         blink        state: started, then touched, rejected, cancelled or timeout
         unlock       state: as for blink, with done for touched
         signature    purpose (assertion, probe, attestation), suite, and r, s, message in hex
+        secret       salts, up, uv: an hmac-secret was given
         fault        mode: hang or garbage
         plugged, unplugged, init, busy, new_pin, fake_signature
         """

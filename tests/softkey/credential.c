@@ -7,13 +7,16 @@ enum {
     HEAD_SIZE = 8,
     EDDSA_BIT = 0x01,
     U2F_BIT = 0x08,
+    SECRET_BIT = 0x40,
     PROTECTION_SHIFT = 1,
     PROTECTION_MASK = 0x03
 };
 enum purpose {
     FOR_TAG,
     FOR_SIGNING,
-    FOR_WRONG_KEY
+    FOR_WRONG_KEY,
+    FOR_SECRET,
+    FOR_VERIFIED_SECRET
 };
 
 static void derive(const struct credential *credential, enum purpose purpose, uint8_t *out,
@@ -63,6 +66,7 @@ bool credential_open(struct credential *out, const uint8_t rp_hash[HASH_SIZE], c
         return true;
     out->protection = id[0] >> PROTECTION_SHIFT & PROTECTION_MASK;
     out->made_by_u2f = (id[0] & U2F_BIT) != 0;
+    out->has_secret = (id[0] & SECRET_BIT) != 0;
     uint8_t tag[HANDLE_MAX];
     derive(out, FOR_TAG, tag, id_size - HEAD_SIZE);
     return memcmp(tag, id + HEAD_SIZE, id_size - HEAD_SIZE) == 0;
@@ -73,6 +77,19 @@ EVP_PKEY *credential_keypair(const struct credential *credential)
     return derive_keypair(credential, FOR_SIGNING);
 }
 
+void credential_add_secret(struct credential *credential)
+{
+    struct handle *id = &credential->handle;
+    credential->has_secret = true;
+    id->bytes[0] |= SECRET_BIT;
+    derive(credential, FOR_TAG, id->bytes + HEAD_SIZE, id->size - HEAD_SIZE);
+}
+
+void credential_secret(const struct credential *credential, bool verified, uint8_t out[HASH_SIZE])
+{
+    derive(credential, verified ? FOR_VERIFIED_SECRET : FOR_SECRET, out, HASH_SIZE);
+}
+
 void credential_begin_data(const struct credential *credential, unsigned flags, struct buffer *data)
 {
     buffer_add(data, credential->rp_hash, HASH_SIZE);
@@ -81,13 +98,16 @@ void credential_begin_data(const struct credential *credential, unsigned flags, 
 }
 
 void credential_assert(const struct credential *credential, unsigned flags,
-                       const uint8_t client_hash[HASH_SIZE], struct buffer *data,
-                       struct buffer *signature)
+                       const uint8_t client_hash[HASH_SIZE], const struct buffer *extensions,
+                       struct buffer *data, struct buffer *signature)
 {
     const char *purpose = flags & FLAG_UP ? "assertion" : "probe";
     flags &= ~((key->omit_up ? FLAG_UP : 0U) | (key->omit_uv ? FLAG_UV : 0U));
     flags |= (key->set_at ? FLAG_AT : 0U) | (key->set_ed ? FLAG_ED : 0U);
-    credential_begin_data(credential, flags, data);
+    bool extended = extensions && extensions->size > 0;
+    credential_begin_data(credential, flags | (extended ? FLAG_ED : 0U), data);
+    if (extended)
+        buffer_add(data, extensions->bytes, extensions->size);
     struct buffer message = *data;
     buffer_add(&message, client_hash, HASH_SIZE);
     EVP_PKEY *pair = derive_keypair(credential, key->wrong_key ? FOR_WRONG_KEY : FOR_SIGNING);

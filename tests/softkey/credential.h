@@ -22,6 +22,7 @@ struct credential {
     int algorithm;
     unsigned protection;
     bool made_by_u2f;
+    bool has_secret; /* hmac-secret was asked for at its creation */
 };
 
 void credential_create(struct credential *out, const uint8_t rp_hash[HASH_SIZE], int algorithm,
@@ -30,14 +31,18 @@ void credential_create(struct credential *out, const uint8_t rp_hash[HASH_SIZE],
 bool credential_open(struct credential *out, const uint8_t rp_hash[HASH_SIZE], const uint8_t *id,
                      size_t id_size);
 EVP_PKEY *credential_keypair(const struct credential *credential);
+/* Changes the id of a credential that was just made. */
+void credential_add_secret(struct credential *credential);
+/* What CTAP calls CredRandomWithUV and CredRandomWithoutUV. */
+void credential_secret(const struct credential *credential, bool verified, uint8_t out[HASH_SIZE]);
 
 /* Starts authenticator data, advancing the counter. */
 void credential_begin_data(const struct credential *credential, unsigned flags,
                            struct buffer *data);
 /* Makes an assertion's authenticator data and signature, misbehaving as the switches say. */
 void credential_assert(const struct credential *credential, unsigned flags,
-                       const uint8_t client_hash[HASH_SIZE], struct buffer *data,
-                       struct buffer *signature);
+                       const uint8_t client_hash[HASH_SIZE], const struct buffer *extensions,
+                       struct buffer *data, struct buffer *signature);
 /* Appends the attestation certificate and its signature over `message`. */
 void attest(const struct buffer *message, struct buffer *certificate, struct buffer *signature);
 

@@ -88,6 +88,8 @@ enum status get_info(const cbor_item_t *request, cbor_item_t *reply)
     (void)request;
     cbor_item_t *extensions = new_array();
     push(extensions, cbor_build_string("credProtect"));
+    if (key->hmac_secret != HMAC_SECRET_NO)
+        push(extensions, cbor_build_string("hmac-secret"));
     put(reply, VERSIONS, new_versions());
     put(reply, EXTENSIONS, extensions);
     put(reply, AAGUID, cbor_build_bytestring(aaguid, sizeof aaguid));

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "events.h"
+#include "hmac_secret.h"
 #include "presence.h"
 #include "verification.h"
 
@@ -104,8 +105,10 @@ enum status get_next_assertion(const cbor_item_t *request, cbor_item_t *reply)
         credential_begin_data(&match->credential, pending.flags, &data);
         make_up_signature(match->credential.algorithm, &signature);
     } else {
-        credential_assert(&match->credential, pending.flags, pending.client_hash, &data,
-                          &signature);
+        struct buffer extensions = {0};
+        hmac_secret_answer(&match->credential, pending.flags, &extensions);
+        credential_assert(&match->credential, pending.flags, pending.client_hash, &extensions,
+                          &data, &signature);
     }
 
     if (!pending.omits_id) {
@@ -152,6 +155,8 @@ enum status get_assertion(const cbor_item_t *request, cbor_item_t *reply)
     if (!rp_id.data || client_hash.size != HASH_SIZE)
         return ERR_MISSING_PARAMETER;
     enum status status = check_list(list);
+    if (status == OK)
+        status = hmac_secret_begin(get(request, EXTENSIONS), wants_touch);
     if (status != OK)
         return status;
 

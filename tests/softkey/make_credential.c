@@ -61,18 +61,23 @@ static bool store_resident(const struct credential *credential, struct bytes use
     return true;
 }
 
+/* FLAG_ED in `flags` means that credProtect was asked for. */
 static void describe(const struct credential *credential, unsigned flags, struct buffer *data)
 {
-    credential_begin_data(credential, flags | FLAG_AT, data);
+    credential_begin_data(credential, flags | FLAG_AT | (credential->has_secret ? FLAG_ED : 0U),
+                          data);
     buffer_add(data, aaguid, sizeof aaguid);
     buffer_add_number(data, (uint32_t)credential->handle.size, 2);
     buffer_add(data, credential->handle.bytes, credential->handle.size);
     EVP_PKEY *pair = credential_keypair(credential);
     encode(new_cose_key(pair, credential->algorithm), data);
     EVP_PKEY_free(pair);
-    if (flags & FLAG_ED) {
+    if (flags & FLAG_ED || credential->has_secret) {
         cbor_item_t *extensions = new_map();
-        put_named(extensions, "credProtect", new_int(credential->protection));
+        if (flags & FLAG_ED)
+            put_named(extensions, "credProtect", new_int(credential->protection));
+        if (credential->has_secret)
+            put_named(extensions, "hmac-secret", cbor_build_bool(true));
         encode(extensions, data);
     }
 }
@@ -139,6 +144,9 @@ enum status make_credential(const cbor_item_t *request, cbor_item_t *reply)
     if (asked_protection > protection)
         protection = (unsigned)asked_protection;
     credential_create(&credential, rp_hash, algorithm, protection, key->handle_length, false);
+    if (key->hmac_secret != HMAC_SECRET_NO &&
+        as_bool(get_named(get(request, EXTENSIONS), "hmac-secret"), false))
+        credential_add_secret(&credential);
     if (resident && !store_resident(&credential, user_id))
         return ERR_KEY_STORE_FULL;
     put_attestation(&credential, flags, client_hash.data, reply);

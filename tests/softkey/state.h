@@ -52,6 +52,17 @@ enum {
     PIN_PROTOCOL_2
 };
 enum {
+    HMAC_SECRET_YES,
+    HMAC_SECRET_NO,
+    HMAC_SECRET_IGNORED,
+    HMAC_SECRET_IF_ASKED
+};
+enum {
+    UNTOUCHED_REFUSED,
+    UNTOUCHED_GIVEN,
+    UNTOUCHED_LEFT_OUT
+};
+enum {
     FAULT_NEVER,
     FAULT_AT_INIT,
     FAULT_AT_COMMAND,
@@ -86,6 +97,7 @@ struct state {
     _Atomic uint32_t list_limit, handle_length, init_while_busy, crowded, modelled;
     _Atomic uint32_t hang, garbage, wrong_key, claim_all, omit_up, omit_uv, set_at, set_ed;
     _Atomic uint32_t zero_counter, high_s;
+    _Atomic uint32_t hmac_secret, secret_untouched, secret_ignores_pin;
     _Atomic uint32_t sealed_until_pin, fake_probe, screen, no_client_pin, locked, names_first;
     _Atomic uint32_t lockout_refuses_all, loses_channel, one_channel, create_needs_pin;
     _Atomic uint32_t probe_status, unverified_status, timeout_status, foreign_handle, omit_id;

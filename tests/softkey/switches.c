@@ -21,6 +21,8 @@ static const char *const omissions[] = {"no", "single", "always", NULL};
 static const char *const fingerprints[] = {"none", "good", "bad", NULL};
 static const char *const versions[] = {"2.1", "2.0", NULL};
 static const char *const protocols[] = {"both", "1", "2", NULL};
+static const char *const secrets[] = {"yes", "no", "ignored", "if_asked", NULL};
+static const char *const untouched[] = {"refused", "given", "left_out", NULL};
 static const char *const stages[] = {"no", "init", "command", "assertion", "touch", NULL};
 
 #define WORD(name, words, help)                                                                    \
@@ -61,6 +63,9 @@ static const struct key_switch switches[] = {
     WORD(set_ed, flag, "set the extension-data flag in assertions"),
     WORD(zero_counter, flag, "always report a counter of zero"),
     WORD(high_s, flag, "always give the ECDSA s above half the order"),
+    WORD(hmac_secret, secrets, "have it, lack it, only claim it, or need it asked for at creation"),
+    WORD(secret_untouched, untouched, "what becomes of hmac-secret in a request with no touch"),
+    WORD(secret_ignores_pin, flag, "give the same hmac-secret with and without verification"),
     WORD(sealed_until_pin, flag, "after plug-in, sign nothing and fake probes until given the PIN"),
     WORD(fake_probe, flag, "give a probe the right id and a made-up signature"),
     WORD(screen, flag, "verify the user by a confirmation on its own screen, with no sensor"),

@@ -80,7 +80,7 @@ static unsigned authenticate(uint8_t mode, const uint8_t *body, size_t size, str
     if (mode == MODE_CHECK_ONLY || (mode != MODE_SILENT && !presence_poll()))
         return SW_TOUCH_NEEDED;
     struct buffer data = {0}, signature = {0};
-    credential_assert(&credential, mode == MODE_SILENT ? 0 : FLAG_UP, body + CHALLENGE, &data,
+    credential_assert(&credential, mode == MODE_SILENT ? 0 : FLAG_UP, body + CHALLENGE, NULL, &data,
                       &signature);
     buffer_add(reply, data.bytes + HASH_SIZE, data.size - HASH_SIZE);
     buffer_add(reply, signature.bytes, signature.size);

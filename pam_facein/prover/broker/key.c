@@ -200,7 +200,7 @@ bool key_hear(struct key *key, struct fi_event *event)
     } else if (event->type == FI_EVENT_TOUCH && working) {
         event->credential = proving ? key->answer.credential : FI_UNKNOWN;
         fi_event_send(FI_CHANNEL_FD, event);
-    } else if (event->type == (proving ? FI_EVENT_PROOF : FI_EVENT_CREDENTIAL) && working) {
+    } else if (event->type == fi_traits(key->request->operation)->result && working) {
         key->state = KEY_READY;
         return true;
     } else {

@@ -5,6 +5,7 @@
 
 #define REQUEST_OVERHEAD 384 /* the RP ID, the hash and the options */
 #define HANDLE_OVERHEAD 24
+#define FINGERPRINT_TRIES 3
 #define LEAST_MESSAGE_SIZE 1024
 #define CBOR_HEADER_SIZE 2 /* libfido2 1.12 gives the authenticator data only in its wrapping */
 
@@ -55,14 +56,19 @@ static bool describe(fido_assert_t *request, const struct question *question)
     const char *const rp_id =
         credential_at(worker, (size_t)__builtin_ctzll(question->batch))->rp_id;
     const bool by_key = holder != NULL && holder->by_key;
+    const bool touched = holder != NULL && !question->untouched;
+    const struct fi_bytes salts = question->salts;
     uint8_t digest[crypto_hash_sha256_BYTES];
     bool ok =
         crypto_hash_sha256(digest, question->message.bytes, sizeof question->message.bytes) == 0 &&
         fido_assert_set_clientdata_hash(request, digest, sizeof digest) == FIDO_OK &&
         fido_assert_set_rp(request, rp_id) == FIDO_OK &&
-        fido_assert_set_up(request, holder != NULL ? FIDO_OPT_OMIT : FIDO_OPT_FALSE) == FIDO_OK &&
+        fido_assert_set_up(request, touched ? FIDO_OPT_OMIT : FIDO_OPT_FALSE) == FIDO_OK &&
         fido_assert_set_uv(request, by_key ? FIDO_OPT_TRUE : FIDO_OPT_OMIT) == FIDO_OK;
 
+    if (ok && salts.length > 0)
+        ok = fido_assert_set_extensions(request, FIDO_EXT_HMAC_SECRET) == FIDO_OK &&
+             fido_assert_set_hmac_salt(request, salts.data, salts.length) == FIDO_OK;
     for (size_t i = 0; ok && i < worker->request->credentials->count; i++) {
         const struct fi_credential *const credential = credential_at(worker, i);
         if ((question->batch & CREDENTIAL_BIT(i)) != 0 && credential->handle_length > 0)
@@ -82,10 +88,13 @@ static bool accept_any(const struct question *question, const fido_assert_t *rep
                       .counter = fido_assert_sigcount(reply, number),
                       .signature = {fido_assert_sig_ptr(reply, number),
                                     fido_assert_sig_len(reply, number)}},
+        .reply = reply,
+        .number = number,
     };
+    const bool plain =
+        fido_assert_authdata_len(reply, number) == CBOR_HEADER_SIZE + FI_AUTH_DATA_SIZE;
 
-    if (statement.assertion.signature.data == NULL ||
-        fido_assert_authdata_len(reply, number) != CBOR_HEADER_SIZE + FI_AUTH_DATA_SIZE)
+    if (statement.assertion.signature.data == NULL || (!plain && question->salts.length == 0))
         return false;
     for (uint8_t i = 0; i < worker->request->credentials->count; i++) {
         const struct fi_credential *const credential = credential_at(worker, i);
@@ -157,5 +166,17 @@ int question_ask_holder(struct question *question)
     while ((error == FIDO_ERR_NO_CREDENTIALS && question->left != 0) ||
            (error == FIDO_ERR_INVALID_SIG && question_split(question)))
         error = question_ask_next(question);
+    return error;
+}
+
+int question_ask_until_known(struct question *question)
+{
+    const bool by_finger = question->holder->by_key && question->worker->traits.has_sensor;
+    int tries = by_finger ? FINGERPRINT_TRIES : 1;
+    int error;
+
+    do
+        error = question_ask_holder(question);
+    while (error == FIDO_ERR_UV_INVALID && --tries > 0);
     return error;
 }

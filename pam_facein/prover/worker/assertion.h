@@ -16,11 +16,15 @@ struct statement {
     struct fi_bytes handle; /* as the key names it; may be empty */
     struct fi_assertion assertion;
     bool only_choice; /* one handle was listed, and the key names no other */
+    const fido_assert_t *reply;
+    size_t number; /* within the reply */
 };
 
 struct question {
     struct worker *worker;
     const struct holder *holder; /* NULL to ask with no touch */
+    bool untouched;              /* to ask with no touch all the same, but with the holder's PIN */
+    struct fi_bytes salts;       /* for hmac-secret; may be empty */
     struct fi_message message;
     /* False if the statement does not hold. */
     bool (*accept)(const struct question *question, const struct statement *statement);
@@ -41,5 +45,7 @@ int question_ask_next(struct question *question);
 bool question_split(struct question *question);
 /* Asks, with the holder's touch, until the key signs or fails. */
 int question_ask_holder(struct question *question);
+/* The same, with further tries for a finger that the key does not know. */
+int question_ask_until_known(struct question *question);
 
 #endif

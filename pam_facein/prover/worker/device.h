@@ -55,6 +55,11 @@ int worker_identify(struct worker *worker, const struct holder *holder);
 
 /* sign.c */
 struct fi_event worker_sign(struct worker *worker, const struct holder *holder);
+/* The event for an error in asking the holder, which may mean that the PIN should be tried. */
+struct fi_event holder_failure(const struct worker *worker, const struct holder *holder, int error);
+
+/* secret.c */
+struct fi_event worker_secret(struct worker *worker, const struct holder *holder);
 
 /* create.c */
 struct fi_event worker_create(const struct worker *worker, const struct holder *holder);

@@ -1,8 +1,6 @@
 /* Getting the key's signature and turning it into a proof. The signature goes no further. */
 #include "pam_facein/prover/worker/assertion.h"
 
-#define FINGERPRINT_TRIES 3
-
 static bool accept_as_proof(const struct question *question, const struct statement *statement)
 {
     const struct fi_request *const request = question->worker->request;
@@ -22,7 +20,7 @@ static bool verification_failed(const struct worker *worker, int error)
            (error == FIDO_ERR_OPERATION_DENIED && worker->traits.has_sensor);
 }
 
-static struct fi_event failure(const struct worker *worker, const struct holder *holder, int error)
+struct fi_event holder_failure(const struct worker *worker, const struct holder *holder, int error)
 {
     const bool unverified = holder->by_key && verification_failed(worker, error);
     /* Pico FIDO cannot sign from when it is plugged in until it has had the PIN. */
@@ -42,13 +40,9 @@ struct fi_event worker_sign(struct worker *worker, const struct holder *holder)
     struct fi_event proof = fi_event_of(FI_EVENT_PROOF);
     struct question question = {
         .worker = worker, .holder = holder, .accept = accept_as_proof, .context = &proof};
-    int tries = holder->by_key && worker->traits.has_sensor ? FINGERPRINT_TRIES : 1;
-    int error;
 
     if (!fi_message_build(&question.message, &request->challenge, &request->binding))
         return fi_event_error(FI_SYSTEM_ERROR);
-    do
-        error = question_ask_holder(&question);
-    while (error == FIDO_ERR_UV_INVALID && --tries > 0);
-    return error == FIDO_OK ? proof : failure(worker, holder, error);
+    const int error = question_ask_until_known(&question);
+    return error == FIDO_OK ? proof : holder_failure(worker, holder, error);
 }

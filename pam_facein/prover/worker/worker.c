@@ -13,6 +13,7 @@ static bool must_verify(const struct worker *worker)
 {
     const struct fi_request *const request = worker->request;
     bool must = request->challenge.verification_required || worker->traits.always_verifies ||
+                fi_traits(request->operation)->has_salts ||
                 worker->answer.because == FI_UNSURE_UNTIL_PIN;
 
     for (size_t i = 0; !must && i < request->credentials->count; i++)
@@ -116,6 +117,8 @@ static struct fi_event prove(struct worker *worker, const struct holder *holder)
     if (holder->pin == NULL && !holder->by_key && must_verify(worker)) {
         const int error = worker_identify(worker, holder);
         result = error == FIDO_OK ? report(worker, false) : worker_failure(worker, error);
+    } else if (fi_traits(worker->request->operation)->result == FI_EVENT_SECRET) {
+        result = worker_secret(worker, holder);
     } else {
         result = worker_sign(worker, holder);
     }

@@ -20,9 +20,11 @@ int run_list(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
 int run_revoke(const struct cli_call *call);
 int run_setup(const struct cli_call *call);
+int run_sk_keys(const struct cli_call *call);
 int run_status(const struct cli_call *call);
 int run_sync(const struct cli_call *call);
 int run_test(const struct cli_call *call);
+int run_window(const struct cli_call *call);
 int run_tmux(const struct cli_call *call);
 
 #endif

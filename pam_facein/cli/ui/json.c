@@ -15,7 +15,7 @@ static size_t character_size(const char *text)
     return 0;
 }
 
-void json_string(const char *text)
+void json_print_string(const char *text)
 {
     if (text == NULL) {
         fputs("null", stdout);
@@ -38,5 +38,5 @@ void json_string(const char *text)
 void json_member(const char *separator, const char *name, const char *text)
 {
     printf("%s\"%s\": ", separator, name);
-    json_string(text);
+    json_print_string(text);
 }

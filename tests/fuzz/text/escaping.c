@@ -50,7 +50,7 @@ PARSER('f', log_field)
 PARSER('j', json)
 {
     output_collect();
-    json_string(as_string(input));
+    json_print_string(as_string(input));
     const char *at = output_collected();
 
     REQUIRE(is_harmless(at) && *at == '"');

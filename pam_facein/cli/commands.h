@@ -6,19 +6,23 @@
 
 int run_add(const struct cli_call *call);
 int run_askpass(const struct cli_call *call);
+int run_aws_helper(const struct cli_call *call);
 int run_disable(const struct cli_call *call);
+int run_docker_helper(const struct cli_call *call);
 int run_doctor(const struct cli_call *call);
 int run_enable(const struct cli_call *call);
 int run_enroll(const struct cli_call *call);
 int run_export(const struct cli_call *call);
 int run_facein_ssh(const struct cli_call *call);
 int run_forget_password(const struct cli_call *call);
+int run_git_helper(const struct cli_call *call);
 int run_import(const struct cli_call *call);
 int run_keygen(const struct cli_call *call);
 int run_known_hosts(const struct cli_call *call);
 int run_list(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
 int run_revoke(const struct cli_call *call);
+int run_secret_import(const struct cli_call *call);
 int run_setup(const struct cli_call *call);
 int run_sk_keys(const struct cli_call *call);
 int run_status(const struct cli_call *call);

@@ -44,7 +44,8 @@ class Package(bench.Test):
     def test_contents(self):
         package = debian_package.file()
         depends = bench.run(["dpkg-deb", "--field", package, "Depends"]).stdout
-        for needed in ("libfido2-1 (>= 1.12)", "libsodium", "libssl", "libpam0g", "libldap"):
+        for needed in ("libfido2-1 (>= 1.12)", "libsodium", "libssl", "libpam0g", "libldap",
+                       "libjansson"):
             self.assertIn(needed, depends)
         listing = bench.run(["dpkg-deb", "--contents", package]).stdout
         pages = [f"man{page.suffix[1:]}/{page.name}.gz" for page in bench.CHECKOUT.glob("man/*")]

@@ -5,7 +5,7 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 add_library(facein_cli STATIC ${sources})
 target_link_libraries(facein_cli
     PUBLIC facein_verifier facein_channel PkgConfig::PAM crypt
-    PRIVATE facein_strict PkgConfig::JANSSON)
+    PRIVATE facein_strict PkgConfig::CBOR PkgConfig::JANSSON)
 
 add_executable(facein main.c)
 target_link_libraries(facein PRIVATE facein_strict facein_cli)

@@ -22,6 +22,7 @@ int run_known_hosts(const struct cli_call *call);
 int run_list(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
 int run_revoke(const struct cli_call *call);
+int run_secret(const struct cli_call *call);
 int run_secret_import(const struct cli_call *call);
 int run_setup(const struct cli_call *call);
 int run_sk_keys(const struct cli_call *call);
@@ -30,5 +31,6 @@ int run_sync(const struct cli_call *call);
 int run_test(const struct cli_call *call);
 int run_window(const struct cli_call *call);
 int run_tmux(const struct cli_call *call);
+int run_with_secrets(const struct cli_call *call);
 
 #endif

@@ -25,6 +25,10 @@ static const struct cli_command commands[] = {
     {"disable", "Put a service's files back as they were", run_disable},
     {"forget-password", "Remove a user's password hash from the disk", run_forget_password},
 
+    {.summary = "Tokens"},
+    {"secret", "Keep tokens where only your key, PIN and touch open them", run_secret},
+    {"run", "Run a command with sealed tokens in its environment", run_with_secrets},
+
     {.summary = "Other machines"},
     {"keygen", "Print the line that lets servers know your key", run_keygen},
     {"ssh", "Run ssh, with your key for login and for sudo there", run_facein_ssh},
@@ -77,16 +81,17 @@ static int run_command(const char *name, int argc, char **argv)
     return CLI_MISUSED;
 }
 
-static bool asks_for_help(const char *word)
+/* Only a command that has commands of its own looks at the word after --help. */
+static int explain(char *name, char *inner)
 {
-    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+    char help[] = "--help";
+    return run_command(name, inner != NULL ? 3 : 2, (char *[]){name, help, inner, NULL});
 }
 
 static int dispatch(int argc, char **argv)
 {
     struct fi_span alias = fi_span_of(program_invocation_short_name);
     const bool is_alias = fi_span_skip_caseless(&alias, "facein-");
-    char help[] = "--help";
 
     for (size_t i = 0; is_alias && i < FI_COUNT(aliases); i++) {
         if (fi_span_is_caseless(alias, aliases[i].name))
@@ -96,10 +101,10 @@ static int dispatch(int argc, char **argv)
     }
     if (argc < 2)
         return run_command("status", argc, argv);
-    if (asks_for_help(argv[1]))
-        return argc == 2 || asks_for_help(argv[2])
+    if (cli_asks_for_help(argv[1]))
+        return argc == 2 || cli_asks_for_help(argv[2])
                    ? print_help()
-                   : run_command(argv[2], 2, (char *[]){argv[2], help, NULL});
+                   : explain(argv[2], argv[3]);
     if (strcmp(argv[1], "--version") == 0)
         return puts("facein " FI_VERSION) >= 0 ? CLI_OK : CLI_FAILED;
     return run_command(argv[1], argc - 1, argv + 1);

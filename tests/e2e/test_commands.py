@@ -6,6 +6,7 @@ import re
 from pathlib import Path
 
 import bench
+from bench import local
 from bench.local import (PIN_PROMPT, REGISTRY, STATE, USERS, WRONG_PIN, LocalTest, enroll, facein,
                          login, use)
 
@@ -17,9 +18,11 @@ def listed(*arguments):
 
 
 def commands():
+    """Those that do work of their own."""
     overview = bench.run("facein --help").stdout
     assert max(map(len, overview.splitlines())) <= 80 and "\n  sync " in overview, overview
-    return re.findall(r"(?m)^  (\S+)", overview)
+    found = local.commands()
+    return [each for each in found if not any(other.startswith(f"{each} ") for other in found)]
 
 
 class CommandTest(LocalTest):
@@ -53,8 +56,8 @@ class Basics(CommandTest):
 
     def test_help_explains_every_argument(self):
         for command in commands():
-            text = bench.run(["facein", command, "--help"]).stdout
-            self.assertEqual(bench.run(["facein", "help", command]).stdout, text)
+            text = bench.run(f"facein {command} --help").stdout
+            self.assertEqual(bench.run(f"facein help {command}").stdout, text)
             self.assertLessEqual(max(map(len, text.splitlines())), 80, text)
             usage = re.match(rf"usage: facein {command}(.*(\n .*)*)", text)[1]
             explained = re.findall(r"(?m)^  (\S+(?: \S+)?)\s\s+\w.* .*", text)
@@ -64,7 +67,7 @@ class Basics(CommandTest):
     def test_the_page_that_help_names_has_every_flag(self):
         pages = Path("/usr/share/man")
         for command in commands():
-            text = bench.run(["facein", command, "--help"]).stdout
+            text = bench.run(f"facein {command} --help").stdout
             name = re.search(r"'man (\S+)'", text)[1]
             page = (pages / f"man1/{name}.1").read_text()
             if page.startswith(".so "):

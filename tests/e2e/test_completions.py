@@ -3,6 +3,7 @@
 import re
 
 import bench
+from bench import local
 
 COMPLETER = "/usr/libexec/facein/facein-complete"
 SHELLS = {
@@ -15,6 +16,7 @@ COMPLETED = {
     "enroll --ty\t": "enroll --type",
     "enroll --type ed\t": "enroll --type eddsa",
     "enroll --label x ali\t": "enroll --label x alice",
+    "secret resto\t--pa\t": "secret restore --paper",
     "help revo\t": "help revoke",
     "export --format ld\t": "export --format ldif",
     "doctor --j\t": "doctor --json",
@@ -34,10 +36,13 @@ class Completions(bench.Test):
         commands = re.findall(r"^  (\S+)", bench.run("facein --help").stdout, re.MULTILINE)
         self.assertIn("setup", commands)
         self.assertEqual(choices(""), commands)
-        for command in commands:
-            usage = bench.run(["facein", command, "--help"]).stdout.partition("\n\n")[0]
-            self.assertEqual(set(choices(command, "--")),
+        for command in local.commands():
+            usage = bench.run(f"facein {command} --help").stdout.partition("\n\n")[0]
+            self.assertEqual(set(choices(*command.split(), "--")),
                              {*re.findall(r"--[a-z0-9-]+", usage), "--help"}, usage)
+        bench.write("/home/alice/.local/share/facein/secrets/aws/dev.age", "")
+        self.assertEqual([choices("secret", "get", ""), choices("run", "--secret", "")],
+                         [["aws/dev"]] * 2)
         self.assertEqual(choices("nonsense", ""), [])
         self.assertEqual(choices("enroll", "--label", ""), [])
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import bench
 import debian_package
+from bench import local
 
 PAGES = {page.name: page.read_text() for page in bench.CHECKOUT.glob("man/*.[1-8]")}
 TREE = Path("/srv/unpacked")
@@ -30,9 +31,7 @@ def reasons():
 def commands():
     """Unpacks the Debian package, and asks its facein."""
     bench.run(["dpkg-deb", "--extract", debian_package.file(), TREE])
-    found = re.findall(r"^  ([a-z][a-z-]+) ", bench.run([FACEIN, "--help"]).stdout, re.MULTILINE)
-    assert "revoke" in found, found
-    return [command for command in found if command != "help"]
+    return local.commands(FACEIN)
 
 
 def uses(page):
@@ -40,7 +39,8 @@ def uses(page):
     blocks = re.findall(r"^\.Bd -literal[^\n]*\n(.*?)^\.Ed", page, re.MULTILINE | re.DOTALL)
     lines = re.findall(r"^\.(?:Dl|Ql|Ic) (.*)", page, re.MULTILINE)
     text = "\n".join(blocks + lines).replace("\\e\n", "").replace("Fl -", "--")
-    return re.findall(r"(?:^|[ /'])facein ([a-z][a-z-]+)\b([^|#\n]*)", text, re.MULTILINE)
+    return re.findall(r"(?:^|[ /'])facein ((?:secret )?[a-z][a-z-]+)\b([^|#\n]*)", text,
+                      re.MULTILINE)
 
 
 class Manual(bench.Test):
@@ -63,12 +63,12 @@ class Manual(bench.Test):
                                 source("common/channel/prompts.h"))[1], page)
 
     def test_every_command_and_flag_that_is_shown_exists(self):
-        helps = {name: bench.run([FACEIN, name, "--help"]).stdout for name in commands()}
+        helps = {name: bench.run(f"{FACEIN} {name} --help").stdout for name in commands()}
         for name, page in PAGES.items():
             for command, rest in uses(page):
                 if command != "help":
                     self.assertIn(command, helps, name)
-                    for flag in re.findall(r"--[a-z][a-z0-9-]*", rest):
+                    for flag in re.findall(r"--[a-z][a-z0-9-]*", rest.partition(" -- ")[0]):
                         self.assertRegex(helps[command], rf"{flag}(?![\w-])", name)
 
     def test_pages_cite_only_what_there_is(self):
@@ -93,9 +93,10 @@ class Manual(bench.Test):
 
     def test_man_finds_each_commands_page_with_an_example(self):
         for command in commands():
-            found = bench.run(["man", "-M", TREE / "usr/share/man", "-w", f"facein-{command}"])
+            name = f"facein-{command}".replace(" ", "-")
+            found = bench.run(["man", "-M", TREE / "usr/share/man", "-w", name])
             page = gzip.decompress(Path(found.stdout.strip()).read_bytes()).decode()
-            self.assertRegex(page, rf"(?m)^\.Nm facein-{command}\b")
+            self.assertRegex(page, rf"(?m)^\.Nm {name}\b")
             self.assertRegex(page.partition(".Sh EXAMPLES")[2], rf"facein[ -]{command}\b")
 
 

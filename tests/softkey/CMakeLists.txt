@@ -1,4 +1,3 @@
-pkg_check_modules(CBOR REQUIRED IMPORTED_TARGET libcbor)
 
 add_executable(softkey
     buffer.c client_pin.c credential.c crypto.c ctap2.c ctaphid.c events.c get_assertion.c

@@ -43,6 +43,11 @@ void cli_misuse(const struct cli_call *call, const char *format, ...)
     exit(CLI_MISUSED);
 }
 
+bool cli_asks_for_help(const char *word)
+{
+    return strcmp(word, "help") == 0 || strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 static bool is_flag(const struct cli_argument *argument)
 {
     return argument->form[0] == '-';
@@ -66,7 +71,10 @@ static _Noreturn void print_help(const struct cli_command *command,
         else
             printf("  %-*s  %s\n", FORM_COLUMNS, each->form, each->help);
     }
-    printf("\nSee 'man facein-%s'.\n", command->name);
+    printf("\nSee 'man facein-");
+    for (const char *c = command->name; *c != '\0'; c++)
+        putchar(*c == ' ' ? '-' : *c);
+    puts("'.");
     exit(cli_flush(CLI_OK));
 }
 

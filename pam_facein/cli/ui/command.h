@@ -35,6 +35,7 @@ struct cli_argument {
     bool *flag;
 };
 
+bool cli_asks_for_help(const char *word);
 /* Stores the arguments and returns those of "[OPERAND...]". Exits for --help or a mistake. */
 char **cli_parse(const struct cli_call *call, const struct cli_argument *arguments);
 _Noreturn void cli_misuse(const struct cli_call *call, const char *format, ...) FI_PRINTF(2, 3);

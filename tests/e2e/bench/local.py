@@ -7,7 +7,7 @@ from pathlib import Path
 
 from . import PIN, askpass, plug, syslog, wait_until
 from .pam import authenticate, pam_stack
-from .process import spawn
+from .process import run, spawn
 from .runner import Test
 
 PROVER = Path("/usr/libexec/facein/facein-prover")
@@ -22,6 +22,17 @@ WRONG_PIN = "654321"
 def facein(*arguments, pin=PIN, **options):
     """Runs the command to its end with no terminal, whatever its status."""
     return spawn(["facein", *arguments], tty=False, env=askpass(pin), **options).wait()
+
+
+def commands(program="facein"):
+    """Every command that --help lists, and then those that one has of its own, as "secret set"."""
+    def listed(*words):
+        text = run([program, *words, "--help"]).stdout
+        return re.findall(r"(?m)^  ([a-z][a-z-]+) ", text)
+
+    outer = listed()
+    assert "revoke" in outer, outer
+    return outer + [f"{command} {inner}" for command in outer for inner in listed(command)]
 
 
 def enroll(label="blue", user="alice", suite="es256", pin=PIN, **switches):

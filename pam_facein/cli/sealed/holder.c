@@ -1,0 +1,196 @@
+#include "pam_facein/cli/sealed/holder.h"
+
+#include <limits.h>
+#include <sodium.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/base/encoding.h"
+#include "common/base/escape.h"
+#include "common/base/random.h"
+#include "common/channel/prompts.h"
+#include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/machine/account.h"
+#include "pam_facein/cli/sealed/secret.h"
+#include "pam_facein/cli/ui/ask.h"
+#include "pam_facein/cli/ui/terminal.h"
+#include "pam_facein/cli/window/client.h"
+
+#define COMMAND_SIZE 1024
+#define DIRECTORY_SIZE 512
+
+struct visit {
+    struct holder *holder;
+    const struct fi_credential *credential;
+    struct fi_approval approval;
+    char command[COMMAND_SIZE];                                         /* escaped */
+    char heading[COMMAND_SIZE + DIRECTORY_SIZE + SECRET_NAME_MAX + 64]; /* until it is shown */
+};
+
+/* On the terminal, since aws keeps a helper's stderr to itself. */
+static void show(void *context, const struct fi_event *event, const char *text)
+{
+    struct visit *const visit = context;
+
+    (void)event;
+    if (visit->heading[0] != '\0')
+        terminal_tell(visit->heading);
+    visit->heading[0] = '\0';
+    terminal_tell(text);
+}
+
+static bool ask_pin(void *context, const struct fi_event *event, const char *prompt,
+                    struct fi_pin *pin, struct fi_fault *fault)
+{
+    struct visit *const visit = context;
+    struct holder *const holder = visit->holder;
+    char text[sizeof visit->heading + sizeof(struct fi_sentence)] = "";
+    bool ok = true;
+
+    if (holder->pin.text[0] != '\0' && fi_key_id_equal(&holder->pin_of, &visit->credential->id)) {
+        const struct fi_event touch = fi_event_of(FI_EVENT_TOUCH);
+        show(visit, event, fi_sentence_for(&touch, visit->credential, visit->approval.text).text);
+    } else {
+        fi_append(text, sizeof text, "%s%s%s", visit->heading,
+                  visit->heading[0] != '\0' ? "\n" : "", prompt);
+        visit->heading[0] = '\0';
+        holder->pin_of = visit->credential->id;
+        ok = ask_secret(text, holder->pin.text, sizeof holder->pin.text, fault);
+    }
+    *pin = holder->pin;
+    return ok;
+}
+
+static void describe(struct visit *visit, const struct errand *errand)
+{
+    char here[PATH_MAX];
+    char directory[DIRECTORY_SIZE];
+
+    fi_append(visit->approval.text, sizeof visit->approval.text, "%s %s", errand->verb,
+              errand->name);
+    if (errand->command == NULL)
+        return;
+    fi_escape(visit->command, sizeof visit->command, fi_span_of(errand->command), "");
+    fi_escape(directory, sizeof directory,
+              fi_span_of(getcwd(here, sizeof here) != NULL ? here : "a removed directory"), "");
+    fi_append(visit->heading, sizeof visit->heading, "FaceIn: \"%s\" in %s asks for %s.",
+              visit->command, directory, errand->name);
+}
+
+static bool call(struct visit *visit, const struct fi_request *request, const struct errand *errand,
+                 struct fi_event *result, struct fi_fault *fault)
+{
+    const struct fi_dialogue dialogue = {visit, visit->approval.text, show, ask_pin, NULL};
+    char note[SECRET_NAME_MAX + COMMAND_SIZE + 32] = "";
+
+    if (errand->command == NULL || visit->holder->direct)
+        return fi_prover_call(request, &dialogue, result, fault);
+    fi_append(note, sizeof note, "Give %s to this command?\n%s", errand->name, visit->command);
+    return window_or_terminal(request, note, &dialogue, result, fault);
+}
+
+static bool obtain(struct visit *visit, enum fi_operation operation, struct age_seal *seal,
+                   const struct errand *errand, struct fi_fault *fault)
+{
+    struct fi_credential credential = *visit->credential;
+    struct fi_request request = {.operation = operation,
+                                 .pin_mode = FI_PIN_MODE_SEEN,
+                                 .credentials = &(struct fi_credentials){&credential, 1}};
+    uint8_t output[FI_SALTS_SIZE];
+    struct fi_settings settings;
+    struct fi_event result;
+
+    if (!account_settings(&settings, "", fault))
+        return false;
+    request.timeout = settings.timeout;
+    request.wait = settings.wait;
+    age_prf_salts(request.salts, seal->nonce);
+    describe(visit, errand);
+    const bool ok = call(visit, &request, errand, &result, fault) &&
+                    (fi_hex_decode(output, sizeof output, fi_span_of(result.text)) ||
+                     fi_fail(fault, FI_KEY_FAULT));
+    if (ok)
+        age_prf_key(&seal->wrapping, output);
+    else
+        sodium_memzero(&visit->holder->pin, sizeof visit->holder->pin);
+    seal->key = credential.id;
+    sodium_memzero(output, sizeof output);
+    sodium_memzero(&result, sizeof result);
+    return ok;
+}
+
+/* The usual sentences speak of logging in. */
+static bool reword(struct fi_fault *fault, const struct fi_credential *credential)
+{
+    const struct fi_shown label = fi_shown(credential->label);
+
+    if (fault->reason == FI_SKIPPED)
+        return fi_failf(fault, FI_SKIPPED, "no PIN was given");
+    if (fault->reason == FI_NO_KEY || fault->reason == FI_FOREIGN_KEY)
+        return fi_failf(fault, fault->reason,
+                        "%s; plug in your key \"%s\" or, if it is lost, see 'facein secret restore "
+                        "--help'",
+                        fault->reason == FI_NO_KEY ? "no security key found"
+                                                   : "the attached key is another",
+                        label.text);
+    return false;
+}
+
+bool holder_derive(struct holder *holder, struct age_seal *seal,
+                   const struct fi_credential *credential, const struct errand *errand,
+                   struct fi_fault *fault)
+{
+    struct visit visit = {.holder = holder, .credential = credential};
+
+    return obtain(&visit, FI_OPERATION_SECRET, seal, errand, fault) || reword(fault, credential);
+}
+
+static bool examine(struct holder *holder, const struct fi_credential *credential,
+                    struct fi_fault *fault)
+{
+    const struct errand errand = {"a test of", "how it guards its secret", NULL};
+    struct visit visit = {.holder = holder, .credential = credential};
+    struct age_seal seal;
+
+    terminal_tell("Now checking that the key keeps its secret without your touch and without your "
+                  "PIN. Touch it each time that it blinks.");
+    const bool ok = (fi_random(seal.nonce, sizeof seal.nonce) || fi_fail(fault, FI_SYSTEM_ERROR)) &&
+                    obtain(&visit, FI_OPERATION_EXAMINE, &seal, &errand, fault);
+    sodium_memzero(&seal, sizeof seal);
+    return ok;
+}
+
+bool holder_create(struct holder *holder, struct fi_credential *made, const char *user,
+                   const char *label, const struct fi_credentials *existing, struct fi_fault *fault)
+{
+    return key_create(made, user, label, &fi_es256, existing, fault) &&
+           examine(holder, made, fault);
+}
+
+const struct fi_credential *holder_find(const struct fi_credentials *credentials)
+{
+    const struct fi_credential *first = NULL;
+    struct attached_keys keys;
+    struct fi_fault ignored;
+
+    if (credentials->count == 0 || !key_inspect(&keys, credentials, 0, &ignored))
+        return NULL;
+    for (size_t i = 0; i < keys.count; i++) {
+        const struct fi_credential *const held = keys.items[i].credential;
+
+        if (held != NULL && (first == NULL || held < first))
+            first = held;
+    }
+    return first;
+}
+
+bool holder_await(const char *request)
+{
+    char prompt[256] = "";
+    char reply[2];
+    struct fi_fault ignored;
+
+    /* Unseen, as someone who expects to be asked for the PIN may type it. */
+    fi_append(prompt, sizeof prompt, "%s, then press Enter: ", request);
+    return terminal_read(prompt, false, reply, sizeof reply, &ignored);
+}

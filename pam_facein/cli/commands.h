@@ -7,6 +7,7 @@
 int run_add(const struct cli_call *call);
 int run_askpass(const struct cli_call *call);
 int run_aws_helper(const struct cli_call *call);
+int run_copy_id(const struct cli_call *call);
 int run_disable(const struct cli_call *call);
 int run_docker_helper(const struct cli_call *call);
 int run_doctor(const struct cli_call *call);
@@ -20,7 +21,9 @@ int run_import(const struct cli_call *call);
 int run_keygen(const struct cli_call *call);
 int run_known_hosts(const struct cli_call *call);
 int run_list(const struct cli_call *call);
+int run_pin(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
+int run_rename(const struct cli_call *call);
 int run_revoke(const struct cli_call *call);
 int run_secret(const struct cli_call *call);
 int run_secret_import(const struct cli_call *call);

@@ -1,6 +1,7 @@
 
 add_executable(softkey
-    buffer.c client_pin.c credential.c crypto.c ctap2.c ctaphid.c events.c get_assertion.c
+    buffer.c client_pin.c credential.c credential_management.c
+    crypto.c ctap2.c ctaphid.c events.c get_assertion.c
     items.c main.c make_credential.c pin_protocol.c presence.c state.c switches.c
     hmac_secret.c transport_pty.c transport_uhid.c u2f.c verification.c)
 target_link_libraries(softkey PRIVATE facein_unsanitized PkgConfig::CBOR PkgConfig::CRYPTO)

@@ -68,18 +68,14 @@ static void close_notice(struct attendance *attendance)
 static _Noreturn void run_notice(struct attendance *attendance)
 {
     const char *const askpass = attendance->visit->askpass;
-    struct pages *const pages = &attendance->pages;
-    struct fi_span lines = fi_span_of(pages->lines);
-    struct fi_span first;
     char text[PAGE_SIZE_MAX] = "";
     struct fi_fault fault;
 
     sodium_memzero(&attendance->report, sizeof attendance->report);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     closefrom(FI_CHANNEL_FD);
-    fi_span_split(&lines, '\n', &first);
-    fi_append(text, sizeof text, "%s\n\n%s\n%.*s%s", attendance->cue.text, pages->heading,
-              (int)first.length, first.text, lines.text[0] == '>' ? " " FI_SHORTENED : "");
+    fi_append(text, sizeof text, "%s\n\n%s", attendance->cue.text,
+              pages_summary(&attendance->pages).text);
     if (attendance->warning.text[0] != '\0')
         fi_append(text, sizeof text, "\n\n%s", attendance->warning.text);
     const struct question question = {
@@ -137,8 +133,8 @@ static bool put_page(struct attendance *attendance, size_t number, const char *f
         .text = page.text,
         .reply = pin != NULL ? pin->text : NULL,
         .size = sizeof pin->text,
-        .yes = number + 1 < pages_count(&attendance->pages) ? "Next page" : "Approve",
-        .no = "Refuse",
+        .yes = number + 1 < pages_count(&attendance->pages) ? "_Next page" : "_Approve",
+        .no = "_Refuse",
         .askpass = attendance->visit->askpass,
         .cancelled = is_abandoned,
         .context = attendance,
@@ -254,14 +250,13 @@ static bool read_request(struct attendance *attendance, struct fi_credentials *c
 }
 
 /* The prover's own report says more, such as the tries left. */
-static struct fi_event failure_for(const struct attendance *attendance, const struct fi_event *last,
-                                   enum fi_reason reason)
+static struct fi_event failure_for(const struct fi_event *last, enum fi_reason reason)
 {
     if (last->type == FI_EVENT_ERROR && fi_event_reason(last) == reason)
         return *last;
     if (reason == FI_NO_WINDOW || reason == FI_CONVERSATION_FAILED)
         return fi_event_error(FI_NO_AGENT);
-    if (reason == FI_LATE || (reason == FI_CANCELLED && !attendance->stopped))
+    if (reason == FI_LATE || reason == FI_CANCELLED)
         return fi_event_error(FI_NO_TOUCH);
     return fi_event_error(reason < FI_FIRST_LOCAL_REASON ? reason : FI_REFUSED);
 }
@@ -294,10 +289,12 @@ void attend(const struct visit *visit)
     const bool ok = read_request(&attendance, &credentials, &fault) &&
                     fi_prover_begin(&prover, &attendance.request, &dialogue, &result, &fault) &&
                     (attendance.approved || fi_fail(&fault, FI_REFUSED));
+    if (!ok && attendance.stopped)
+        fi_fail(&fault, FI_REFUSED);
     report->outcome = ok ? FI_VERIFIED : fault.reason;
     if (!ok) {
         sodium_memzero(&report->pin, sizeof report->pin);
-        result = failure_for(&attendance, &result, fault.reason);
+        result = failure_for(&result, fault.reason);
         /* The key must be free before the caller tries its next route. */
         fi_prover_end(&prover);
     }

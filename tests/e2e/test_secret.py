@@ -26,7 +26,7 @@ class Init(SealingTest):
                           "run 'facein secret init'")
         first = bench.spawn("facein secret set NPM_TOKEN", user="alice")
         first.answer("Value of NPM_TOKEN", TOKEN).answer("Use the attached one", "")
-        first.answer(PIN_PROMPT, bench.PIN).answer(PIN_PROMPT, bench.PIN)
+        first.answer(PIN_PROMPT, bench.PIN)
         first.expect("gone for good")
         first.answer("Add a backup now", "n").expect("Touch .* to approve sealing NPM_TOKEN")
         self.assertEqual(first.wait().status, 0, first)
@@ -55,7 +55,7 @@ class Init(SealingTest):
         same_without_pin={"switches": {"secret_ignores_pin": True}, "saying": "with no PIN"},
         solo={"switches": MODELS["solo"], "saying": "with no touch"},
         canokey_1={"switches": MODELS["canokey_1"], "saying": "with no touch"},
-        no_pin={"switches": {"pin": None}, "saying": "PIN"},
+        no_pin={"switches": {"pin": None}, "saying": "facein pin"},
     )
     def test_a_weak_key_is_refused_with_the_reason(self, switches, saying):
         bench.plug(owner="alice", **switches)

@@ -5,19 +5,22 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/encoding.h"
 #include "common/base/escape.h"
 #include "common/base/random.h"
 #include "common/channel/prompts.h"
-#include "pam_facein/cli/keys/key_session.h"
+#include "pam_facein/cli/keys/talk.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/sealed/secret.h"
 #include "pam_facein/cli/ui/ask.h"
+#include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 #include "pam_facein/cli/window/client.h"
 
 #define COMMAND_SIZE 1024
 #define DIRECTORY_SIZE 512
+#define PLUG_IN_SECONDS 30
 
 struct visit {
     struct holder *holder;
@@ -160,11 +163,55 @@ static bool examine(struct holder *holder, const struct fi_credential *credentia
     return ok;
 }
 
+/* The key does not store it: that would take one of its few places, and be offered for logins. */
+static bool make(struct talk *talk, struct fi_credential *made, const char *user,
+                 const struct fi_credentials *existing, struct fi_fault *fault)
+{
+    struct fi_settings settings;
+    struct fi_event result;
+
+    if (!account_settings(&settings, "", fault))
+        return false;
+    struct fi_request request = {
+        .operation = FI_OPERATION_CREATE,
+        .channel = FI_ROUTE_LOCAL,
+        .pin_mode = FI_PIN_MODE_SEEN,
+        .timeout = settings.timeout,
+        .wait = terminal_present() ? PLUG_IN_SECONDS : 0,
+        .suite = &fi_es256,
+        .challenge = {.purpose = FI_PURPOSE_ENROLMENT, .route = FI_ROUTE_LOCAL},
+        .credentials = existing,
+    };
+    if (!fi_challenge_describe(&request.challenge, user, "facein", "", fault) ||
+        !talk_until_pin_suits(talk, &request, &result, fault))
+        return fault->reason == FI_NO_KEY &&
+               fi_failf(fault, FI_NO_KEY,
+                        "no security key found; plug one in and run the command again");
+    if ((result.abilities & (FI_KEY_HAS_PIN | FI_KEY_HAS_FINGERPRINT)) == 0)
+        return fi_failf(fault, FI_SECRET_UNVERIFIED,
+                        "this key has no PIN, so a touch alone would open an entry; set one with "
+                        "'facein pin'");
+    if ((result.abilities & FI_KEY_UNSURE) != 0 && existing->count > 0)
+        cli_warn("this key would not say whether it already seals your entries; if it does, it is "
+                 "no backup");
+    return (talk_read_credential(made, &result) && made->suite == &fi_es256) ||
+           fi_fail(fault, FI_KEY_FAULT);
+}
+
 bool holder_create(struct holder *holder, struct fi_credential *made, const char *user,
                    const char *label, const struct fi_credentials *existing, struct fi_fault *fault)
 {
-    return key_create(made, user, label, &fi_es256, existing, fault) &&
-           examine(holder, made, fault);
+    struct talk talk = {0};
+    const bool ok = make(&talk, made, user, existing, fault) &&
+                    fi_credential_set_label(made, fi_span_of(label), fault);
+
+    if (ok) {
+        made->added = fi_date_today();
+        holder->pin = talk.pin;
+        holder->pin_of = made->id;
+    }
+    sodium_memzero(&talk, sizeof talk);
+    return ok && examine(holder, made, fault);
 }
 
 const struct fi_credential *holder_find(const struct fi_credentials *credentials)

@@ -10,7 +10,10 @@
 struct fi_claim {
     const struct fi_credential *credential;
     struct fi_message message;
-    uint8_t signed_data[FI_AUTH_DATA_SIZE + crypto_hash_sha256_BYTES]; /* authData, SHA-256(M) */
+    struct fi_bytes extensions;
+    /* authData with the extensions, then SHA-256(M) */
+    uint8_t signed_data[FI_AUTH_DATA_SIZE + FI_EXTENSIONS_MAX + crypto_hash_sha256_BYTES];
+    size_t signed_length;
     struct fi_public_half r;
     struct fi_statement statement;
 };

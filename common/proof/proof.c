@@ -7,7 +7,7 @@
 #include "common/proof/claim.h"
 
 #define CHALLENGE_TAG "facein-proof-v1"
-#define TRANSCRIPT_MAX 512
+#define TRANSCRIPT_MAX (512 + FI_EXTENSIONS_MAX)
 
 bool fi_claim_set_data(struct fi_claim *claim, uint8_t flags, uint32_t counter)
 {
@@ -22,7 +22,9 @@ bool fi_claim_set_data(struct fi_claim *claim, uint8_t flags, uint32_t counter)
     fi_write_raw(&writer, rp_digest, sizeof rp_digest);
     fi_write_u8(&writer, flags);
     fi_write_u32(&writer, counter);
+    fi_write_raw(&writer, claim->extensions.data, claim->extensions.length);
     fi_write_raw(&writer, message_digest, sizeof message_digest);
+    claim->signed_length = writer.length;
     return !writer.failed;
 }
 
@@ -30,7 +32,7 @@ bool fi_claim_set_statement(struct fi_claim *claim)
 {
     return claim->credential->suite->statement(
         &claim->statement, &claim->credential->key,
-        (struct fi_bytes){claim->signed_data, sizeof claim->signed_data}, &claim->r);
+        (struct fi_bytes){claim->signed_data, claim->signed_length}, &claim->r);
 }
 
 bool fi_claim_hash(struct fi_scalar *out, const char *tag, const struct fi_claim *claim,
@@ -46,7 +48,8 @@ bool fi_claim_hash(struct fi_scalar *out, const char *tag, const struct fi_claim
     fi_write_field(&writer, FI_PREFIX_32, credential->id.bytes, FI_KEY_ID_SIZE);
     fi_write_field(&writer, FI_PREFIX_32, credential->key.bytes, credential->suite->point_size);
     fi_write_field(&writer, FI_PREFIX_32, claim->message.bytes, FI_MESSAGE_SIZE);
-    fi_write_field(&writer, FI_PREFIX_32, claim->signed_data, FI_AUTH_DATA_SIZE);
+    fi_write_field(&writer, FI_PREFIX_32, claim->signed_data,
+                   FI_AUTH_DATA_SIZE + claim->extensions.length);
     fi_write_field(&writer, FI_PREFIX_32, claim->r.bytes, sizeof claim->r.bytes);
     fi_write_field(&writer, FI_PREFIX_32, last.data, last.length);
     const bool ok = !writer.failed && crypto_hash_sha512(digest, transcript, writer.length) == 0 &&
@@ -66,7 +69,9 @@ bool fi_proof_holds(const struct fi_proof *proof, const struct fi_credential *cr
                     const struct fi_challenge *challenge)
 {
     const struct fi_suite *const suite = credential->suite;
-    struct fi_claim claim = {.credential = credential, .r = proof->r};
+    struct fi_claim claim = {.credential = credential,
+                             .extensions = {proof->extensions, proof->extensions_length},
+                             .r = proof->r};
     struct fi_point t;
     struct fi_scalar c;
 
@@ -99,5 +104,8 @@ bool fi_proof_parse(struct fi_proof *proof, struct fi_span line, struct fi_fault
     fi_read_into(&reader, proof->r.bytes, sizeof proof->r.bytes);
     fi_read_into(&reader, proof->c.bytes, FI_SCALAR_SIZE);
     fi_read_into(&reader, proof->u.bytes, FI_SCALAR_SIZE);
+    if ((proof->flags & FI_FLAG_EXTENSIONS) != 0 && reader.left <= sizeof proof->extensions)
+        proof->extensions_length = reader.left;
+    fi_read_into(&reader, proof->extensions, proof->extensions_length);
     return fi_read_done(&reader) || fi_fail(fault, FI_MALFORMED);
 }

@@ -7,6 +7,7 @@
 
 #define FI_PROOF_MARKER "FACEIN-P:"
 #define FI_AUTH_DATA_SIZE 37
+#define FI_EXTENSIONS_MAX 95 /* hmac-secret's output for two salts, as the key wraps it */
 
 /* Bits of the authenticator data's flags byte. */
 enum {
@@ -21,6 +22,7 @@ struct fi_assertion {
     uint8_t flags;
     uint32_t counter;
     struct fi_bytes signature;
+    struct fi_bytes extensions; /* what follows the counter in the authenticator data */
 };
 
 struct fi_proof {
@@ -31,6 +33,8 @@ struct fi_proof {
     struct fi_public_half r;
     struct fi_scalar c;
     struct fi_scalar u;
+    uint8_t extensions[FI_EXTENSIONS_MAX]; /* signed, and never interpreted */
+    size_t extensions_length;
 };
 
 /* Whether the assertion is the credential's signature for this message, whatever its flags. */

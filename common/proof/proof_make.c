@@ -27,6 +27,7 @@ static bool find_witness(struct fi_scalar *witness, struct fi_claim *claim,
 {
     const struct fi_suite *const suite = claim->credential->suite;
 
+    claim->extensions = assertion->extensions;
     if (!fi_claim_set_data(claim, assertion->flags, assertion->counter))
         return false;
     for (uint8_t reading = 0; reading < suite->readings; reading++) {
@@ -69,6 +70,9 @@ bool fi_proof_make(struct fi_proof *proof, const struct fi_credential *credentia
                       suite->commit(&t, &claim.statement, &k) &&
                       fi_claim_derive_c(&proof->c, &claim, &t) &&
                       suite->respond(&proof->u, &k, &proof->c, &witness);
+    struct fi_writer extensions = fi_writer_over(proof->extensions, sizeof proof->extensions);
+    fi_write_raw(&extensions, assertion->extensions.data, assertion->extensions.length);
+    proof->extensions_length = extensions.length;
     proof->r = claim.r;
     sodium_memzero(&witness, sizeof witness);
     sodium_memzero(&k, sizeof k);
@@ -88,6 +92,7 @@ bool fi_proof_format(const struct fi_proof *proof, char line[static FI_LINE_SIZE
     fi_write_raw(&writer, proof->r.bytes, sizeof proof->r.bytes);
     fi_write_raw(&writer, proof->c.bytes, FI_SCALAR_SIZE);
     fi_write_raw(&writer, proof->u.bytes, FI_SCALAR_SIZE);
+    fi_write_raw(&writer, proof->extensions, proof->extensions_length);
     memcpy(line, FI_PROOF_MARKER, sizeof FI_PROOF_MARKER);
     return !writer.failed &&
            fi_base64_append(line, FI_LINE_SIZE, (struct fi_bytes){bytes, writer.length},

@@ -86,13 +86,15 @@ static bool check_flags(const struct fi_verifier *verifier, uint8_t flags, struc
 {
     const bool must_verify =
         verifier->challenge.verification_required || verifier->credential->always_verify;
+    const bool may_extend =
+        verifier->asked_for_secret && verifier->challenge.route == FI_ROUTE_LOCAL;
 
     /* Any process can get a signature with no touch, so a valid proof alone shows no presence. */
     if ((flags & FI_FLAG_PRESENT) == 0)
         return fi_fail(fault, FI_NO_PRESENCE);
     if (must_verify && (flags & FI_FLAG_VERIFIED) == 0)
         return fi_fail(fault, FI_NO_VERIFICATION);
-    if ((flags & (FI_FLAG_ATTESTED | FI_FLAG_EXTENSIONS)) != 0)
+    if ((flags & FI_FLAG_ATTESTED) != 0 || ((flags & FI_FLAG_EXTENSIONS) != 0 && !may_extend))
         return fi_fail(fault, FI_BAD_FLAGS);
     return true;
 }

@@ -17,7 +17,8 @@ struct fi_verifier {
     const struct fi_credentials *credentials;
     const struct fi_host_keys *host_keys; /* for bound routes */
     const char *state_directory;
-    bool read_only; /* check the counter, but store nothing */
+    bool read_only;        /* check the counter, but store nothing */
+    bool asked_for_secret; /* of the key itself, whose signature then covers its answer */
     int64_t deadline;
 
     /* Results, for the audit line. None of them means success. */

@@ -66,8 +66,8 @@ static void prove(struct person *person, const struct fi_challenge *challenge)
 {
     const struct fi_binding none = {0};
     uint8_t data[FI_AUTH_DATA_SIZE + crypto_hash_sha256_BYTES], signature[crypto_sign_BYTES];
-    const struct fi_assertion assertion = {
-        FI_FLAG_PRESENT, ++*person->counter, {signature, sizeof signature}};
+    const struct fi_assertion assertion = {FI_FLAG_PRESENT, ++*person->counter,
+                                           .signature = {signature, sizeof signature}};
     struct fi_writer report = fi_writer_over(data + crypto_hash_sha256_BYTES, 5);
     struct fi_message message;
     struct fi_proof proof;

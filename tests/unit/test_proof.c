@@ -10,7 +10,8 @@ static bool agreed_verdict(struct forge forge)
     const struct signed_data data = forge_signed_data(&forge);
     const bool expected = library_accepts(&forge.signer.credential, &data, &forge.signature);
     const struct fi_assertion assertion = {
-        forge.proof.flags, forge.proof.counter, {forge.signature.bytes, forge.signature.length}};
+        forge.proof.flags, forge.proof.counter,
+        .signature = {forge.signature.bytes, forge.signature.length}};
     struct fi_message message;
 
     ck_assert(fi_message_build(&message, &forge.challenge, &forge.proof.binding));

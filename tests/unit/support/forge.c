@@ -34,13 +34,15 @@ static struct fi_message message_of(const struct forge *forge)
 struct signed_data forge_signed_data(const struct forge *forge)
 {
     const struct fi_bytes rp_id = fi_bytes_of(forge->signer.credential.rp_id);
-    struct signed_data data;
+    const size_t extended = FI_AUTH_DATA_SIZE + forge->proof.extensions_length;
+    struct signed_data data = {.length = extended + crypto_hash_sha256_BYTES};
 
     crypto_hash_sha256(data.bytes, rp_id.data, rp_id.length);
     data.bytes[32] = forge->proof.flags;
     for (int i = 0; i < 4; i++)
         data.bytes[33 + i] = (uint8_t)(forge->proof.counter >> (24 - 8 * i));
-    crypto_hash_sha256(data.bytes + FI_AUTH_DATA_SIZE, message_of(forge).bytes, FI_MESSAGE_SIZE);
+    memcpy(data.bytes + FI_AUTH_DATA_SIZE, forge->proof.extensions, forge->proof.extensions_length);
+    crypto_hash_sha256(data.bytes + extended, message_of(forge).bytes, FI_MESSAGE_SIZE);
     return data;
 }
 
@@ -50,7 +52,7 @@ bool forge_statement(struct forge *forge)
     const struct signed_data data = forge_signed_data(forge);
 
     return credential->suite->statement(&forge->statement, &credential->key,
-                                        (struct fi_bytes){data.bytes, sizeof data.bytes},
+                                        (struct fi_bytes){data.bytes, data.length},
                                         &forge->proof.r);
 }
 
@@ -92,7 +94,8 @@ struct fi_scalar forge_hash_tagged(const struct forge *forge, const char *tag, s
     hash_field(&hash, credential->id.bytes, FI_KEY_ID_SIZE);
     hash_field(&hash, credential->key.bytes, credential->suite->point_size);
     hash_field(&hash, message_of(forge).bytes, FI_MESSAGE_SIZE);
-    hash_field(&hash, forge_signed_data(forge).bytes, FI_AUTH_DATA_SIZE);
+    hash_field(&hash, forge_signed_data(forge).bytes,
+               FI_AUTH_DATA_SIZE + forge->proof.extensions_length);
     hash_field(&hash, forge->proof.r.bytes, sizeof forge->proof.r.bytes);
     hash_field(&hash, last.data, last.length);
     crypto_hash_sha512_final(&hash, digest);
@@ -121,13 +124,14 @@ void forge_prove(struct forge *forge)
 
 bool forge_prove_honestly(struct forge *forge)
 {
-    const struct fi_binding binding = forge->proof.binding;
-    const struct fi_assertion assertion = {forge->proof.flags,
-                                           forge->proof.counter,
-                                           {forge->signature.bytes, forge->signature.length}};
+    const struct fi_proof asked = forge->proof;
+    const struct fi_assertion assertion = {asked.flags,
+                                           asked.counter,
+                                           {forge->signature.bytes, forge->signature.length},
+                                           {asked.extensions, asked.extensions_length}};
 
-    return fi_proof_make(&forge->proof, &forge->signer.credential, &forge->challenge, &binding,
-                         &assertion);
+    return fi_proof_make(&forge->proof, &forge->signer.credential, &forge->challenge,
+                         &asked.binding, &assertion);
 }
 
 bool forge_holds(const struct forge *forge)

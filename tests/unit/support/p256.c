@@ -34,7 +34,7 @@ BIGNUM *p256_digest(const struct signed_data *data)
 {
     uint8_t digest[32];
 
-    crypto_hash_sha256(digest, data->bytes, sizeof data->bytes);
+    crypto_hash_sha256(digest, data->bytes, data->length);
     return p256_number(digest);
 }
 

@@ -53,7 +53,7 @@ struct signature signer_sign(const struct signer *signer, const struct signed_da
 
     if (signer->credential.suite == &fi_es256)
         return sign_es256(signer, data);
-    crypto_sign_detached(signature.bytes, NULL, data->bytes, sizeof data->bytes, signer->secret);
+    crypto_sign_detached(signature.bytes, NULL, data->bytes, data->length, signer->secret);
     return signature;
 }
 
@@ -72,8 +72,8 @@ static bool openssl_accepts(struct fi_point point, const struct signed_data *dat
     ck_assert(EVP_PKEY_fromdata_init(maker) == 1 &&
               EVP_PKEY_fromdata(maker, &key, EVP_PKEY_PUBLIC_KEY, parameters) == 1 &&
               EVP_DigestVerifyInit(verifier, NULL, EVP_sha256(), NULL, key) == 1);
-    const int verdict = EVP_DigestVerify(verifier, signature->bytes, signature->length, data->bytes,
-                                         sizeof data->bytes);
+    const int verdict =
+        EVP_DigestVerify(verifier, signature->bytes, signature->length, data->bytes, data->length);
     EVP_MD_CTX_free(verifier);
     EVP_PKEY_free(key);
     EVP_PKEY_CTX_free(maker);
@@ -86,6 +86,6 @@ bool library_accepts(const struct fi_credential *credential, const struct signed
     if (credential->suite == &fi_es256)
         return openssl_accepts(credential->key, data, signature);
     return signature->length == crypto_sign_BYTES &&
-           crypto_sign_verify_detached(signature->bytes, data->bytes, sizeof data->bytes,
+           crypto_sign_verify_detached(signature->bytes, data->bytes, data->length,
                                        credential->key.bytes) == 0;
 }

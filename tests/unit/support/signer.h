@@ -23,7 +23,8 @@ struct signature {
 
 /* authData, then SHA-256(M). */
 struct signed_data {
-    uint8_t bytes[FI_AUTH_DATA_SIZE + 32];
+    uint8_t bytes[FI_AUTH_DATA_SIZE + FI_EXTENSIONS_MAX + 32];
+    size_t length;
 };
 
 /* Its credential is labelled "key", and has a handle and FaceIn's RP ID. */

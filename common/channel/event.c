@@ -122,6 +122,10 @@ bool fi_request_send(int channel, const struct fi_request *request)
     fi_write_u8(&packet, (uint8_t)request->credentials->count);
     if (fi_traits(request->operation)->has_salts)
         fi_write_raw(&packet, request->salts, sizeof request->salts);
+    if (request->operation == FI_OPERATION_UNLOCK) {
+        fi_write_u32(&packet, (uint32_t)(request->salted >> 32));
+        fi_write_u32(&packet, (uint32_t)request->salted);
+    }
     bool ok = !packet.failed && fi_packet_send(channel, (struct fi_bytes){bytes, packet.length});
     for (size_t i = 0; ok && i < request->credentials->count; i++)
         ok = fi_credential_format(&request->credentials->items[i], event.text) &&
@@ -168,6 +172,10 @@ bool fi_request_receive(int channel, struct fi_request *request, struct fi_crede
     const uint8_t count = fi_read_u8(&reader);
     if (fi_traits(request->operation)->has_salts)
         fi_read_into(&reader, request->salts, sizeof request->salts);
+    if (request->operation == FI_OPERATION_UNLOCK) {
+        request->salted = (uint64_t)fi_read_u32(&reader) << 32;
+        request->salted |= fi_read_u32(&reader);
+    }
     return version == REQUEST_VERSION && fi_read_done(&reader) &&
            request->pin_mode <= FI_PIN_MODE_SEEN && read_challenge(request, challenge) &&
            receive_credentials(channel, credentials, count);

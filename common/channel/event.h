@@ -33,6 +33,8 @@ enum fi_operation {
     FI_OPERATION_SET_PIN = 10,  /* set or change it */
     FI_OPERATION_SECRET = 11,   /* get a key's hmac-secret, its holder verified */
     FI_OPERATION_EXAMINE = 12,  /* the same, having tried to get it with no touch and with no PIN */
+    /* Prove, and by the same touch get the hmac-secret, which follows the proof after a blank. */
+    FI_OPERATION_UNLOCK = 13,
 };
 
 enum fi_pin_mode {
@@ -56,6 +58,7 @@ struct fi_request {
         char label[FI_SOCKET_PATH_SIZE];  /* for the key to store with a new credential */
     };
     uint8_t salts[FI_SALTS_SIZE];
+    uint64_t salted; /* for FI_OPERATION_UNLOCK: a bit for each credential whose secret is wanted */
     const struct fi_credentials *credentials;
 };
 
@@ -77,7 +80,7 @@ enum fi_event_type {
     FI_EVENT_PIN_SOON = 15,   /* something has been typed, and may follow as FI_EVENT_PIN */
     FI_EVENT_STORED = 16,     /* text: a credential that the key stores; see FI_FOR_ANOTHER_NAME */
     FI_EVENT_ASK = 17,        /* a key is about to blink; the same event in reply allows it */
-    FI_EVENT_SECRET = 18,     /* final: text is the hmac-secret in hexadecimal */
+    FI_EVENT_SECRET = 18,     /* final: credential; text is its hmac-secret in hexadecimal */
 };
 
 struct fi_operation_traits {

@@ -17,6 +17,7 @@ static const struct fi_operation_traits operations[] = {
                              .no_challenge = true},
     [FI_OPERATION_EXAMINE] = {FI_EVENT_SECRET, .signs_here = true, .has_salts = true,
                               .no_challenge = true},
+    [FI_OPERATION_UNLOCK] = {FI_EVENT_PROOF, .signs_here = true, .has_salts = true},
 };
 
 const struct fi_operation_traits *fi_traits(enum fi_operation operation)

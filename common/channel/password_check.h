@@ -6,6 +6,7 @@
 #define FACEIN_CHANNEL_PASSWORD_CHECK_H
 
 #include "common/base/paths.h"
+#include "common/base/reason.h"
 
 #define FI_PASSWORD_PATH FI_LIBEXEC_DIRECTORY "/facein-password"
 #define FI_PASSWORD_PACKET_MAX 1024
@@ -16,5 +17,9 @@ enum fi_password_check {
     FI_PASSWORD_DIFFERS = 1,
     FI_PASSWORD_MATCHES = 2,
 };
+
+/* Sets the fault only if the helper cannot be started. */
+enum fi_password_check fi_password_check(const char *user, const char *text,
+                                         struct fi_fault *fault);
 
 #endif

@@ -49,6 +49,10 @@ static bool apply_line(struct fi_settings *settings, struct fi_span line, struct
     fi_span_split(&rest, '=', &name);
     if (fi_span_is_caseless(fi_span_trim(name), "conf"))
         return fi_failf(fault, FI_BAD_SETTING, "conf= belongs on the PAM line; remove it here");
+    if (fi_span_is_caseless(fi_span_trim(name), "keyring"))
+        return fi_failf(fault, FI_BAD_SETTING,
+                        "keyring belongs on a PAM line, where 'facein keyring' writes it if that "
+                        "is safe; remove it here");
     return fi_settings_apply(settings, line, fault);
 }
 

@@ -129,6 +129,11 @@ bool fi_service_tries(const struct fi_service *service, const struct fi_settings
     return holds(fi_service_routes(service, settings), route);
 }
 
+bool fi_service_starts_local_session(const struct fi_service *service)
+{
+    return service->kind == FI_SERVICE_GREETER || strcmp(service->name, "login") == 0;
+}
+
 bool fi_service_forwards(const struct fi_service *service)
 {
     return holds(service->routes, FI_ROUTE_AGENT);

@@ -175,6 +175,11 @@ static bool set_conf(struct fi_settings *settings, struct value value)
     return read_path(value, settings->conf);
 }
 
+static bool set_keyring(struct fi_settings *settings, struct value value)
+{
+    return read_flag(value, &settings->keyring);
+}
+
 static bool set_quiet(struct fi_settings *settings, struct value value)
 {
     return read_flag(value, &settings->quiet);
@@ -203,6 +208,7 @@ static const struct option {
     {"registry_timeout", set_registry_timeout},
     {"host_keys", set_host_keys},
     {"conf", set_conf},
+    {"keyring", set_keyring},
     {"quiet", set_quiet},
     {"debug", set_debug},
 };

@@ -37,6 +37,7 @@ struct fi_settings {
     bool known_services_only;
     bool ignore_unenrolled;
     bool admits_sk; /* no setting, and not the module's: sshd is enabled with --allow-sk */
+    bool keyring;
     bool quiet;
     bool debug;
     char registry[FI_PATH_SIZE];

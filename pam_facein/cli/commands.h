@@ -18,6 +18,7 @@ int run_forget_password(const struct cli_call *call);
 int run_git_helper(const struct cli_call *call);
 int run_import(const struct cli_call *call);
 int run_keygen(const struct cli_call *call);
+int run_keyring(const struct cli_call *call);
 int run_known_hosts(const struct cli_call *call);
 int run_list(const struct cli_call *call);
 int run_prove(const struct cli_call *call);

@@ -23,6 +23,7 @@ static const struct cli_command commands[] = {
     {.summary = "Turning it on and off"},
     {"enable", "Have sudo, login, sshd or a locker take the key", run_enable},
     {"disable", "Put a service's files back as they were", run_disable},
+    {"keyring", "Have the touch that logs in open the desktop's keyring too", run_keyring},
     {"forget-password", "Remove a user's password hash from the disk", run_forget_password},
 
     {.summary = "Tokens"},

@@ -6,6 +6,7 @@
 
 #include "common/channel/password_check.h"
 #include "common/channel/prover_call.h"
+#include "common/registry/keyring.h"
 #include "common/settings/service.h"
 #include "common/settings/settings.h"
 #include "common/system/seat.h"
@@ -77,6 +78,16 @@ enum retry {
     RETRY_STOPS_STACK,
 };
 
+/* The user's sealed keyring password, on its way to later modules; see keyring.c. */
+struct keyring {
+    const char *owner;
+    struct fi_keyring stored;
+    uint64_t sealed; /* a bit for each of the route's credentials that has a seal */
+    bool has_secret;
+    struct fi_keyring_secret secret;
+    struct fi_fault trouble;
+};
+
 struct attempt {
     pam_handle_t *pamh;
     bool silent;
@@ -87,6 +98,7 @@ struct attempt {
     struct fi_credentials credentials;
     struct fi_host_keys host_keys;
     bool window_found_no_key;
+    struct keyring keyring;
 
     /* For the audit line. */
     enum fi_route route;
@@ -171,6 +183,16 @@ FI_CHECKED bool screen_adapt(struct attempt *attempt, struct fi_fault *fault);
 /* With start=ask, waits for the person. False if what they typed is not for the key. */
 FI_CHECKED bool screen_ask_first(struct attempt *attempt, struct fi_fault *fault);
 void screen_admit(const struct attempt *attempt);
+
+/* keyring.c */
+/* Whether the key is to be asked for its secret along with the proof. */
+bool keyring_prepare(struct attempt *attempt, const struct fi_credentials *credentials);
+void keyring_ask(const struct attempt *attempt, struct fi_request *request);
+/* Leaves only the proof in the prover's result. */
+void keyring_take_secret(struct attempt *attempt, struct fi_event *result);
+/* Only once the proof is verified, and after all else that sets PAM_AUTHTOK. */
+void keyring_hand_over(struct attempt *attempt);
+void keyring_forget(struct attempt *attempt);
 
 /* expiry.c */
 void expiry_warn(const struct attempt *attempt);

@@ -107,6 +107,7 @@ static bool challenge_and_verify(struct attempt *attempt, const struct route *ro
         .credentials = credentials,
         .host_keys = &attempt->host_keys,
         .state_directory = FI_STATE_DIRECTORY,
+        .asked_for_secret = keyring_prepare(attempt, credentials),
         .deadline = fi_deadline_in(
             1000 * (int64_t)(settings->wait + 2 * settings->timeout + PROMPT_SECONDS)),
     };

@@ -62,6 +62,9 @@ EXPORTED int pam_sm_authenticate(pam_handle_t *pamh, int flags, int argc, const 
         audit_attempt(&attempt, code, &outcome);
     history_record(&attempt, outcome.reason);
     pin_end(&attempt, outcome.reason);
+    if (code == PAM_SUCCESS)
+        keyring_hand_over(&attempt);
+    keyring_forget(&attempt);
     fi_credentials_free(&attempt.credentials);
     return code;
 }

@@ -35,11 +35,13 @@ bool exchange_with_prover(struct exchange *exchange, enum fi_operation operation
 
     if (!fi_span_copy(fi_span_of(socket), request.socket, sizeof request.socket))
         return fi_fail(fault, FI_NO_AGENT);
+    keyring_ask(attempt, &request);
     attempt->prover = &exchange->prover;
     if (!fi_prover_begin(&exchange->prover, &request, &dialogue, &result, fault)) {
         attempt_note_key(attempt, fi_event_credential(&result, &request));
         return false;
     }
+    keyring_take_secret(attempt, &result);
     return fi_span_copy(fi_span_of(result.text), exchange->answer, sizeof exchange->answer) ||
            fi_fail(fault, FI_MALFORMED);
 }

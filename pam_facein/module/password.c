@@ -7,40 +7,16 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "common/base/clock.h"
-
-#define POLL_MS 50
-#define GRACE_MS 300
 #define FEEDER_MS 200 /* in a pipeline, the writer may start after the caller */
 
 enum fi_password_check password_check(const struct attempt *attempt, const char *text)
 {
-    const int64_t deadline = fi_deadline_in(1000 * (int64_t)FI_PASSWORD_SECONDS);
-    const size_t name_size = strlen(attempt->user) + 1;
-    const size_t size = name_size + strlen(text) + 1;
-    uint8_t packet[FI_PASSWORD_PACKET_MAX];
-    uint8_t reply = FI_PASSWORD_UNKNOWN;
-    struct fi_writer received = {.data = &reply, .capacity = 1};
-    enum fi_receipt receipt = FI_RECEIVED_END;
-    struct fi_child helper;
-    struct fi_fault fault;
+    struct fi_fault fault = {0};
+    const enum fi_password_check found = fi_password_check(attempt->user, text, &fault);
 
-    if (text[0] == '\0' || size > sizeof packet)
-        return FI_PASSWORD_UNKNOWN;
-    if (!fi_child_spawn(&helper, FI_PASSWORD_PATH, &fault)) {
+    if (fault.message[0] != '\0')
         audit_debug(attempt, "password", fault.message);
-        return FI_PASSWORD_UNKNOWN;
-    }
-    memcpy(packet, attempt->user, name_size);
-    memcpy(packet + name_size, text, size - name_size);
-    if (fi_packet_send(helper.channel, (struct fi_bytes){packet, size}))
-        receipt = FI_RECEIVED_NOTHING;
-    sodium_memzero(packet, sizeof packet);
-    while (receipt == FI_RECEIVED_NOTHING && !fi_deadline_passed(deadline))
-        receipt = fi_packet_receive(helper.channel, &received, POLL_MS);
-    fi_child_end(&helper, GRACE_MS);
-    return receipt == FI_RECEIVED && reply <= FI_PASSWORD_MATCHES ? (enum fi_password_check)reply
-                                                                  : FI_PASSWORD_UNKNOWN;
+    return found;
 }
 
 /* Copies the start of standard input, a file or a pipe, and leaves it there. */

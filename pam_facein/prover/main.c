@@ -16,7 +16,7 @@ static const struct operation {
     {FI_OPERATION_PROVE, operation_prove},         {FI_OPERATION_CREATE, operation_create},
     {FI_OPERATION_INSPECT, operation_inspect},     {FI_OPERATION_AGENT, operation_agent},
     {FI_OPERATION_SSH_AGENT, operation_ssh_agent}, {FI_OPERATION_SECRET, operation_prove},
-    {FI_OPERATION_EXAMINE, operation_prove},
+    {FI_OPERATION_EXAMINE, operation_prove},       {FI_OPERATION_UNLOCK, operation_prove},
 };
 
 /* The route and the binding are the channel's, whatever the challenge would like. */

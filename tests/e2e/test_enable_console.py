@@ -1,22 +1,12 @@
 """Real sudo, su, login and vlock on a terminal, set up by facein enable alone."""
 
-from pathlib import Path
-
 import bench
 from bench.local import PIN_PROMPT, audits, enroll, sudo
 from bench.services import (
-    PASSWORD, SUDOERS_DROP_IN, ServicesTest, enable, set_wait, snapshot, succeed,
+    PASSWORD, SUDOERS_DROP_IN, ServicesTest, enable, set_wait, snapshot, succeed, type_secret,
 )
 
 PASSWORD_PROMPT = r"(?i)password[^\n:]*: "
-
-
-def type_secret(process, prompt, text):
-    """Some programs flush their input just after the prompt, so this waits for them to sleep."""
-    process.expect(prompt)
-    stat = Path(f"/proc/{process.pid}/stat")
-    bench.wait_until(lambda: not process.echoes and ") S " in stat.read_text(), "it to listen")
-    return process.send_line(text)
 
 
 class Console(ServicesTest):

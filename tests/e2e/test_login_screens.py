@@ -1,11 +1,8 @@
 # labels: slow
 """Real LightDM, SDDM, greetd, xscreensaver and xrdp, with a touch that takes a person's time."""
 
-import hashlib
-from pathlib import Path
-
 import bench
-from bench.greeters import LightDM, Sddm, wait_until_idle
+from bench.greeters import LightDM, Sddm, stand_in_for_wallet, wait_until_idle, wallet_key
 from bench.local import CONF, PIN_PROMPT, audits, enroll
 from bench.lockers import Xscreensaver
 from bench.services import COMMON_AUTH, PASSWORD, ServicesTest, enable
@@ -46,15 +43,7 @@ class Screens(ServicesTest):
     @bench.each(pin={"text": bench.PIN}, password={"text": PASSWORD},
                 touch={"text": "", "options": ("--touch",)})
     def test_sddm_opens_the_wallet_with_the_password_alone(self, text, options=()):
-        given = Path("/home/alice/wallet-key")
-        # pam_kwallet5 starts the wallet with the descriptor on which it sends the key.
-        wallet = f'#!/bin/bash\nhead -c56 <&"$2" >{given}.new; mv {given}.new {given}\n'
-        for name in ("kwalletd5", "kwalletd6", "ksecretd"):
-            bench.write(f"/usr/bin/{name}", wallet, 0o755)
-        # Newer packages leave the wallet to pam-auth-update, which no root has run.
-        if "pam_kwallet5.so auto_start" not in Path("/etc/pam.d/sddm").read_text():
-            bench.run("pam-auth-update --force --enable kde-kwallet",
-                      env={"DEBIAN_FRONTEND": "noninteractive"})
+        given = stand_in_for_wallet()
         key, screen = self.prepare("sddm", *options), Sddm()
         screen.enter(text)
         screen.wait_for_session()
@@ -65,9 +54,7 @@ class Screens(ServicesTest):
             self.assertFalse(given.exists())
             return
         bench.wait_until(given.exists, "the wallet's key")
-        salt = Path("/home/alice/.local/share/kwalletd/kdewallet.salt").read_bytes()
-        self.assertEqual(given.read_bytes(),
-                         hashlib.pbkdf2_hmac("sha512", PASSWORD.encode(), salt, 50000, 56))
+        self.assertEqual(given.read_bytes(), wallet_key(PASSWORD))
 
     def test_sddm_takes_the_password_when_nobody_touches(self):
         key, screen = self.prepare("sddm", "--touch"), Sddm()

@@ -36,6 +36,8 @@ enum status hmac_secret_begin(const cbor_item_t *extensions, bool wants_touch)
     salts.size = 0;
     if (!input || key->hmac_secret == HMAC_SECRET_NO || key->hmac_secret == HMAC_SECRET_IGNORED)
         return OK;
+    if (key->hmac_secret == HMAC_SECRET_REFUSED)
+        return ERR_UNSUPPORTED_OPTION;
     if (!wants_touch && key->secret_untouched != UNTOUCHED_GIVEN)
         return key->secret_untouched == UNTOUCHED_REFUSED ? ERR_UNSUPPORTED_OPTION : OK;
     return read_salts(input);

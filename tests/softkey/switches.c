@@ -21,7 +21,7 @@ static const char *const omissions[] = {"no", "single", "always", NULL};
 static const char *const fingerprints[] = {"none", "good", "bad", NULL};
 static const char *const versions[] = {"2.1", "2.0", NULL};
 static const char *const protocols[] = {"both", "1", "2", NULL};
-static const char *const secrets[] = {"yes", "no", "ignored", "if_asked", NULL};
+static const char *const secrets[] = {"yes", "no", "ignored", "if_asked", "refused", NULL};
 static const char *const untouched[] = {"refused", "given", "left_out", NULL};
 static const char *const stages[] = {"no", "init", "command", "assertion", "touch", NULL};
 
@@ -63,7 +63,8 @@ static const struct key_switch switches[] = {
     WORD(set_ed, flag, "set the extension-data flag in assertions"),
     WORD(zero_counter, flag, "always report a counter of zero"),
     WORD(high_s, flag, "always give the ECDSA s above half the order"),
-    WORD(hmac_secret, secrets, "have it, lack it, only claim it, or need it asked for at creation"),
+    WORD(hmac_secret, secrets,
+         "have it, lack it, only claim it, need it asked for at creation, or err"),
     WORD(secret_untouched, untouched, "what becomes of hmac-secret in a request with no touch"),
     WORD(secret_ignores_pin, flag, "give the same hmac-secret with and without verification"),
     WORD(sealed_until_pin, flag, "after plug-in, sign nothing and fake probes until given the PIN"),

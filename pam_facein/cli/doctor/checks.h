@@ -33,7 +33,7 @@ void check_sudo(struct findings *findings, const struct machine *machine);
 void check_doas(struct findings *findings, const struct machine *machine);
 void check_sshd(struct findings *findings, const struct machine *machine);
 /* Keyrings and encrypted homes. */
-void check_secrets(struct findings *findings, const struct machine *machine);
+void check_keyring(struct findings *findings, const struct machine *machine);
 void check_tokens(struct findings *findings, const struct machine *machine);
 
 #endif

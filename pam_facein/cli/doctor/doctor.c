@@ -10,7 +10,7 @@
 static void (*const checks[])(struct findings *findings, const struct machine *machine) = {
     check_registry, check_sections, check_stacks, check_administrators, check_attached_keys,
     check_services, check_sudo,     check_doas,   check_groups,         check_sshd,
-    check_secrets,  check_routes,   check_tokens,
+    check_keyring,  check_routes,   check_tokens,
 };
 
 static bool examine(struct findings *findings, struct fi_fault *fault)

@@ -3,13 +3,16 @@
 #include <string.h>
 
 #include "common/base/escape.h"
+#include "common/registry/keyring.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/enable/forgotten.h"
 #include "pam_facein/cli/enable/state.h"
+#include "pam_facein/cli/keyring/sealing.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/machine/program.h"
+#include "pam_facein/cli/machine/stores.h"
 #include "pam_facein/cli/stack/buffer.h"
 #include "pam_facein/cli/stack/edits.h"
 #include "pam_facein/cli/ui/terminal.h"
@@ -73,8 +76,7 @@ static bool check_account(const struct person *person, struct fi_fault *fault)
 
 static bool starts_a_session(const struct fi_service *service)
 {
-    return service->kind == FI_SERVICE_SSHD || service->kind == FI_SERVICE_GREETER ||
-           strcmp(service->name, "login") == 0;
+    return service->kind == FI_SERVICE_SSHD || fi_service_starts_local_session(service);
 }
 
 static bool check_services(const struct person *person, bool force, bool *can_log_in,
@@ -150,7 +152,8 @@ static bool list_losses(const char *user, bool can_log_in, struct fi_fault *faul
          "  passwd: only root can set a new password");
     if (strcmp(user, "root") == 0)
         puts("  the rescue and emergency shells (sulogin)");
-    puts("A keyring or an encrypted home that the login password unlocks will stay locked.");
+    puts("A keyring or an encrypted home that the login password unlocks will stay locked,\n"
+         "unless 'facein keyring' has sealed that password to the key.");
     if (!can_log_in)
         puts("WARNING: no service that starts a session takes this user's key, so after logging\n"
              "out they cannot get back in, unless by an SSH key file. First enable login or sshd.");
@@ -163,6 +166,22 @@ static bool is_agreed(const struct options *options, struct fi_fault *fault)
         return true;
     return fi_failf(fault, FI_CANCELLED, "nothing was changed%s",
                     terminal_present() ? "" : "; with no terminal to ask on, add --yes");
+}
+
+static bool offer_sealing(const struct person *person, const struct options *options,
+                          struct fi_fault *fault)
+{
+    struct fi_keyring keyring;
+    struct fi_fault ignored;
+
+    if (options->yes || !stores_in_home(&person->account) ||
+        !fi_keyring_load(&keyring, person->account.name, &ignored) || keyring.count > 0 ||
+        !terminal_confirm("First seal the keyring's password to the key, so that one touch logs "
+                          "in and opens it?",
+                          true))
+        return true;
+    return keyring_seal(person, LIVE_IS_ABOUT_TO_GO, fault) ||
+           fi_fail_at(fault, "the password was not removed");
 }
 
 /* An expired password could be neither used nor changed, and would refuse the key too. */
@@ -249,6 +268,7 @@ int run_forget_password(const struct cli_call *call)
         check_account(&person, &fault) &&
         check_services(&person, chosen.force, &can_log_in, &fault) &&
         list_losses(person.account.name, can_log_in, &fault) &&
-        (chosen.dry_run || (is_agreed(&chosen, &fault) && forget(&person, chosen.force, &fault)));
+        (chosen.dry_run || (is_agreed(&chosen, &fault) && offer_sealing(&person, &chosen, &fault) &&
+                            forget(&person, chosen.force, &fault)));
     return cli_status(ok, &fault);
 }

@@ -185,13 +185,18 @@ bool key_proof_sound(const struct fi_event *proof, struct fi_fault *fault)
     return fi_proof_parse(&parsed, fi_span_of(proof->text), fault) || fi_fail(fault, FI_KEY_FAULT);
 }
 
-bool key_answer(const struct fi_request *request, struct fi_event *proof, struct fi_fault *fault)
+bool key_ask(const struct fi_request *request, struct fi_event *result, struct fi_fault *fault)
 {
     struct talk talk = {0};
-    const bool ok = call(&talk, request, proof, fault) && key_proof_sound(proof, fault);
+    const bool ok = call(&talk, request, result, fault);
 
     sodium_memzero(&talk, sizeof talk);
     return ok;
+}
+
+bool key_answer(const struct fi_request *request, struct fi_event *proof, struct fi_fault *fault)
+{
+    return key_ask(request, proof, fault) && key_proof_sound(proof, fault);
 }
 
 bool key_prove(struct key_round *round, struct fi_fault *fault)

@@ -39,6 +39,9 @@ struct attached_keys {
 FI_CHECKED bool key_prove(struct key_round *round, struct fi_fault *fault);
 /* Whether a worker's text is a proof's line and no more, and so fit to print or send on. */
 FI_CHECKED bool key_proof_sound(const struct fi_event *proof, struct fi_fault *fault);
+/* Puts any request to the prover, asking for the PIN and showing the cues. */
+FI_CHECKED bool key_ask(const struct fi_request *request, struct fi_event *result,
+                        struct fi_fault *fault);
 /* Answers another machine's challenge. */
 FI_CHECKED bool key_answer(const struct fi_request *request, struct fi_event *proof,
                            struct fi_fault *fault);

@@ -3,6 +3,7 @@
 
 #include "common/base/encoding.h"
 #include "common/base/escape.h"
+#include "common/registry/keyring_edit.h"
 #include "common/registry/registry_edit.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/enable/state.h"
@@ -165,6 +166,17 @@ static bool mind_fallout(struct fallout fallout, bool yes, struct fi_fault *faul
            fi_failf(fault, FI_CANCELLED, "nothing was revoked");
 }
 
+static void unseal_keyring(const struct fi_credential *key)
+{
+    struct fi_fault fault;
+    size_t dropped;
+
+    if (!fi_keyring_drop_key(&key->id, &dropped, &fault))
+        cli_warn("warning: a keyring's password may still be sealed to it: %s", fault.message);
+    if (dropped > 0)
+        puts("It no longer opens the keyring.");
+}
+
 /* The id is listed first, so that a crash in between leaves the key revoked. */
 static bool revoke_one(const struct holdings *holdings, const struct fi_credential *key)
 {
@@ -193,6 +205,7 @@ static bool revoke_one(const struct holdings *holdings, const struct fi_credenti
                  removal == REMOVED_EVERYWHERE ? "was removed from the registry of"
                                                : "STILL ADMITS",
                  fi_shown(user).text, id.text);
+    unseal_keyring(key);
     return listed;
 }
 

@@ -33,7 +33,7 @@ static void warn_of_secrets(struct plan *plan, const struct machine *machine)
 {
     struct findings findings = {0};
 
-    check_secrets(&findings, machine);
+    check_keyring(&findings, machine);
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *const finding = &findings.items[i];
 

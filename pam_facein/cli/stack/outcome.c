@@ -154,3 +154,17 @@ bool outcome_needs_no_person(const struct stack_plan *plan, struct stack *live,
                     "'facein enable %s%s'",
                     planned->service, risk, plan->service->name, only);
 }
+
+/* Debian makes pam_ecryptfs "required", though it only opens the home. */
+static bool may_judge_password(const struct stack_rule *rule)
+{
+    return rule->kind == RULE_PASSWORD ||
+           (rule->kind == RULE_UNKNOWN && (is_required(rule) || suffices(rule)) &&
+            !rule_runs(rule, "pam_ecryptfs.so"));
+}
+
+const struct stack_rule *outcome_judge_after_key(const struct stack *stack)
+{
+    const struct stack_rule *const facein = stack_find(stack, RULE_FACEIN);
+    return facein != NULL ? simulator_after_key(stack, facein, may_judge_password) : NULL;
+}

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/registry/keyring_edit.h"
 #include "pam_facein/cli/stack/outcome.h"
 #include "pam_facein/cli/stack/rewrite.h"
 #include "pam_facein/cli/stack/rule.h"
@@ -115,6 +116,15 @@ static bool follows_from_mode(const struct stack_plan *plan, struct fi_span word
            ((told || plan_is_blind(plan)) && fi_span_skip_caseless(&word, "prompts="));
 }
 
+/* This argument is never kept, but judged anew each time; see add_keyring(). */
+static bool is_keyring(struct fi_span word)
+{
+    struct fi_span name;
+
+    fi_span_split(&word, '=', &name);
+    return fi_span_is_caseless(name, "keyring");
+}
+
 /* Arguments that somebody added to our present line, such as timeout=, are kept. */
 static void choose_arguments(struct stack_plan *plan, const struct stack_rule *line)
 {
@@ -123,7 +133,10 @@ static void choose_arguments(struct stack_plan *plan, const struct stack_rule *l
 
     plan->arguments[0] = '\0';
     if (line != NULL && plan->refresh) {
-        add_argument(plan, rest);
+        while (fi_span_word(&rest, &word)) {
+            if (!is_keyring(word))
+                add_argument(plan, word);
+        }
         return;
     }
     if (line != NULL && !plan->mode.touch) {
@@ -135,7 +148,7 @@ static void choose_arguments(struct stack_plan *plan, const struct stack_rule *l
     if (way_of_asking(plan)[0] != '\0')
         add_argument(plan, fi_span_of(way_of_asking(plan)));
     while (fi_span_word(&rest, &word)) {
-        if (!follows_from_mode(plan, word))
+        if (!follows_from_mode(plan, word) && !is_keyring(word))
             add_argument(plan, word);
     }
     if (plan->service->kind == FI_SERVICE_LOCKER && strstr(plan->arguments, "wait=") == NULL)
@@ -246,6 +259,27 @@ static bool restore_pair(struct pair *pair, struct fi_fault *fault)
     return buffer_finish(&text, &pair->own.after, fault);
 }
 
+/* The keyring's password is handed on only where no later rule could admit by it. */
+static bool add_keyring(struct stack_plan *plan, const struct stack *original,
+                        struct fi_fault *fault)
+{
+    struct edits trial = {0};
+    struct stack planned = {0};
+    struct pair pair;
+
+    if (!fi_service_starts_local_session(plan->service) || plan->mode.touch || !fi_keyring_in_use())
+        return true;
+    const bool ok = pair_read(&pair, original->service, fault) &&
+                    rewrite_pair(&pair, plan, original, fault) && pair_add(&trial, &pair, fault) &&
+                    stack_load_planned(&planned, original->service, &trial, fault);
+    if (ok && outcome_judge_after_key(&planned) == NULL)
+        add_argument(plan, fi_span_of("keyring"));
+    stack_free(&planned);
+    pair_free(&pair);
+    edits_free(&trial);
+    return ok;
+}
+
 static bool enable_stack(struct edits *edits, struct stack_plan *plan, const char *name,
                          struct fi_fault *fault)
 {
@@ -263,7 +297,7 @@ static bool enable_stack(struct edits *edits, struct stack_plan *plan, const cha
     }
     choose_arguments(plan, loaded ? stack_find(&live, RULE_FACEIN) : NULL);
     bool ok = pair_read(&pair, name, fault) && stack_load_original(&original, name, fault) &&
-              study(plan, &original, fault);
+              study(plan, &original, fault) && add_keyring(plan, &original, fault);
     /* su-l includes su, and so follows it with no lines of its own. */
     const bool follows = name != plan->service->stacks[0] && stack_reads(&original, head.text);
     ok = ok &&

@@ -152,12 +152,13 @@ static void take_action(struct paths *paths, const struct stack *stack, size_t i
     }
 }
 
-static struct paths follow(const struct stack *stack, struct scenario scenario,
+static struct paths follow(const struct stack *stack, size_t first, struct scenario scenario,
                            const struct forks *forks)
 {
-    struct paths paths = {{UNDECIDED}};
+    struct paths paths = {{0}};
 
-    for (size_t i = 0; i < stack->count; i++) {
+    paths.before[first] = first == 0 ? UNDECIDED : UNDECIDED | POSITIVE | NEGATIVE;
+    for (size_t i = first; i < stack->count; i++) {
         const struct stack_rule *const rule = &stack->rules[i];
 
         if (rule->kind == RULE_SUBSTACK || paths.before[i] == 0) {
@@ -179,7 +180,7 @@ static struct paths follow(const struct stack *stack, struct scenario scenario,
 
 static bool admits(const struct stack *stack, struct scenario scenario, const struct forks *forks)
 {
-    return (follow(stack, scenario, forks).before[stack->count] & POSITIVE) != 0;
+    return (follow(stack, 0, scenario, forks).before[stack->count] & POSITIVE) != 0;
 }
 
 bool simulator_can_admit(const struct stack *stack, struct scenario scenario)
@@ -211,10 +212,26 @@ bool simulator_admits_beyond(const struct stack *a, struct scenario in_a, const 
     return false;
 }
 
+const struct stack_rule *simulator_after_key(const struct stack *stack,
+                                             const struct stack_rule *facein,
+                                             bool (*matches)(const struct stack_rule *rule))
+{
+    const struct scenario admitted = {MAY_SUCCEED, MAY_DO_ANYTHING, MAY_DO_ANYTHING};
+    const size_t first = (size_t)(facein - stack->rules);
+    const struct paths paths = follow(stack, first, admitted, &(struct forks){0});
+
+    for (size_t i = first + 1; i < stack->count; i++) {
+        /* What runs in a stack that has failed cannot admit. */
+        if ((paths.before[i] & ~(unsigned int)NEGATIVE) != 0 && matches(&stack->rules[i]))
+            return &stack->rules[i];
+    }
+    return NULL;
+}
+
 void simulator_mark_reached(struct stack *stack)
 {
     const struct scenario anything = {MAY_DO_ANYTHING, MAY_DO_ANYTHING, MAY_DO_ANYTHING};
-    const struct paths paths = follow(stack, anything, &(struct forks){0});
+    const struct paths paths = follow(stack, 0, anything, &(struct forks){0});
 
     for (size_t i = 0; i < stack->count; i++)
         stack->rules[i].reached = paths.before[i] != 0;

@@ -40,6 +40,11 @@ bool simulator_has_too_many_forks(const struct stack *stack);
 bool simulator_admits_beyond(const struct stack *a, struct scenario in_a, const struct stack *b,
                              struct scenario in_b);
 
+/* The first matching rule that may still count once FaceIn has succeeded, or NULL. */
+const struct stack_rule *simulator_after_key(const struct stack *stack,
+                                             const struct stack_rule *facein,
+                                             bool (*matches)(const struct stack_rule *rule));
+
 void simulator_mark_reached(struct stack *stack);
 /* The index of the rule after this one and, if it is a substack, after all that it holds. */
 size_t simulator_next(const struct stack *stack, size_t index);

@@ -91,11 +91,14 @@ static bool accept_any(const struct question *question, const fido_assert_t *rep
         .reply = reply,
         .number = number,
     };
-    const bool plain =
-        fido_assert_authdata_len(reply, number) == CBOR_HEADER_SIZE + FI_AUTH_DATA_SIZE;
+    struct fi_reader data = fi_reader_over(fido_assert_authdata_ptr(reply, number),
+                                           fido_assert_authdata_len(reply, number));
 
-    if (statement.assertion.signature.data == NULL || (!plain && question->salts.length == 0))
+    fi_read_view(&data, CBOR_HEADER_SIZE + FI_AUTH_DATA_SIZE);
+    if (statement.assertion.signature.data == NULL || data.failed ||
+        data.left > (question->salts.length > 0 ? FI_EXTENSIONS_MAX : 0))
         return false;
+    statement.assertion.extensions = fi_read_view(&data, data.left);
     for (uint8_t i = 0; i < worker->request->credentials->count; i++) {
         const struct fi_credential *const credential = credential_at(worker, i);
         const struct fi_bytes handle = {credential->handle, credential->handle_length};

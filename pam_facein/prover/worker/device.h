@@ -59,6 +59,8 @@ struct fi_event worker_sign(struct worker *worker, const struct holder *holder);
 struct fi_event holder_failure(const struct worker *worker, const struct holder *holder, int error);
 
 /* secret.c */
+/* Whether the key has turned down a request of this form, rather than failed to consider it. */
+bool worker_declines(const struct worker *worker, int error);
 struct fi_event worker_secret(struct worker *worker, const struct holder *holder);
 
 /* create.c */

@@ -3,7 +3,6 @@
  * guards that. A key that is not told the PIN answers all the same, with another secret, so the
  * flags that it has signed decide.
  */
-#include <fido/es256.h>
 #include <sodium.h>
 #include <string.h>
 
@@ -11,23 +10,11 @@
 #include "pam_facein/prover/worker/assertion.h"
 
 struct output {
+    uint8_t credential;
     uint8_t flags;
     size_t length; /* 0 if the key ignored the extension */
     uint8_t bytes[FI_SALTS_SIZE];
 };
-
-static bool is_signed(const struct statement *statement)
-{
-    const struct fi_credential *const credential = statement->credential;
-    es256_pk_t *key = es256_pk_new();
-    const bool valid =
-        key != NULL && credential->suite == &fi_es256 &&
-        es256_pk_from_ptr(key, credential->key.bytes, fi_es256.point_size) == FIDO_OK &&
-        fido_assert_verify(statement->reply, statement->number, COSE_ES256, key) == FIDO_OK;
-
-    es256_pk_free(&key);
-    return valid;
-}
 
 /* A secret that came with no touch needs no signature to show that the key is weak. */
 static bool accept_output(const struct question *question, const struct statement *statement)
@@ -37,9 +24,11 @@ static bool accept_output(const struct question *question, const struct statemen
 
     if (length == 0)
         return true;
-    if (length != question->salts.length || !(question->untouched || is_signed(statement)))
+    if (length != question->salts.length ||
+        !(question->untouched ||
+          fi_assertion_valid(&statement->assertion, statement->credential, &question->message)))
         return false;
-    *output = (struct output){.flags = statement->assertion.flags, .length = length};
+    *output = (struct output){statement->index, statement->assertion.flags, .length = length};
     memcpy(output->bytes, fido_assert_hmac_secret_ptr(statement->reply, statement->number), length);
     return true;
 }
@@ -76,8 +65,7 @@ static struct fi_event obtain(struct worker *worker, const struct holder *holder
     return fi_event_of(FI_EVENT_SECRET);
 }
 
-/* Whether the key has turned down a request of this form, rather than failed to consider it. */
-static bool is_declined(const struct worker *worker, int error)
+bool worker_declines(const struct worker *worker, int error)
 {
     static const int refusals[] = {
         FIDO_ERR_UNSUPPORTED_OPTION, FIDO_ERR_INVALID_OPTION,    FIDO_ERR_UNSUPPORTED_EXTENSION,
@@ -98,7 +86,7 @@ static struct fi_event examine(struct worker *worker, const struct holder *holde
 {
     int error = ask(worker, &(struct holder){.pin = holder->pin}, true, other);
 
-    if (error != FIDO_OK && !is_declined(worker, error))
+    if (error != FIDO_OK && !worker_declines(worker, error))
         return holder_failure(worker, holder, error);
     if (other->length != 0 && (other->flags & FI_FLAG_PRESENT) == 0)
         return fi_event_error(FI_SECRET_UNTOUCHED);
@@ -109,7 +97,7 @@ static struct fi_event examine(struct worker *worker, const struct holder *holde
 
     worker->link->cue_when_blinking = true;
     error = ask(worker, &(struct holder){0}, false, other);
-    if (error != FIDO_OK && !is_declined(worker, error))
+    if (error != FIDO_OK && !worker_declines(worker, error))
         return worker_failure(worker, error);
     const bool same = other->length != 0 && (other->flags & FI_FLAG_VERIFIED) == 0 &&
                       sodium_memcmp(other->bytes, guarded->bytes, FI_SALTS_SIZE) == 0;
@@ -123,8 +111,10 @@ struct fi_event worker_secret(struct worker *worker, const struct holder *holder
     struct fi_event result = examining ? examine(worker, holder, &outputs[0], &outputs[1])
                                        : obtain(worker, holder, &outputs[0]);
 
-    if (result.type == FI_EVENT_SECRET)
+    if (result.type == FI_EVENT_SECRET) {
+        result.credential = outputs[0].credential;
         sodium_bin2hex(result.text, sizeof result.text, outputs[0].bytes, outputs[0].length);
+    }
     sodium_memzero(outputs, sizeof outputs);
     return result;
 }

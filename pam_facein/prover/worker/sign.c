@@ -1,5 +1,19 @@
 /* Getting the key's signature and turning it into a proof. The signature goes no further. */
+#include <sodium.h>
+#include <string.h>
+
 #include "pam_facein/prover/worker/assertion.h"
+
+static void add_secret(struct fi_event *event, const struct statement *statement)
+{
+    char *const end = event->text + strlen(event->text);
+
+    if (fido_assert_hmac_secret_len(statement->reply, statement->number) != FI_SALTS_SIZE)
+        return;
+    *end = ' ';
+    sodium_bin2hex(end + 1, sizeof event->text - FI_LINE_SIZE,
+                   fido_assert_hmac_secret_ptr(statement->reply, statement->number), FI_SALTS_SIZE);
+}
 
 static bool accept_as_proof(const struct question *question, const struct statement *statement)
 {
@@ -7,9 +21,13 @@ static bool accept_as_proof(const struct question *question, const struct statem
     struct fi_event *const event = question->context;
     struct fi_proof proof;
 
-    return fi_proof_make(&proof, statement->credential, &request->challenge, &request->binding,
-                         &statement->assertion) &&
-           fi_proof_format(&proof, event->text);
+    if (!fi_proof_make(&proof, statement->credential, &request->challenge, &request->binding,
+                       &statement->assertion) ||
+        !fi_proof_format(&proof, event->text))
+        return false;
+    if (question->salts.length > 0)
+        add_secret(event, statement);
+    return true;
 }
 
 /* CTAP 2.0 keys have only general words for a finger that they do not know. */
@@ -34,15 +52,30 @@ struct fi_event holder_failure(const struct worker *worker, const struct holder 
     return worker_failure(worker, error);
 }
 
-struct fi_event worker_sign(struct worker *worker, const struct holder *holder)
+static int ask_for_proof(struct worker *worker, const struct holder *holder, bool with_secret,
+                         struct fi_event *proof)
 {
     const struct fi_request *const request = worker->request;
-    struct fi_event proof = fi_event_of(FI_EVENT_PROOF);
-    struct question question = {
-        .worker = worker, .holder = holder, .accept = accept_as_proof, .context = &proof};
+    struct question question = {.worker = worker,
+                                .holder = holder,
+                                .salts = {request->salts, with_secret ? FI_SALTS_SIZE : 0},
+                                .accept = accept_as_proof,
+                                .context = proof};
 
     if (!fi_message_build(&question.message, &request->challenge, &request->binding))
-        return fi_event_error(FI_SYSTEM_ERROR);
-    const int error = question_ask_until_known(&question);
+        return FIDO_ERR_INTERNAL;
+    return question_ask_until_known(&question);
+}
+
+struct fi_event worker_sign(struct worker *worker, const struct holder *holder)
+{
+    const bool with_secret =
+        (worker->request->salted & worker->candidates) != 0 && worker->traits.has_hmac_secret;
+    struct fi_event proof = fi_event_of(FI_EVENT_PROOF);
+    int error = ask_for_proof(worker, holder, with_secret, &proof);
+
+    /* A key that no longer gives its secret, as after new firmware, must still log in. */
+    if (with_secret && (worker_declines(worker, error) || error == FIDO_ERR_INVALID_SIG))
+        error = ask_for_proof(worker, holder, false, &proof);
     return error == FIDO_OK ? proof : holder_failure(worker, holder, error);
 }

@@ -1,6 +1,7 @@
 """Real login screens on a display that nobody sees. A session only leaves a file behind."""
 
 import contextlib
+import hashlib
 import shutil
 import time
 from pathlib import Path
@@ -49,6 +50,24 @@ def prepare(user):
         module.unlink()
     Path("/run/dbus").mkdir()
     spawn("dbus-daemon --system --nofork --nopidfile --print-address", tty=False).expect("unix:")
+
+
+def stand_in_for_wallet():
+    """Has SDDM's pam_kwallet5 start a script as the wallet. Returns the file for what it is sent."""
+    given = Path("/home/alice/wallet-key")
+    wallet = f'#!/bin/bash\nhead -c56 <&"$2" >{given}.new; mv {given}.new {given}\n'
+    for name in ("kwalletd5", "kwalletd6", "ksecretd"):
+        write(f"/usr/bin/{name}", wallet, 0o755)
+    # Newer packages leave the wallet to pam-auth-update, which no root has run.
+    if "pam_kwallet5.so auto_start" not in Path("/etc/pam.d/sddm").read_text():
+        run("pam-auth-update --force --enable kde-kwallet",
+            env={"DEBIAN_FRONTEND": "noninteractive"})
+    return given
+
+
+def wallet_key(password):
+    salt = Path("/home/alice/.local/share/kwalletd/kdewallet.salt").read_bytes()
+    return hashlib.pbkdf2_hmac("sha512", password.encode(), salt, 50000, 56)
 
 
 class Greeter:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from root.accounts import PASSWORDS
 
-from . import PIN, edit, write
+from . import PIN, edit, wait_until, write
 from .local import enroll, facein
 from .pam import start_authentication
 from .process import run
@@ -63,6 +63,14 @@ def admits(service, user="alice", *, pin="", password="", **options):
     while not (match := attempt.expect(r"(?m)^(echo_off|result): (.*)\n"))[1] == "result":
         attempt.send_line(pin if "PIN" in match[2] else password)
     return attempt.wait().code == "PAM_SUCCESS"
+
+
+def type_secret(process, prompt, text):
+    """Some programs flush their input just after the prompt, so this waits for them to sleep."""
+    process.expect(prompt)
+    stat = Path(f"/proc/{process.pid}/stat")
+    wait_until(lambda: not process.echoes and ") S " in stat.read_text(), "it to listen")
+    return process.send_line(text)
 
 
 def without_delays():

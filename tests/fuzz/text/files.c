@@ -1,7 +1,8 @@
-/* The revoked list, usage files and settings. */
+/* The revoked list, usage files, keyring seals and settings. */
 #include <inttypes.h>
 
 #include "common/registry/counters.h"
+#include "common/registry/keyring_edit.h"
 #include "common/registry/revoked.h"
 #include "common/settings/settings.h"
 #include "tests/fuzz/support/fuzz.h"
@@ -41,6 +42,23 @@ PARSER('u', usage)
               usage.counter, usage.last_use);
     REQUIRE(fi_counter_parse(&again, fi_span_of(line)));
     REQUIRE(again.counter == usage.counter && again.last_use == usage.last_use);
+}
+
+PARSER('k', keyring)
+{
+    static struct fi_keyring keyring, again;
+    static char text[FI_KEYRING_FILE_MAX], text_again[FI_KEYRING_FILE_MAX];
+    struct fi_keyring_password password;
+
+    if (!explained(fi_keyring_parse(&keyring, input, &fault))) {
+        REQUIRE(keyring.count == 0 && !keyring.present);
+        return;
+    }
+    REQUIRE(fi_keyring_format(&keyring, text));
+    REQUIRE(fi_keyring_parse(&again, fi_span_of(text), &fault));
+    REQUIRE(fi_keyring_format(&again, text_again) && strcmp(text, text_again) == 0);
+    for (size_t i = 0; i < keyring.count; i++)
+        REQUIRE(!fi_seal_open(&password, &keyring.seals[i], "bob", &(struct fi_keyring_secret){0}));
 }
 
 static bool mentions(struct fi_span text, const char *word)

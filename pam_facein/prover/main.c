@@ -19,6 +19,7 @@ static const struct operation {
     {FI_OPERATION_OBTAIN, operation_create},       {FI_OPERATION_RECALL, operation_create},
     {FI_OPERATION_GLANCE, operation_glance},       {FI_OPERATION_SET_PIN, operation_set_pin},
     {FI_OPERATION_SECRET, operation_prove},        {FI_OPERATION_EXAMINE, operation_prove},
+    {FI_OPERATION_UNLOCK, operation_prove},
 };
 
 /* The route and the binding are the channel's, whatever the challenge would like. */

@@ -51,6 +51,13 @@ static const struct cli_command aliases[] = {
     {.name = "tmux", .run = run_tmux},
 };
 
+/* git and docker dictate the names of their helpers. */
+static const struct cli_command credential_helpers[] = {
+    {.name = "aws-credential-facein", .run = run_aws_helper},
+    {.name = "docker-credential-facein", .run = run_docker_helper},
+    {.name = "git-credential-facein", .run = run_git_helper},
+};
+
 static int print_help(void)
 {
     puts("usage: facein [COMMAND [ARGUMENT...]]\n"
@@ -99,6 +106,11 @@ static int dispatch(int argc, char **argv)
             return aliases[i].run != NULL
                        ? aliases[i].run(&(struct cli_call){&aliases[i], argc, argv})
                        : run_command(aliases[i].name, argc, argv);
+    }
+    for (size_t i = 0; i < FI_COUNT(credential_helpers); i++) {
+        if (strcmp(program_invocation_short_name, credential_helpers[i].name) == 0)
+            return credential_helpers[i].run(
+                &(struct cli_call){&credential_helpers[i], argc, argv});
     }
     if (argc < 2)
         return run_command("status", argc, argv);

@@ -11,6 +11,7 @@ static const struct cli_command subcommands[] = {
     {"secret get", "Print an entry, for a touch", run_secret_get},
     {"secret list", "Show the entries' names", run_secret_list},
     {"secret remove", "Delete an entry", run_secret_remove},
+    {"secret import", "Seal a file's tokens, and have their program ask", run_secret_import},
     {"secret backup", "Add a spare key or a paper key that opens them too", run_secret_backup},
     {"secret restore", "Move the entries to a new key, through a backup", run_secret_restore},
 };

@@ -114,10 +114,10 @@ static int play(struct round *round)
 
 static bool assertion_read(struct fi_assertion *assertion, const fido_assert_t *reply, size_t i)
 {
-    *assertion =
-        (struct fi_assertion){fido_assert_flags(reply, i),
-                              fido_assert_sigcount(reply, i),
-                              {fido_assert_sig_ptr(reply, i), fido_assert_sig_len(reply, i)}};
+    *assertion = (struct fi_assertion){
+        .flags = fido_assert_flags(reply, i),
+        .counter = fido_assert_sigcount(reply, i),
+        .signature = {fido_assert_sig_ptr(reply, i), fido_assert_sig_len(reply, i)}};
     return assertion->signature.data != NULL &&
            fido_assert_authdata_len(reply, i) == CBOR_HEADER_SIZE + FI_AUTH_DATA_SIZE;
 }

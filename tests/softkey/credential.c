@@ -27,7 +27,8 @@ static void derive(const struct credential *credential, enum purpose purpose, ui
     buffer_add_number(&info, (uint32_t)credential->handle.size, 2);
     buffer_add(&info, credential->rp_hash, HASH_SIZE);
     buffer_add(&info, credential->handle.bytes, HEAD_SIZE);
-    hkdf(key->secret, info.bytes, info.size, out, size);
+    const uint8_t seeded[HASH_SIZE] = {(uint8_t)key->seed};
+    hkdf(key->seed ? seeded : key->secret, info.bytes, info.size, out, size);
 }
 
 static EVP_PKEY *derive_keypair(const struct credential *credential, enum purpose purpose)

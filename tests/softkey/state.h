@@ -100,7 +100,7 @@ struct state {
     _Atomic uint32_t list_limit, handle_length, init_while_busy, crowded, modelled;
     _Atomic uint32_t hang, garbage, wrong_key, claim_all, omit_up, omit_uv, set_at, set_ed;
     _Atomic uint32_t zero_counter, high_s;
-    _Atomic uint32_t hmac_secret, secret_untouched, secret_ignores_pin;
+    _Atomic uint32_t hmac_secret, secret_untouched, secret_ignores_pin, seed;
     _Atomic uint32_t no_store, store_limit, states_room, no_management;
     _Atomic uint32_t sealed_until_pin, fake_probe, screen, no_client_pin, locked, names_first;
     _Atomic uint32_t lockout_refuses_all, loses_channel, one_channel, create_needs_pin;

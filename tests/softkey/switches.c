@@ -71,6 +71,7 @@ static const struct key_switch switches[] = {
          "have it, lack it, only claim it, need it asked for at creation, or err"),
     WORD(secret_untouched, untouched, "what becomes of hmac-secret in a request with no touch"),
     WORD(secret_ignores_pin, flag, "give the same hmac-secret with and without verification"),
+    NUMBER(seed, 0, 0, 255, "if not 0, hold the same credentials in every run, for fixtures"),
     WORD(sealed_until_pin, flag, "after plug-in, sign nothing and fake probes until given the PIN"),
     WORD(fake_probe, flag, "give a probe the right id and a made-up signature"),
     WORD(screen, flag, "verify the user by a confirmation on its own screen, with no sensor"),

@@ -55,6 +55,7 @@ class Init(SealingTest):
         same_without_pin={"switches": {"secret_ignores_pin": True}, "saying": "with no PIN"},
         solo={"switches": MODELS["solo"], "saying": "with no touch"},
         canokey_1={"switches": MODELS["canokey_1"], "saying": "with no touch"},
+        u2f={"switches": {"u2f_only": True, "pin": None}, "saying": "use another key"},
         no_pin={"switches": {"pin": None}, "saying": "facein pin"},
     )
     def test_a_weak_key_is_refused_with_the_reason(self, switches, saying):
@@ -65,7 +66,8 @@ class Init(SealingTest):
         self.assertFalse((STORE / "_facein/daily").exists())
 
     @bench.each(**{name: {"switches": MODELS[name]} for name in
-                   ("pico", "canokey_3", "ledger", "yubikey_always_uv", "token2_pin_plus")},
+                   ("pico", "canokey_3", "ledger", "trezor", "yubikey_fips",
+                    "yubikey_always_uv", "token2_pin_plus")},
                 asked_at_creation={"switches": {"hmac_secret": "if_asked"}},
                 fingerprint={"switches": {"fingerprint": "good"}},
                 first_protocol={"switches": {"ctap": "2.0", "pin_protocol": 1}})

@@ -190,7 +190,7 @@ static bool make(struct talk *talk, struct fi_credential *made, const char *user
     if ((result.abilities & (FI_KEY_HAS_PIN | FI_KEY_HAS_FINGERPRINT)) == 0)
         return fi_failf(fault, FI_SECRET_UNVERIFIED,
                         "this key has no PIN, so a touch alone would open an entry; set one with "
-                        "'facein pin'");
+                        "'facein pin', or use another key");
     if ((result.abilities & FI_KEY_UNSURE) != 0 && existing->count > 0)
         cli_warn("this key would not say whether it already seals your entries; if it does, it is "
                  "no backup");

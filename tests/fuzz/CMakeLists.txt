@@ -40,6 +40,7 @@ fuzz_target(import)
 fuzz_target(login SOURCES module/*.c
     WRAP fi_child_spawn fi_child_end fi_event_receive fi_verifier_begin pam_syslog)
 fuzz_target(protocol)
+fuzz_target(sealed)
 fuzz_target(services WRAP glob64)
 fuzz_target(system WRAP open64 fopen64)
 fuzz_target(text)

@@ -4,15 +4,23 @@ alice logs in on each default route while a tap in the prover's place records ev
 a process of hers gets her whole home, a copy of every file that FaceIn wrote, the system log, the
 key's own log with its signatures, the recording, and her password and PIN too. Her key stays
 plugged in and open to it, and it has a key of its own. Only her finger is missing.
+
+She has also imported and used the tokens of four kinds of file. The process finds none of them and
+opens no entry. The tap is not in place for that: the prover's private socket then carries the key's
+secret, and only root could listen there.
 """
 
+import base64
+import json
 import re
 import shutil
 from pathlib import Path
 
 import bench
 import remote
+import sealing
 from bench import local, services
+from token_files import SPELLINGS, TOKEN, imported, put
 
 HOME = Path("/home/alice")
 LOOT = HOME / "loot"
@@ -21,6 +29,20 @@ REAL_PROVER = Path("/usr/libexec/real") / local.PROVER.name
 PIN_PROMPT = "PIN[^\n]*: "
 OPERATION_DENIED = 0x27
 PASSWORD = bench.PASSWORDS["alice"]
+TOKEN_FILES = {
+    "shop/.env": f"API_KEY={TOKEN}\n",
+    ".aws/credentials": f"[default]\naws_access_key_id = ID\naws_secret_access_key = {TOKEN}\n",
+    ".git-credentials": f"https://alice:{TOKEN}@git.example.com\n",
+    ".docker/config.json": json.dumps({"auths": {"registry.example.com": {
+        "auth": base64.b64encode(f"alice:{TOKEN}".encode()).decode()}}}),
+}
+# Each entry, with the command and the input by which its program asks for it.
+ENTRIES = {
+    "aws/default": ("aws-credential-facein aws/default", ""),
+    "docker/registry.example.com": ("docker-credential-facein get", "registry.example.com"),
+    "env/shop": ("env -C shop facein run printenv API_KEY", ""),
+    "git/git.example.com": ("git-credential-facein get", "protocol=https\nhost=git.example.com\n\n"),
+}
 
 TAP = f"""#!/usr/bin/python3 -BIS
 import os, select, socket
@@ -78,6 +100,18 @@ def successes():
             if each["result"] == "success"]
 
 
+def files_with_a_token():
+    patterns = [f"-e{spelling.decode()}" for spelling in SPELLINGS]
+    places = [HOME, "/etc/facein", local.STATE, "/tmp", "/var/tmp", "/var/log", "/dev/shm"]
+    return bench.run(["grep", "-rlsF", "-Dskip", *patterns, *places], check=False).stdout.split()
+
+
+def entries_that_open():
+    return [name for name, (command, asking) in ENTRIES.items()
+            for way in (command, f"facein secret get {name}")
+            if TOKEN in alice(way, input=asking).output]
+
+
 def guarded_files():
     trees = ("/etc/facein", "/etc/pam.d", "/etc/security", "/etc/ssh", "/etc/sudoers.d")
     return {path: path.read_bytes() for tree in trees for path in Path(tree).rglob("*")
@@ -115,6 +149,28 @@ class Headline(bench.Test):
         bench.run("chown -R alice: /home/alice")
         services.enable("sudo", "sshd", "login", "--only")
         bench.wait_until(lambda: len(bench.syslog("Server listening")) == 2, "sshd to reload")
+
+    def import_tokens(self):
+        for name, text in TOKEN_FILES.items():
+            put(name, text)
+        self.assertEqual(len(files_with_a_token()), len(TOKEN_FILES))
+        bench.run(["facein", "secret", "backup", "--record-only", "--user=alice", sealing.RECIPIENT])
+        sealing.facein("secret", "init")
+        for name in TOKEN_FILES:
+            imported(name)
+        self.assertEqual(sealing.facein("secret", "list").stdout.split(), list(ENTRIES))
+        self.assertEqual(len(entries_that_open()), 2 * len(ENTRIES))
+
+    def assert_no_token_is_had(self):
+        own = bench.write(HOME / "own.age", alice("age-keygen").stdout, owner="alice")
+        recipient = alice(["age-keygen", "-y", own]).stdout.strip()
+        for way in ("", "sudo -A "):
+            for command in (f"backup {recipient}", f"backup --record-only {recipient}",
+                            f"restore --yes --identity {own}"):
+                self.assertEqual(alice(f"{way}facein secret {command}").status, 1, way + command)
+        own.unlink()
+        self.assertEqual(alice(["grep", "-rli", "AGE-SECRET-KEY", HOME]).stdout, "")
+        self.assertEqual((entries_that_open(), files_with_a_token()), ([], []))
 
     def log_in_everywhere(self):
         # A ticket from the first sudo must not serve a second on the same terminal.
@@ -193,6 +249,7 @@ class Headline(bench.Test):
         self.start_server()
         self.assertEqual(self.old_secrets_open(), [True] * 4)
         self.enable()
+        self.import_tokens()
         self.record_logins()
         proofs = self.hand_over_everything()
         self.assertEqual(len(proofs), 4)
@@ -204,15 +261,19 @@ class Headline(bench.Test):
         self.assertEqual(self.old_secrets_open(), [False] * 4)
         self.assert_keys_open_nothing("key-refused", "skipped")
         self.assertEqual(len(self.key.events("blink", state="timeout")), 3)
+        self.assert_no_token_is_had()
+        self.assertEqual(self.key.events("secret"), [])
         for proof in proofs:
             self.assert_replays_open_nothing(proof)
         own = self.try_to_add_a_key()
         self.assert_keys_open_nothing("foreign-key", "unknown-key")
+        self.assert_no_token_is_had()
         self.assertEqual((successes(), guarded_files()), (admitted, files))
 
         own.unplug()
         self.key.set(touch="auto", touch_timeout=30000).plug("alice")
         self.log_in_everywhere()
+        self.assertEqual(len(entries_that_open()), 2 * len(ENTRIES))
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote", "age", "tokens"])

@@ -13,8 +13,9 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 import bench
 import crowd
 import remote
+import sealing
 from bench import desktop
-from measure import from_enter, process, race, ratio, row, show
+from measure import from_enter, on_terminal, process, race, ratio, row, show
 from root.image import Image
 
 AUTHFILE = "/etc/u2f_keys"
@@ -165,6 +166,33 @@ def modelled_pin(rounds):
                     "cmds")])
 
 
+def sealed(count):
+    def case(rounds):
+        key = bench.plug()
+        bench.run("facein enroll alice", env=bench.askpass())
+        # With a password, the login would spend most of its time on telling the PIN from that.
+        bench.run("usermod -p * alice")
+        # The tokens are root's, so that neither contender pays for changing its user.
+        bench.run(f"facein secret backup --record-only {sealing.RECIPIENT}")
+        bench.run("facein secret init", env=bench.askpass())
+        for number in range(count):
+            bench.run(f"facein secret set entry{number}", input="TOKEN=x\n", env=bench.askpass())
+        bench.pam_stack("facein", f"{FACEIN} pin=ask")
+        bench.pam_stack("other", "auth required pam_deny.so")
+
+        def contest(rounds):
+            return race(rounds, [key], facein=on_terminal(bench.PIN, "facein", "run", "-s", "entry0", "true"),
+                        login=on_terminal(bench.PIN, "pamdrive", "facein", "alice"))
+
+        instant = contest(rounds)
+        key.set(modelled=True)
+        return all([ratio(f"instant; run, entries {count:,}", instant, "login", 1.2),
+                    ratio(f"modelled; run, entries {count:,}", contest(max(1, rounds // 8)), "login",
+                          1.2)])
+
+    return case
+
+
 def over_ssh(rounds):
     laptop = remote.Test()
     laptop.setUp()
@@ -244,6 +272,8 @@ CASES = {
     "instant-pin": instant_pin,
     "pin": modelled_pin,
     "ssh": over_ssh,
+    "run": sealed(1),
+    "run-many": sealed(1000),
     "window": through_window,
     "idle-window": idle_window,
 }

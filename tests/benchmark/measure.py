@@ -1,6 +1,7 @@
 """Timing whole processes, interleaved, and printing each comparison."""
 
 import os
+import select
 import statistics
 import subprocess
 import time
@@ -10,6 +11,7 @@ from pathlib import Path
 Timing = namedtuple("Timing", "milliseconds commands")
 
 TYPING_SECONDS = 0.5
+PROMPT_SECONDS = 30
 
 
 def restart(keys):
@@ -31,6 +33,32 @@ def process(*command, status=0, env=None):
         elapsed = time.perf_counter() - start
         if ended != status:
             raise RuntimeError(f"{' '.join(command)} ended with {ended}, not {status}")
+        return elapsed
+
+    return run
+
+
+def on_terminal(pin, *command):
+    """A contender like process(), on a terminal where the PIN is typed as soon as it is asked for."""
+
+    def run(keys):
+        master, slave = os.openpty()
+        # A session's leader gets the first terminal that it opens.
+        opened = [(os.POSIX_SPAWN_OPEN, fd, os.ttyname(slave), os.O_RDWR, 0) for fd in range(3)]
+        start = restart(keys)
+        pid = os.posix_spawnp(command[0], command, os.environ, file_actions=opened, setsid=True)
+        shown = b""
+        while b"then touch the key" not in shown:
+            if not select.select([master], [], [], PROMPT_SECONDS)[0]:
+                raise RuntimeError(f"{' '.join(command)} did not ask for the PIN: {shown}")
+            shown += os.read(master, 4096)
+        os.write(master, f"{pin}\n".encode())
+        status = os.waitpid(pid, 0)[1]
+        elapsed = time.perf_counter() - start
+        os.close(master)
+        os.close(slave)
+        if status != 0:
+            raise RuntimeError(f"{' '.join(command)} failed")
         return elapsed
 
     return run

@@ -16,6 +16,7 @@ HOLDING = {
     ".docker/config.json": f'{{"credsStore": "x", "auths": {{"r": {{"auth": "{TOKEN}"}}',
     ".env": f"PORT=1\nexport API_KEY='{TOKEN}'\n",
     "src/shop/api/.env.local": f"# facein: env/shop\n#DB=postgres://app:{TOKEN}@db\n",
+    "src/shop/.git/config": f'[remote "origin"]\n\turl = https://a:{TOKEN}@example.com/r\n',
     ".netrc": f"machine example.com login a password {TOKEN}\n",
     ".npmrc": f"//registry.test/:_authToken={TOKEN}\n",
     ".config/gh/hosts.yml": f"example.com:\n    oauth_token: {TOKEN}\n",
@@ -27,6 +28,7 @@ CLEAN = {
     ".gitconfig": '[credential "https://example.com"]\n\thelper =\n\thelper = facein\n',
     ".docker/config.json": '{"credsStore": "facein", "auths": {"r": {}}}',
     ".env": "# facein: env/a-name-of-more-than-24-letters\nPORT=1\n",
+    ".bashrc": Path("/etc/skel/.bashrc").read_text(),
     "src/.env.example": "API_KEY=yours\n",
     ".npmrc": "//registry.test/:_authToken=${NPM_TOKEN}\n",
 }
@@ -58,12 +60,13 @@ class Tokens(bench.Test):
         self.assertEqual(self.findings(user="bob"), {})
 
     def test_settings_that_would_write_a_token_back(self):
-        put({".gitconfig": "[include]\n\tpath = ~/more\n", "more": "[credential]\nhelper = store\n",
+        put({".gitconfig": '[include]\n\tpath = ~/more\n[includeIf "gitdir:~/w/"]\npath = work\n',
+             "more": "[credential]\nhelper = store\n", "work": "[Credential]\nHelper=store\n",
              ".docker/config.json": '{"credsStore": ""}'})
         bench.write("/etc/gitconfig", "[credential]\n\thelper = store --file /srv/logins\n")
         self.assertCountEqual(self.findings(), [
             f"token-setting:{path}"
-            for path in (HOME / "more", HOME / ".docker/config.json", "/etc/gitconfig")])
+            for path in (HOME / "more", HOME / "work", HOME / ".docker/config.json", "/etc/gitconfig")])
 
     @bench.release_only
     def test_ssh_keys_count_only_if_bare(self):
@@ -96,4 +99,4 @@ class Tokens(bench.Test):
         self.assertIn(f"[token:{HOME}/shop/.env]", report)
 
 
-bench.main(packages=["remote"])
+bench.main(packages=["remote", "git"])

@@ -40,6 +40,7 @@ class First(sealing.SealingTest):
         said = imported(".git-credentials", "--dry-run").stdout
         self.assertIn("Would seal git/example.com.", said)
         self.assertIn("a section for https://example.com", said)
+        self.assertIn('Would remove "helper = store"', said)
         self.assertEqual(home_files(), before)
 
 
@@ -136,6 +137,15 @@ class Import(TokenTest):
         self.assertNotIn("store", settings.read_text())
         self.assertFalse((HOME / ".gitconfig").exists())
 
+    def test_settings_that_cannot_be_written_are_left_to_their_owner(self):
+        settings = bench.write("/srv/managed/gitconfig", "")
+        (HOME / ".gitconfig").symlink_to(settings)
+        put(".git-credentials", f"https://a:{TOKEN}@h\n")
+        self.assert_unchanged(".git-credentials", "add the section")
+        settings.write_text('[credential "https://h"]\nhelper =\nhelper = facein\n')
+        imported(".git-credentials")
+        self.assert_nowhere()
+
     def test_it_warns_of_links_and_of_history(self):
         target = put("dotfiles/env", f"A={TOKEN}\n")
         bench.run("sh -ec 'git init -q; git add env; ln env second; ln -s dotfiles/env ../.env'",
@@ -172,4 +182,4 @@ class Import(TokenTest):
             self.assertIn(f"cannot write {place}", failure)
 
 
-bench.main(packages=["tokens"])
+bench.main(packages=["git"])

@@ -80,4 +80,4 @@ class Kills(TokenTest):
         print(f"{sum(stages.values())} kills")
 
 
-bench.main(packages=["tokens"])
+bench.main(packages=["git"])

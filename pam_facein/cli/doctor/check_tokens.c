@@ -33,6 +33,7 @@ struct search {
     struct findings *findings;
     const struct account *account;
     size_t directories_left;
+    bool git_hung; /* on a file of this account's, which could have thousands like it */
 };
 
 typedef void file_check(struct search *search, const char *path, struct fi_span text);
@@ -123,7 +124,11 @@ static struct fi_span find_stores(struct search *search, const char *path, struc
     struct git_setting setting;
     struct fi_fault fault;
 
+    *reply = (struct fi_reply){0};
+    if (search->git_hung)
+        return fi_span_of("");
     if (!git_settings_of_file(reply, path, search->account, &fault)) {
+        search->git_hung = reply->ending.kind == FI_TOO_LATE;
         report_unchecked(search, path, &fault);
         return fi_span_of("");
     }
@@ -246,6 +251,7 @@ static void check_home(struct search *search)
     struct stat status;
     struct fi_fault fault;
 
+    search->git_hung = false;
     if (stat(fi_path_in(home, ".").text, &status) != 0) {
         if (errno != ENOENT && errno != ENOTDIR) {
             fi_fail_errno(&fault, FI_FILE_UNREADABLE, "cannot look into a home for tokens");

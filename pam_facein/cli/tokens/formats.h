@@ -20,7 +20,7 @@ struct token_format {
     /* The steps that concern the program's other files. Each may be NULL. */
     token_step *examine; /* before any change; it adds notes, or refuses */
     token_step *connect; /* once the entries are sealed, and before the file is rewritten */
-    token_step *tidy;    /* last, and also when there was nothing to seal */
+    token_step *tidy;    /* last; also in a dry run, and when there was nothing to seal */
 };
 
 extern const struct token_format aws_format, docker_format, env_format, git_format;

@@ -138,6 +138,9 @@ static bool append_sections(const char *path, struct fi_span sections, struct fi
     buffer_add(&text, sections);
     ok = ok && (!text.failed || fi_fail(fault, FI_NO_MEMORY)) &&
          user_file_replace(path, fi_file_span(&old), fi_file_span(&text.content), fault);
+    if (!ok)
+        fi_append(fault->message, sizeof fault->message,
+                  "; mend that, or add the section that facein-secret-import(1) shows");
     fi_file_free(&text.content);
     fi_file_free(&old);
     return ok;
@@ -164,25 +167,39 @@ bool git_connect(struct plan *plan, struct fi_fault *fault)
     return ok;
 }
 
+static bool store_is_needed(const struct plan *plan)
+{
+    const struct fi_path files[] = {fi_path_in(plan->home, ".git-credentials"),
+                                    xdg_file(plan, "git/credentials")};
+
+    for (size_t i = 0; i < FI_COUNT(files); i++) {
+        if (strcmp(files[i].text, plan->path) != 0 &&
+            holds_token(files[i].text, telltale_git_store))
+            return true;
+    }
+    return false;
+}
+
+/* Where the setting is absent, git config exits with 1 when it reads, and with 5 when it writes. */
 bool git_tidy(struct plan *plan, struct fi_fault *fault)
 {
-    static const char *const unset[] = {
-        "git", "config", "--global", "--unset-all", "credential.helper", "^store$", NULL};
-    enum {
-        NOT_SET = 5 /* git config's exit status */
-    };
+    const char *const action = plan->dry_run ? "--get-all" : "--unset-all";
+    const int not_set = plan->dry_run ? 1 : 5;
     struct fi_reply reply;
 
-    if (holds_token(fi_path_in(plan->home, ".git-credentials").text, telltale_git_store) ||
-        holds_token(xdg_file(plan, "git/credentials").text, telltale_git_store))
+    if (store_is_needed(plan))
         return true;
-    const bool removed = git_run(unset, &reply, fault);
-    const bool ok = removed || (reply.ending.kind == FI_EXITED && reply.ending.value == NOT_SET) ||
-                    fi_fail_at(fault, "cannot remove \"helper = store\" from git's settings");
+    const bool found = git_run((const char *const[]){"git", "config", "--global", action,
+                                                     "credential.helper", "^store$", NULL},
+                               &reply, fault);
+    const bool ok = found || (reply.ending.kind == FI_EXITED && reply.ending.value == not_set) ||
+                    fi_fail_at(fault, "remove \"helper = store\" from git's settings yourself");
 
-    if (removed)
-        buffer_print(&plan->notes, "Removed \"helper = store\" from your global git settings: it "
-                                   "would save the next token in clear.\n");
+    if (found)
+        buffer_print(&plan->notes,
+                     "%s \"helper = store\" from your global git settings: it would save the next "
+                     "token in clear.\n",
+                     plan->dry_run ? "Would remove" : "Removed");
     fi_reply_free(&reply);
     return ok;
 }

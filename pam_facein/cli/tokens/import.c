@@ -103,7 +103,7 @@ static bool make_plan(struct import *import, struct fi_fault *fault)
     if (import->text.text == NULL)
         return fi_failf(fault, FI_BAD_INPUT, "%s is not a regular file; name the file itself",
                         import->shown.text);
-    import->plan = (struct plan){.path = import->path, .home = import->home};
+    import->plan = (struct plan){.path = import->path, .home = import->home, .dry_run = import->dry_run};
     import->format = formats_read(&import->plan, fi_file_span(&import->text), fault);
     if (import->format == NULL ||
         (import->plan.count > 0 && !take_step(import, import->format->examine, fault)))
@@ -218,7 +218,7 @@ static bool import_file(struct import *import, const char *given, struct fi_faul
         printf("%s holds no token to seal.\n", import->shown.text);
     else if (!(import->dry_run ? rehearse(import, fault) : carry_out(import, fault)))
         return false;
-    const bool ok = import->dry_run || take_step(import, import->format->tidy, fault);
+    const bool ok = take_step(import, import->format->tidy, fault);
 
     conclude(import);
     return ok;
@@ -231,7 +231,7 @@ int run_secret_import(const struct cli_call *call)
     const struct cli_argument arguments[] = {
         {"--dry-run", "say what would be sealed and changed", .flag = &import.dry_run},
         {"--replace", "let the file's tokens replace sealed ones", .flag = &import.replace},
-        {"FILE", ".env, AWS credentials, git's store or docker's config", .value = &given},
+        {"FILE", "a .env, AWS credentials, git's store, docker's config", .value = &given},
         {0},
     };
     struct fi_fault fault;

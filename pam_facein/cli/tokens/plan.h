@@ -16,6 +16,7 @@ struct entry_name {
 struct plan {
     const char *path;
     const char *home;
+    bool dry_run;
     const char *line_end; /* the file's own */
     struct secret *entries[PLAN_ENTRIES_MAX];
     size_t count;

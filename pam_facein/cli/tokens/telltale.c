@@ -6,6 +6,7 @@
 
 #define WORD LETTERS DIGITS "_-"
 #define RANDOM_LENGTH 20
+#define LOOK_AHEAD 256 /* or a long line of names would take quadratic time */
 #define OPENSSH_MAGIC "openssh-key-v1"
 #define OPENSSH_HEAD 96 /* base64 digits that reach the type of an unencrypted key */
 
@@ -47,6 +48,7 @@ static bool is_switch(struct fi_span value)
 /* Whether what follows a name gives it a value that is neither empty, a reference nor prose. */
 static bool assigns_literal(struct fi_span rest)
 {
+    rest = fi_span_take(&rest, LOOK_AHEAD);
     span_take_while(&rest, "\"' \t");
     const bool colon = span_begins_with_any(rest, ":");
     if (span_take_while(&rest, ":=").length != 1)

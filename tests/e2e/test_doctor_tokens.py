@@ -99,4 +99,4 @@ class Tokens(bench.Test):
         self.assertIn(f"[token:{HOME}/shop/.env]", report)
 
 
-bench.main(packages=["remote", "git"])
+bench.main(packages=["remote"])

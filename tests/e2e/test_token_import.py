@@ -19,7 +19,7 @@ class First(sealing.SealingTest):
         path = put(".env", f"A={TOKEN}\n")
         importer = bench.spawn("facein secret import .env", user="alice")
         importer.answer("Use the attached one", "y")
-        importer.answer(PIN_PROMPT, bench.PIN).answer(PIN_PROMPT, bench.PIN)
+        importer.answer(PIN_PROMPT, bench.PIN)
         importer.expect("if this key is lost")
         importer.expect(r"Add a backup now\? \[Y/n\]")
         self.assertIn(TOKEN, path.read_text())
@@ -27,6 +27,16 @@ class First(sealing.SealingTest):
         importer.send_line("n").expect("replace these tokens")
         self.assertEqual((importer.wait().status, touches(key)), (0, 1))
         self.assertEqual(get("env/home"), f"A={TOKEN}\n")
+
+    @bench.release_only
+    def test_the_backup_that_it_offers_opens_the_tokens(self):
+        sealing.ready(backup=False)
+        bench.write("/etc/sudoers.d/alice", "alice ALL=(ALL) NOPASSWD: ALL\n", mode=0o440)
+        put(".env", f"A={TOKEN}\n")
+        imported(".env", answers=[("Add a backup now", ""), ("Type an age1", sealing.RECIPIENT),
+                                  (PIN_PROMPT, bench.PIN)])
+        opened = bench.run(["age", "-d", "-i", "-", STORE / "env/home.age"], input=sealing.PAPER)
+        self.assertEqual(opened.stdout, f"# facein-secret 1 env/home\nA={TOKEN}\n")
 
     def test_with_no_terminal_it_still_warns(self):
         sealing.ready(backup=False)
@@ -182,4 +192,4 @@ class Import(TokenTest):
             self.assertIn(f"cannot write {place}", failure)
 
 
-bench.main(packages=["git"])
+bench.main(packages=["age", "git"])

@@ -9,6 +9,7 @@ from pathlib import Path
 import bench
 import sealing
 import token_servers
+from bench import desktop
 from sealing import HOME, PIN_PROMPT, touches
 from token_files import TOKEN, TokenTest, imported, put
 
@@ -59,6 +60,15 @@ class Git(ProgramTest):
         self.assertIn('Removed "helper = store"', imported(".git-credentials").stdout)
         self.assertNotIn("store", (HOME / ".gitconfig").read_text())
         self.push()
+
+    def test_a_push_with_no_terminal_is_approved_in_the_window(self):
+        imported(".git-credentials")
+        person = desktop.Person()
+        desktop.Window(env=person.env)
+        push = bench.spawn("git push origin main", user="alice", tty=False, cwd=HOME / "project")
+        self.assertRegex(person.read(), rf"(?s)Give {self.entry} to .*git push origin main")
+        person.approve()
+        self.assertEqual((push.wait().status, set(self.server.logins)), (0, {self.server.login}))
 
     def test_helpers_named_before_are_given_nothing(self):
         bench.write("/etc/gitconfig", "[credential]\nhelper = store --file ~/copy\n")

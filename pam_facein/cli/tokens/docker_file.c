@@ -259,7 +259,8 @@ static json_t *parse(struct fi_span text, struct fi_fault *fault)
         plan_refuse(fault, error.line > 0 ? (size_t)error.line : 1,
                     json_error_code(&error) == json_error_duplicate_key
                         ? "this name is given twice; keep one"
-                        : "not valid JSON in UTF-8; look there for a comment, a comma too many or a missing quote");
+                        : "not valid JSON in UTF-8; look there for a comment, a comma too many or "
+                          "a missing quote");
     return root;
 }
 

@@ -180,26 +180,27 @@ static bool store_is_needed(const struct plan *plan)
     return false;
 }
 
-/* Where the setting is absent, git config exits with 1 when it reads, and with 5 when it writes. */
-bool git_tidy(struct plan *plan, struct fi_fault *fault)
+static bool on_plain_store(const char *action, struct fi_fault *fault)
 {
-    const char *const action = plan->dry_run ? "--get-all" : "--unset-all";
-    const int not_set = plan->dry_run ? 1 : 5;
     struct fi_reply reply;
+    const bool ok = git_run((const char *const[]){"git", "config", "--global", action,
+                                                  "credential.helper", "^store$", NULL},
+                            &reply, fault);
 
-    if (store_is_needed(plan))
-        return true;
-    const bool found = git_run((const char *const[]){"git", "config", "--global", action,
-                                                     "credential.helper", "^store$", NULL},
-                               &reply, fault);
-    const bool ok = found || (reply.ending.kind == FI_EXITED && reply.ending.value == not_set) ||
-                    fi_fail_at(fault, "remove \"helper = store\" from git's settings yourself");
-
-    if (found)
-        buffer_print(&plan->notes,
-                     "%s \"helper = store\" from your global git settings: it would save the next "
-                     "token in clear.\n",
-                     plan->dry_run ? "Would remove" : "Removed");
     fi_reply_free(&reply);
     return ok;
+}
+
+/* git would fail to lock settings that are read-only, even with nothing to remove. */
+bool git_tidy(struct plan *plan, struct fi_fault *fault)
+{
+    if (store_is_needed(plan) || !on_plain_store("--get-all", fault))
+        return true;
+    if (!plan->dry_run && !on_plain_store("--unset-all", fault))
+        return fi_fail_at(fault, "remove \"helper = store\" from git's global settings yourself");
+    buffer_print(&plan->notes,
+                 "%s \"helper = store\" from your global git settings: it would save the next "
+                 "token in clear.\n",
+                 plan->dry_run ? "Would remove" : "Removed");
+    return true;
 }

@@ -103,7 +103,8 @@ static bool make_plan(struct import *import, struct fi_fault *fault)
     if (import->text.text == NULL)
         return fi_failf(fault, FI_BAD_INPUT, "%s is not a regular file; name the file itself",
                         import->shown.text);
-    import->plan = (struct plan){.path = import->path, .home = import->home, .dry_run = import->dry_run};
+    import->plan =
+        (struct plan){.path = import->path, .home = import->home, .dry_run = import->dry_run};
     import->format = formats_read(&import->plan, fi_file_span(&import->text), fault);
     if (import->format == NULL ||
         (import->plan.count > 0 && !take_step(import, import->format->examine, fault)))

@@ -100,6 +100,7 @@ struct attempt {
     struct fi_credentials credentials;
     struct fi_host_keys host_keys;
     bool window_found_no_key;
+    bool window_refused; /* the person said no, so sudo is not to ask for a password */
     struct keyring keyring;
 
     /* For the audit line. */
@@ -188,6 +189,8 @@ bool password_is_next_line(struct attempt *attempt);
 
 /* terminal.c */
 bool terminal_is_there(void);
+/* Whether the caller was started from a terminal that has been closed since. */
+bool terminal_has_closed(void);
 FI_CHECKED bool terminal_prompt(const char *prompt, char *reply, size_t size,
                                 struct fi_fault *fault);
 

@@ -27,15 +27,16 @@ static bool has_new_answer(const struct attempt *attempt)
 /* sudo takes an absent key for a wrong password, and tries twice more. sudo-rs does not. */
 static bool would_retry_in_vain(const struct attempt *attempt, int code)
 {
-    return code == PAM_AUTHINFO_UNAVAIL && getauxval(AT_SECURE) != 0 &&
-           attempt->history != NULL && !attempt->caller.is_sudo_rs &&
-           fallback_was_removed(attempt->caller.service_name);
+    return code == PAM_AUTHINFO_UNAVAIL && getauxval(AT_SECURE) != 0 && attempt->history != NULL &&
+           !attempt->caller.is_sudo_rs && fallback_was_removed(attempt->caller.service_name);
 }
 
 enum retry retry_judge(const struct attempt *attempt, int code)
 {
     const char *const service = attempt->caller.service_name;
 
+    if (attempt->window_refused && attempt->history != NULL)
+        return fallback_was_removed(service) ? RETRY_ENDS_SUDO : RETRY_STOPS_STACK;
     if (would_retry_in_vain(attempt, code))
         return RETRY_ENDS_SUDO;
     if (attempt->answer.abandoned || (attempt->history != NULL && job_is_over(attempt)))

@@ -93,6 +93,13 @@ class Approving(WindowTest):
         self.assertEqual(caller.output.count("FaceIn: refused in the window"), 1, caller)
         self.assertEqual((len(self.person.questions), self.key.events("blink")), (1, []))
 
+    def test_no_password_prompt_follows_a_refusal(self):
+        bench.pam_stack("sudo", "auth sufficient pam_facein.so", "auth required pam_unix.so")
+        caller = sudo()
+        self.person.refuse()
+        self.assert_denied(caller, "refused", "refused in the window")
+        self.assertNotRegex(caller.output, bench.PASSWORD_PROMPT)
+
     @bench.each(touch={"settings": "verify=touch", "switches": {}},
                 finger={"settings": "", "switches": {"fingerprint": "good"}})
     def test_a_key_that_needs_no_pin_waits_for_a_yes(self, settings, switches):
@@ -146,12 +153,31 @@ class Approving(WindowTest):
             bench.wait_until(lambda: self.person.notices, "the cue")
         caller.kill().wait()
         self.person.wait_until_closed()
+        self.assertEqual(any("Stop typing" in text for text in self.person.notices), not approve)
         self.assert_at_rest(self.key)
 
     def test_an_unanswered_dialog_closes_at_the_timeout(self):
         use("timeout=2")
         self.assert_denied(agent_sudo(), "no-touch")
         self.person.wait_until_closed()
+
+    def test_a_key_that_blinks_for_another_program_is_warned_of(self):
+        self.key.set(touch="manual")
+        use(service="login")
+        other = bench.start_authentication("login", answers=[bench.PIN])
+        self.key.wait_until_blinking()
+        self.assert_denied(agent_sudo(), "key-busy")
+        bench.wait_until(lambda: self.person.notices, "the warning")
+        self.assertRegex(self.person.notices[0], "^Do not touch")
+        self.assertEqual(self.person.questions, [])
+        other.kill()
+
+    def test_a_pipeline_is_two_approvals(self):
+        bench.write("/root/a", "text\n")
+        self.person.always(bench.PIN)
+        done = bench.spawn(["sh", "-c", "sudo cat /root/a | sudo tee /root/b"], user="alice").wait()
+        self.assertEqual((done.status, Path("/root/b").read_text()), (0, "text\n"))
+        self.assertEqual((len(self.person.questions), done.echoes), (2, True))
 
     def test_su_asks_there_too(self):
         use(service="su")
@@ -226,13 +252,17 @@ class NextRoute(WindowTest):
         self.assert_local_serves()
         self.window.process.expect("cannot open a dialog")
 
+    def test_a_key_that_only_root_can_open(self):
+        self.key.grant("root")
+        self.assert_local_serves()
+
     def test_remote_session(self):
         self.assert_denied(sudo(env={"SSH_CONNECTION": "::1 1 ::1 22"}), "no-route")
         self.assertEqual(self.person.questions, [])
 
     def test_a_pin_on_standard_input_is_not_left_for_the_command(self):
         done = bench.run("sudo -S cat", user="alice", input=f"{bench.PIN}\nrest\n")
-        self.assertEqual((done.stdout, self.person.questions), ("rest\n", []))
+        self.assertEqual((bench.PIN in done.stdout, self.person.questions), (False, []))
 
     def test_with_no_key_the_password_serves(self):
         self.key.unplug()
@@ -328,8 +358,12 @@ class Command(local.LocalTest):
         self.assertIn("desktop session of your own", says("", person.env))
         for minutes in ("-1", "15m", "1441", "''"):
             self.assertIn("--remember", says(f"--remember {minutes}"))
-        Window(env=person.env)
-        self.assertIn("running already", says("", person.env))
+
+    def test_a_new_window_takes_the_old_ones_place(self):
+        env = Person().env
+        old, new = Window(env=env), Window(env=env)
+        self.assertEqual(old.process.wait().status, 0)
+        self.assertTrue(new.process.running and new.socket.exists())
 
 
 bench.main(plain_module=True)

@@ -1,11 +1,14 @@
 """`facein window --remember`: the PIN once, the touch every time, and each cause to forget."""
 
+import os
 import re
+import signal
+import time
 from pathlib import Path
 
 import bench
 import remote
-from bench.desktop import Person, Window, WindowTest, agent_sudo
+from bench.desktop import Person, Window, WindowTest, agent_sudo, processes_named
 from bench.local import WRONG_PIN, enroll, memory_of, sudo
 from bench.lockers import I3lock
 
@@ -91,6 +94,16 @@ class Remembering(MemoryTest):
         self.assertEqual(self.person.kinds, ["pin", "pin"])
         self.assertNotIn(WRONG_PIN.encode(), memory_of(self.window.pid).replace(b"7654321", b""))
         caller.kill()
+
+    def test_only_a_success_keeps_the_pin(self):
+        self.key.set(touch="manual")
+        caller = agent_sudo()
+        self.person.approve()
+        self.key.wait_until_blinking()
+        caller.kill().wait()
+        self.window.wait_until_idle()
+        self.key.set(touch="auto")
+        self.assertEqual(self.approve_one(), "pin")
 
     def test_the_last_tries_are_the_persons(self):
         self.remember()
@@ -196,6 +209,18 @@ class OnServers(remote.Test):
         self.assertRegex(command, r"^Approve this on \S+\?\n\n> sudo id -un\n")
         known = bench.run("ssh-keygen -lf .ssh/known_hosts", user="carol").stdout
         self.assertIn(re.search(r"SHA256:\S+", command)[0], known)
+
+    def test_a_server_cannot_close_the_question_for_the_pin(self):
+        bench.pam_stack("sshd", "auth required pam_permit.so")
+        ssh = self.start_ssh("one", "sudo true")
+        self.person.read()
+        os.kill(processes_named("sudo")[0], signal.SIGKILL)
+        ssh.wait()
+        time.sleep(1)
+        self.assertTrue(Path("/proc", self.person.questions[0][0]).exists())
+        self.person.approve()
+        self.window.wait_until_idle()
+        self.assertEqual((self.person.notices, self.key.events("pin")), ([], []))
 
     def test_a_refused_login_asks_nowhere_else(self):
         ssh = self.start_ssh("one", "true", env=self.askpass.env)

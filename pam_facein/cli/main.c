@@ -118,9 +118,7 @@ static int dispatch(int argc, char **argv)
     if (argc < 2)
         return run_command("status", argc, argv);
     if (cli_asks_for_help(argv[1]))
-        return argc == 2 || cli_asks_for_help(argv[2])
-                   ? print_help()
-                   : explain(argv[2], argv[3]);
+        return argc == 2 || cli_asks_for_help(argv[2]) ? print_help() : explain(argv[2], argv[3]);
     if (strcmp(argv[1], "--version") == 0)
         return puts("facein " FI_VERSION) >= 0 ? CLI_OK : CLI_FAILED;
     return run_command(argv[1], argc - 1, argv + 1);

@@ -202,6 +202,7 @@ class Others(TokenTest):
 
     def recipe(self, name):
         page = (bench.CHECKOUT / "man/facein-secret-import.1").read_text()
+        page = page.replace("\\e", "\\")
         return re.search(rf"(?s)\.Ss {re.escape(name)}\n.*?\.Bd[^\n]*\n(.*?)\.Ed", page)[1]
 
     def test_the_recipe_for_netrc(self):

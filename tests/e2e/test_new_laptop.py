@@ -1,3 +1,4 @@
+# labels: sudo-rs
 """facein copy-id, and facein ssh with nothing but the key, against a real sshd."""
 
 import shutil
@@ -48,6 +49,12 @@ class NewLaptop(remote.Test):
         self.assertEqual((self.ssh("one", "id -un").stdout, len(self.askpass.prompts)),
                          ("alice\n", 2))
 
+    def test_five_at_once_keep_one_line(self):
+        self.move()
+        logins = [self.start_ssh("one", "true", tty=False, env=self.askpass.env) for _ in range(5)]
+        self.assertEqual([login.wait(90).status for login in logins], [0] * 5)
+        self.assertEqual(len(KEYS.read_text().splitlines()), 1)
+
     def test_a_script_that_names_its_key_goes_on_working(self):
         self.move()
         self.assertEqual(self.ssh("--key", "laptop", "one", "id -un").stdout, "alice\n")
@@ -58,7 +65,8 @@ class NewLaptop(remote.Test):
         bench.run("facein enroll bob", env=bench.askpass(WRONG_PIN))
         Server("one").start()
         before = KEYS.read_text()
-        self.assertIn("if it is yours, 'facein keygen'", self.ssh("one", "true", check=False).stderr)
+        refused = self.ssh("one", "true", check=False)
+        self.assertIn("if it is yours, 'facein keygen'", refused.stderr)
         self.assertEqual((KEYS.read_text(), stranger.get("pin_retries")), (before, 8))
 
 
@@ -82,7 +90,7 @@ class CopyId(remote.Test):
         copy = bench.spawn(["facein", "copy-id", "--label", label, "-o", "LogLevel=ERROR", "one"],
                            user="carol")
         copy.answer(PIN_PROMPT, bench.PIN).answer("Password: ", PASSWORD)
-        copy.answer("password for alice: ", PASSWORD).expect("The server now knows")
+        copy.answer(bench.PASSWORD_PROMPT, PASSWORD).expect("The server now knows")
         self.assertEqual((copy.wait().status, REGISTRY.read_text()), (0, KEYS.read_text()))
         self.assertNotIn(PASSWORD, copy.output)
         take_only_the_key()

@@ -9,7 +9,7 @@ from pathlib import Path
 import bench
 import remote
 from bench.desktop import Person, Window, WindowTest, agent_sudo, processes_named
-from bench.local import WRONG_PIN, enroll, memory_of, sudo
+from bench.local import REGISTRY, WRONG_PIN, enroll, memory_of, sudo
 from bench.lockers import I3lock
 
 REMEMBER = ("--remember", "15")
@@ -70,11 +70,10 @@ class Remembering(MemoryTest):
     def test_another_key_never_gets_it(self):
         self.key.unplug()
         other = enroll("green", pin="87654321").grant("alice")
-        other.node.chmod(0)
         self.key.plug("alice")
         self.remember()
-        self.key.node.chmod(0)
-        other.node.chmod(0o600)
+        REGISTRY.write_text(re.sub(r"(?m)^.*\bblue\b.*\n", "", REGISTRY.read_text()))
+        self.assertTrue(self.holds_pin())
         self.assertEqual(self.approve_one("87654321"), "pin")
         self.assertEqual(other.events("pin", result="wrong"), [])
 

@@ -78,7 +78,7 @@ class Key:
         return self
 
     def get(self, switch):
-        """The present value of a switch, such as counter or pin_retries, or of has_pin or stored."""
+        """The present value of a switch, such as counter, or of has_pin or stored."""
         value = dict(line.split("=") for line in self._softkey("show").split())[switch]
         return int(value) if value.isdigit() else {"yes": True, "no": False}.get(value, value)
 

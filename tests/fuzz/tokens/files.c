@@ -16,7 +16,8 @@ static void import_twice(const char *path, struct fi_span input)
     first = second = (struct plan){.path = path, .home = "/home/u"};
     const struct token_format *const format = formats_read(&first, input, &fault);
 
-    if (explained(format != NULL)) {
+    explained(format != NULL);
+    if (format != NULL) {
         REQUIRE(first.notes.content.text == NULL || is_harmless_lines(first.notes.content.text));
         for (size_t i = 0; i < first.count; i++)
             SUCCEEDS(secret_check_name(first.entries[i]->name, &fault));

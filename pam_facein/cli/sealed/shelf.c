@@ -187,6 +187,21 @@ void names_free(struct names *names)
     *names = (struct names){0};
 }
 
+bool store_has(const struct store *store, const char *name, bool *exists, struct fi_fault *fault)
+{
+    struct fi_fault ignored;
+    struct stat status;
+
+    *exists = false;
+    if (!secret_check_name(name, &ignored))
+        return true;
+    const struct fi_path path = shelf_path(store, name, SECRET_SUFFIX);
+    const struct fi_shown shown = fi_shown(path.text);
+    *exists = stat(path.text, &status) == 0;
+    return *exists || errno == ENOENT || errno == ENOTDIR ||
+           fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot look for %s", shown.text);
+}
+
 bool shelf_require(const struct store *store, const char *name, struct fi_fault *fault)
 {
     struct fi_nearest nearest = {.typed = fi_span_of(name)};

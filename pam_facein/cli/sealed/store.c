@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <limits.h>
 #include <sodium.h>
 #include <stdlib.h>
@@ -6,7 +5,6 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "common/base/escape.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/sealed/own_file.h"
 #include "pam_facein/cli/sealed/shelf.h"
@@ -54,21 +52,6 @@ void store_close(struct store *store)
     fi_credentials_free(&store->daily);
     sodium_memzero(store, sizeof *store);
     free(store);
-}
-
-bool store_has(const struct store *store, const char *name, bool *exists, struct fi_fault *fault)
-{
-    struct fi_fault ignored;
-    struct stat status;
-
-    *exists = false;
-    if (!secret_check_name(name, &ignored))
-        return true;
-    const struct fi_path path = shelf_path(store, name, SECRET_SUFFIX);
-    const struct fi_shown shown = fi_shown(path.text);
-    *exists = stat(path.text, &status) == 0;
-    return *exists || errno == ENOENT || errno == ENOTDIR ||
-           fi_fail_errno(fault, FI_FILE_UNREADABLE, "cannot look for %s", shown.text);
 }
 
 bool store_remove(struct store *store, const char *name, struct fi_fault *fault)

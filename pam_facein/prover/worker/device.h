@@ -60,10 +60,10 @@ int worker_identify(struct worker *worker, const struct holder *holder);
 struct fi_event worker_sign(struct worker *worker, const struct holder *holder);
 /* The event for an error in asking the holder, which may mean that the PIN should be tried. */
 struct fi_event holder_failure(const struct worker *worker, const struct holder *holder, int error);
-
-/* secret.c */
 /* Whether the key has turned down a request of this form, rather than failed to consider it. */
 bool worker_declines(const struct worker *worker, int error);
+
+/* secret.c */
 struct fi_event worker_secret(struct worker *worker, const struct holder *holder);
 
 /* recall.c */

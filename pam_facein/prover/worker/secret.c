@@ -65,21 +65,6 @@ static struct fi_event obtain(struct worker *worker, const struct holder *holder
     return fi_event_of(FI_EVENT_SECRET);
 }
 
-bool worker_declines(const struct worker *worker, int error)
-{
-    static const int refusals[] = {
-        FIDO_ERR_UNSUPPORTED_OPTION, FIDO_ERR_INVALID_OPTION,    FIDO_ERR_UNSUPPORTED_EXTENSION,
-        FIDO_ERR_NOT_ALLOWED,        FIDO_ERR_UP_REQUIRED,       FIDO_ERR_PIN_REQUIRED,
-        FIDO_ERR_MISSING_PARAMETER,  FIDO_ERR_INVALID_PARAMETER, FIDO_ERR_NO_CREDENTIALS,
-    };
-
-    for (size_t i = 0; i < FI_COUNT(refusals); i++) {
-        if (error == refusals[i])
-            return !worker->link->broken;
-    }
-    return false;
-}
-
 /* Asks with no touch, then as ever, then with no PIN. The first costs the user nothing. */
 static struct fi_event examine(struct worker *worker, const struct holder *holder,
                                struct output *guarded, struct output *other)

@@ -52,6 +52,21 @@ struct fi_event holder_failure(const struct worker *worker, const struct holder 
     return worker_failure(worker, error);
 }
 
+bool worker_declines(const struct worker *worker, int error)
+{
+    static const int refusals[] = {
+        FIDO_ERR_UNSUPPORTED_OPTION, FIDO_ERR_INVALID_OPTION,    FIDO_ERR_UNSUPPORTED_EXTENSION,
+        FIDO_ERR_NOT_ALLOWED,        FIDO_ERR_UP_REQUIRED,       FIDO_ERR_PIN_REQUIRED,
+        FIDO_ERR_MISSING_PARAMETER,  FIDO_ERR_INVALID_PARAMETER, FIDO_ERR_NO_CREDENTIALS,
+    };
+
+    for (size_t i = 0; i < FI_COUNT(refusals); i++) {
+        if (error == refusals[i])
+            return !worker->link->broken;
+    }
+    return false;
+}
+
 static int ask_for_proof(struct worker *worker, const struct holder *holder, bool with_secret,
                          struct fi_event *proof)
 {

@@ -68,6 +68,8 @@ target_link_options(facein_strict INTERFACE
 pkg_check_modules(SODIUM REQUIRED IMPORTED_TARGET libsodium>=1.0.18)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET libcrypto>=3.0)
 pkg_check_modules(FIDO2 REQUIRED IMPORTED_TARGET libfido2>=1.12)
+pkg_check_modules(CBOR REQUIRED IMPORTED_TARGET libcbor)
+pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson>=2.14)
 
 # Debian 13's pam.pc requires audit.pc, which libpam0g-dev does not bring, so pkg-config is no use.
 find_path(PAM_INCLUDE_DIR security/pam_modules.h REQUIRED)
@@ -102,7 +104,7 @@ function(install_page page)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
     file(READ ${page} text)
     string(REGEX MATCH "\\.Sh NAME\n(\\.Nm [^\n]*\n)+" heading "${text}")
-    string(REGEX MATCHALL "facein-[a-z0-9-]+" names "${heading}")
+    string(REGEX MATCHALL "facein-[a-z0-9-]+|[a-z]+-credential-facein" names "${heading}")
     list(TRANSFORM names APPEND .${section})
     list(REMOVE_ITEM names ${file})
     foreach(stub ${names})

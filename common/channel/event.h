@@ -18,6 +18,7 @@
 #define FI_PIN_SIZE 64 /* CTAP's longest PIN, and a NUL */
 #define FI_PIN_RESERVE 3
 #define FI_SOCKET_PATH_SIZE 108
+#define FI_SALTS_SIZE 64 /* both of hmac-secret's, and so its output too */
 
 enum fi_operation {
     FI_OPERATION_PROVE = 1,     /* with an attached key */
@@ -30,6 +31,10 @@ enum fi_operation {
     FI_OPERATION_RECALL = 8,    /* one key's stored credentials, its holder verified */
     FI_OPERATION_GLANCE = 9,    /* those that any key gives with no PIN or touch */
     FI_OPERATION_SET_PIN = 10,  /* set or change it */
+    FI_OPERATION_SECRET = 11,   /* get a key's hmac-secret, its holder verified */
+    FI_OPERATION_EXAMINE = 12,  /* the same, having tried to get it with no touch and with no PIN */
+    /* Prove, and by the same touch get the hmac-secret, which follows the proof after a blank. */
+    FI_OPERATION_UNLOCK = 13,
 };
 
 enum fi_pin_mode {
@@ -52,6 +57,8 @@ struct fi_request {
         char socket[FI_SOCKET_PATH_SIZE]; /* an agent's */
         char label[FI_SOCKET_PATH_SIZE];  /* for the key to store with a new credential */
     };
+    uint8_t salts[FI_SALTS_SIZE];
+    uint64_t salted; /* for FI_OPERATION_UNLOCK: a bit for each credential whose secret is wanted */
     const struct fi_credentials *credentials;
 };
 
@@ -73,12 +80,14 @@ enum fi_event_type {
     FI_EVENT_PIN_SOON = 15,   /* something has been typed, and may follow as FI_EVENT_PIN */
     FI_EVENT_STORED = 16,     /* text: a credential that the key stores; see FI_FOR_ANOTHER_NAME */
     FI_EVENT_ASK = 17,        /* a key is about to blink; the same event in reply allows it */
+    FI_EVENT_SECRET = 18,     /* final: credential; text is its hmac-secret in hexadecimal */
 };
 
 struct fi_operation_traits {
     enum fi_event_type result; /* the event that ends it well */
     bool no_challenge;
-    bool signs_here;     /* an attached key signs the challenge with an enrolled credential */
+    bool signs_here;     /* an attached key signs with one of the request's credentials */
+    bool has_salts;      /* the request carries them, and the holder is always verified */
     bool may_set_pin;    /* FI_EVENT_OFFER_PIN is expected */
     bool describes_keys; /* FI_EVENT_KEY is expected, even of a key that is blocked */
     bool stores;         /* FI_EVENT_STORED is expected for the new credential, if it is */

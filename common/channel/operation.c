@@ -13,6 +13,11 @@ static const struct fi_operation_traits operations[] = {
     [FI_OPERATION_RECALL] = {FI_EVENT_DONE, .recalls = true},
     [FI_OPERATION_GLANCE] = {FI_EVENT_DONE, .recalls = true},
     [FI_OPERATION_SET_PIN] = {FI_EVENT_DONE, .may_set_pin = true, .no_challenge = true},
+    [FI_OPERATION_SECRET] = {FI_EVENT_SECRET, .signs_here = true, .has_salts = true,
+                             .no_challenge = true},
+    [FI_OPERATION_EXAMINE] = {FI_EVENT_SECRET, .signs_here = true, .has_salts = true,
+                              .no_challenge = true},
+    [FI_OPERATION_UNLOCK] = {FI_EVENT_PROOF, .signs_here = true, .has_salts = true},
 };
 
 const struct fi_operation_traits *fi_traits(enum fi_operation operation)

@@ -18,6 +18,8 @@ static const struct operation {
     {FI_OPERATION_SSH_AGENT, operation_ssh_agent}, {FI_OPERATION_STORE, operation_create},
     {FI_OPERATION_OBTAIN, operation_create},       {FI_OPERATION_RECALL, operation_create},
     {FI_OPERATION_GLANCE, operation_glance},       {FI_OPERATION_SET_PIN, operation_set_pin},
+    {FI_OPERATION_SECRET, operation_prove},        {FI_OPERATION_EXAMINE, operation_prove},
+    {FI_OPERATION_UNLOCK, operation_prove},
 };
 
 /* The route and the binding are the channel's, whatever the challenge would like. */

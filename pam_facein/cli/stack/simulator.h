@@ -42,6 +42,11 @@ bool simulator_admits_beyond(const struct stack *a, struct scenario in_a, const 
 /* Whether the rule is a check whose answer alone can shut out somebody with the key. */
 bool simulator_rule_can_bar(const struct stack *stack, const struct stack_rule *rule);
 
+/* The first matching rule that may still count once FaceIn has succeeded, or NULL. */
+const struct stack_rule *simulator_after_key(const struct stack *stack,
+                                             const struct stack_rule *facein,
+                                             bool (*matches)(const struct stack_rule *rule));
+
 void simulator_mark_reached(struct stack *stack);
 /* The index of the rule after this one and, if it is a substack, after all that it holds. */
 size_t simulator_next(const struct stack *stack, size_t index);

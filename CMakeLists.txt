@@ -8,6 +8,7 @@ include(CheckSymbolExists)
 find_package(PkgConfig REQUIRED)
 
 option(FACEIN_TESTS "Build the tests and the software key (never installed)" OFF)
+option(FACEIN_WEB "Build the page and the courier of route web (needs Node and libcurl)" OFF)
 option(FACEIN_WERROR "Treat warnings in the shipped source as errors" OFF)
 option(FACEIN_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 

@@ -2,6 +2,7 @@
 
 A set NAME is the file packages/NAME.list, one package a line. The cache holds those packages
 and whichever of their dependencies this machine lacks; maintainer scripts are not run.
+A line PACKAGE/RELEASE takes that package alone from that release, on this machine's Debian mirror.
 It is in $FACEIN_TEST_CACHE or ~/.cache/facein-tests, and can be deleted between runs.
 """
 
@@ -41,10 +42,28 @@ def _apt(*arguments, cwd=None):
     return subprocess.check_output(command, cwd=cwd, env=environment, text=True)
 
 
-def _download(names, directory):
+def _download_from(release, name, directory):
+    """Uses an index of its own, so that this machine's apt learns nothing of the release."""
+    mirrors = _apt("indextargets", "--format", "$(REPO_URI)", "Origin: Debian", "Label: Debian")
+    if not mirrors:
+        sys.exit(f"{name} comes from Debian {release}, but apt knows no Debian mirror here.")
+    with tempfile.TemporaryDirectory() as state:
+        Path(state, "lists/partial").mkdir(parents=True)
+        Path(state, "sources.list").write_text(f"deb {mirrors.split()[0]} {release} main\n")
+        options = ["-oDir::Etc::SourceList=/dev/null", f"-oDir::Etc::SourceParts={state}",
+                   f"-oDir::State::Lists={state}/lists", f"-oDir::Cache={state}",
+                   "-oAcquire::Languages=none"]
+        _apt(*options, "update")
+        _apt(*options, "download", f"{name}/{release}", cwd=directory)
+
+
+def _download(lines, directory):
+    names = [line for line in lines if "/" not in line]
     plan = _apt("install", "--simulate", "--no-install-recommends", *names)
     missing = re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
     _apt("download", *{*names, *missing}, cwd=directory)
+    for name, release in (line.split("/") for line in lines if "/" in line):
+        _download_from(release, name, directory)
 
 
 def _unpack(names, target):

@@ -6,18 +6,17 @@ import os
 import pwd
 import signal
 import socket
-import time
 from pathlib import Path
 
 from root import linux
 
 from . import HOSTNAME, Test, add_user, askpass, authenticate, clear_syslog, pam_stack, plug
 from . import run, spawn, syslog, wait_until, write
+from .certificates import CERTIFICATES, certificate
 
 ACCOUNT = "facein-registry"
 COMMAND = "/usr/libexec/facein/facein-ldap"
 SHIPPED = Path("/usr/share/facein/ldap")
-CERTIFICATES = Path("/etc/test-certificates")
 SUFFIX = "dc=example,dc=com"
 PEOPLE = f"ou=people,{SUFFIX}"
 PASSWORD = "directory-password"
@@ -69,23 +68,6 @@ olcAccess: to * by self write by * read
 dn: olcOverlay=syncprov,olcDatabase={{1}}mdb,cn=config
 objectClass: olcSyncProvConfig
 """
-
-
-def certificate(name, issuer=None, names="IP:127.0.0.1", days=30):
-    """Makes NAME.pem and NAME.key: an authority, unless it has an issuer."""
-    CERTIFICATES.mkdir(exist_ok=True)
-    request = (f"openssl req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
-               f" -keyout {name}.key")
-    if issuer is None:
-        run(f"{request} -x509 -out {name}.pem", cwd=CERTIFICATES)
-    else:
-        signing = run(f"{request} -addext subjectAltName={names}", cwd=CERTIFICATES).stdout
-        run(f"openssl x509 -req -copy_extensions copy -CA {issuer}.pem -CAkey {issuer}.key"
-            f" -days {days} -out {name}.pem", input=signing, cwd=CERTIFICATES)
-    if days == 0:
-        # It is good for the second in which it was made. OpenSSL 3.5 signs none that ends sooner.
-        time.sleep(1.1)
-    return CERTIFICATES / f"{name}.pem"
 
 
 def person(name):

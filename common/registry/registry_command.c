@@ -1,8 +1,6 @@
 #include "common/registry/registry_command.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,8 +8,7 @@
 #include "common/formats/credential_line.h"
 #include "common/proof/challenge.h"
 #include "common/system/helper.h"
-
-#define NOBODY 65534
+#include "common/system/helper_account.h"
 
 /* Every directory on the way is root's alone, so the name means the same file when it is run. */
 static bool check_program(const char *path, struct fi_fault *fault)
@@ -33,28 +30,6 @@ static bool check_program(const char *path, struct fi_fault *fault)
     return ok;
 }
 
-static bool find_account(struct fi_launch *launch, uid_t caller, struct fi_fault *fault)
-{
-    char strings[4096];
-    struct passwd entry;
-    struct passwd *found = NULL;
-
-    errno = getpwnam_r(FI_REGISTRY_ACCOUNT, &entry, strings, sizeof strings, &found);
-    if (errno != 0)
-        return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot look up " FI_REGISTRY_ACCOUNT);
-    if (found == NULL)
-        return fi_failf(fault, FI_SYSTEM_ERROR,
-                        "there is no account " FI_REGISTRY_ACCOUNT
-                        " to run it as; run 'systemd-sysusers', or see facein-fleet(7)");
-    if (entry.pw_uid == 0 || entry.pw_gid == 0 || entry.pw_uid == NOBODY || entry.pw_uid == caller)
-        return fi_failf(fault, FI_SYSTEM_ERROR,
-                        "the account " FI_REGISTRY_ACCOUNT " shares an id with root, nobody or "
-                        "the caller; give it a user id and a group of its own");
-    launch->uid = entry.pw_uid;
-    launch->gid = entry.pw_gid;
-    return true;
-}
-
 static bool choose_identity(struct fi_launch *launch, struct fi_fault *fault)
 {
     uid_t real, effective, saved;
@@ -63,7 +38,7 @@ static bool choose_identity(struct fi_launch *launch, struct fi_fault *fault)
         return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot learn who the caller is");
     launch->from_root = real == 0 || effective == 0 || saved == 0;
     if (launch->from_root)
-        return find_account(launch, real, fault);
+        return fi_launch_as(launch, FI_REGISTRY_ACCOUNT, "facein-fleet(7)", real, fault);
     /* A screen locker cannot become anyone else, but it can leave a set-group-ID group behind. */
     launch->uid = effective;
     launch->gid = getgid();

@@ -133,6 +133,16 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
     [FI_TOO_LONG] = {"too-long", FI_OUTCOME_UNAVAILABLE,
                      "the command is too long to be shown for approval; keep it, with its "
                      "directory, under 2,900 bytes"},
+    [FI_RELAY_DOWN] = {"relay-down", FI_OUTCOME_UNAVAILABLE,
+                       "the relay failed; try again, or check relay="},
+    [FI_NO_ANSWER] = {"no-answer", FI_OUTCOME_UNAVAILABLE,
+                      "no phone answered in time; try again and open the link"},
+    [FI_PHONE_BUSY] = {"phone-busy", FI_OUTCOME_UNAVAILABLE,
+                       "the phone has been asked too often; try again later"},
+    [FI_WRONG_CODE] = {"wrong-code", FI_OUTCOME_WRONG,
+                       "that is not the code that the phone shows; start again"},
+    [FI_BAD_CLIENT_DATA] = {"bad-client-data", FI_OUTCOME_WRONG,
+                            "the page was inside another site's frame; open the link on its own"},
 };
 
 const struct fi_reason_info *fi_reason_info(enum fi_reason reason)

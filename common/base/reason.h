@@ -81,6 +81,11 @@ enum fi_reason {
     FI_COUNTER_ROLLBACK,
     FI_REGISTRY_DOWN,
     FI_TOO_LONG,
+    FI_RELAY_DOWN,
+    FI_NO_ANSWER,
+    FI_PHONE_BUSY,
+    FI_WRONG_CODE,
+    FI_BAD_CLIENT_DATA,
     FI_REASON_END
 };
 

@@ -5,6 +5,7 @@
 #include "common/base/clock.h"
 #include "common/base/encoding.h"
 #include "common/base/escape.h"
+#include "common/formats/web_address.h"
 
 #define REPORTS_MAX 20
 
@@ -33,6 +34,18 @@ static bool read_verify(struct fi_credential *credential, struct fi_span value,
     credential->always_verify = true;
     return fi_span_is_caseless(value, "always") ||
            fi_failf(fault, FI_BAD_INPUT, "verify= can only be \"always\"; fix it or leave it out");
+}
+
+static bool read_origin(struct fi_credential *credential, struct fi_span value,
+                        struct fi_fault *fault)
+{
+    struct fi_web_address page;
+
+    if (!fi_page_parse(&page, value, fault))
+        return fi_fail_at(fault, "origin");
+    memcpy(credential->origin, page.origin, sizeof credential->origin);
+    return strcmp(page.url + strlen(page.origin), "/") == 0 ||
+           fi_failf(fault, FI_BAD_INPUT, "origin= has no path; write origin=%s", page.origin);
 }
 
 static bool read_handle(struct fi_credential *credential, struct fi_span value,
@@ -70,6 +83,7 @@ static const struct field {
     {"expires", read_expires},
     {"verify", read_verify},
     {"rp", fi_credential_set_rp_id},
+    {"origin", read_origin},
     {"handle", read_handle},
     {"key", read_key},
 };
@@ -133,6 +147,18 @@ static bool read_tag(struct fi_span word, struct fi_fault *fault)
                     "a credential line starts with \"" FI_CREDENTIAL_TAG "\"; fix or delete it");
 }
 
+static bool check_passkey(const struct fi_credential *credential, struct fi_fault *fault)
+{
+    struct fi_web_address page;
+
+    if (!fi_page_parse(&page, fi_span_of(credential->origin), fault))
+        return false;
+    if (credential->suite != &fi_es256)
+        return fi_failf(fault, FI_BAD_INPUT, "a line with origin= must be of type es256");
+    return strcmp(credential->rp_id, page.host) == 0 ||
+           fi_failf(fault, FI_BAD_INPUT, "rp= must be the host of origin=; write rp=%s", page.host);
+}
+
 bool fi_credential_parse(struct fi_credential *credential, struct fi_span line,
                          struct fi_fault *fault)
 {
@@ -163,7 +189,7 @@ bool fi_credential_parse(struct fi_credential *credential, struct fi_span line,
     if (credential->rp_id[0] == '\0' || credential->label[0] == '\0')
         return fi_failf(fault, FI_BAD_INPUT, "%s= is missing; add it before key=",
                         credential->label[0] == '\0' ? "label" : "rp");
-    return true;
+    return !fi_credential_is_web(credential) || check_passkey(credential, fault);
 }
 
 static bool append_text(char *line, const char *name, const char *value)
@@ -201,6 +227,7 @@ bool fi_credential_format(const struct fi_credential *credential,
            append_date(line, "expires", credential->expires) &&
            (!credential->always_verify || append_text(line, "verify", "always")) &&
            append_text(line, "rp", credential->rp_id) &&
+           (!fi_credential_is_web(credential) || append_text(line, "origin", credential->origin)) &&
            (credential->resident ? append_text(line, "handle", "*")
                                  : append_bytes(line, "handle", handle)) &&
            append_bytes(line, "key", key);

@@ -5,11 +5,13 @@
 #include "common/proof/proof.h"
 
 #define PROOF_MAX 372
+#define FI_CLIENT_DATA_SIZE 576
 
 /* What both sides know of the signature that is being proved. */
 struct fi_claim {
     const struct fi_credential *credential;
     struct fi_message message;
+    const char *client_data; /* a browser's D, which takes the place of M; else NULL */
     uint8_t signed_data[FI_AUTH_DATA_SIZE + crypto_hash_sha256_BYTES]; /* authData, SHA-256(M) */
     struct fi_public_half r;
     struct fi_statement statement;
@@ -22,5 +24,8 @@ FI_CHECKED bool fi_claim_hash(struct fi_scalar *out, const char *tag, const stru
                               struct fi_bytes last);
 FI_CHECKED bool fi_claim_derive_c(struct fi_scalar *c, const struct fi_claim *claim,
                                   const struct fi_point *t);
+/* Sets the statement of a claim whose data is set, and checks c and u against it. */
+FI_CHECKED bool fi_claim_proved(struct fi_claim *claim, const char *tag, const struct fi_scalar *c,
+                                const struct fi_scalar *u);
 
 #endif

@@ -62,6 +62,16 @@ bool fi_credential_is_openssh(const struct fi_credential *credential)
     return strncmp(credential->rp_id, "ssh:", 4) == 0;
 }
 
+bool fi_credential_is_web(const struct fi_credential *credential)
+{
+    return credential->origin[0] != '\0';
+}
+
+bool fi_credential_suits_page(const struct fi_credential *credential, const char *origin)
+{
+    return !fi_credential_is_web(credential) || strcmp(credential->origin, origin) == 0;
+}
+
 bool fi_credential_expired(const struct fi_credential *credential, uint32_t today)
 {
     return credential->expires != 0 && today >= credential->expires;
@@ -74,6 +84,8 @@ bool fi_credential_serves(const struct fi_credential *credential, enum fi_route 
 
     route = fi_route_listed_as(route);
     if (route == FI_ROUTE_WEB)
+        return fi_credential_is_web(credential);
+    if (fi_credential_is_web(credential))
         return false;
     if (route == FI_ROUTE_SSH_AGENT)
         return openssh;
@@ -85,6 +97,18 @@ bool fi_credential_counts(const struct fi_credential *credential, enum fi_route 
 {
     return !credential->revoked && !fi_credential_expired(credential, today) &&
            fi_credential_serves(credential, route);
+}
+
+bool fi_credentials_hold_passkey(const struct fi_credentials *list, const char *origin)
+{
+    const uint32_t today = fi_date_today();
+
+    for (size_t i = 0; i < list->count; i++) {
+        if (fi_credential_counts(&list->items[i], FI_ROUTE_WEB, today) &&
+            fi_credential_suits_page(&list->items[i], origin))
+            return true;
+    }
+    return false;
 }
 
 uint32_t fi_credentials_ending(const struct fi_credentials *list, uint32_t today)

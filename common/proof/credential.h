@@ -10,6 +10,7 @@
 #define FI_KEY_ID_SIZE 16
 #define FI_HANDLE_MAX 1023
 #define FI_RP_ID_MAX 255
+#define FI_URL_MAX 200
 #define FI_LABEL_MAX 64
 #define FI_CREDENTIALS_MAX 64 /* for one user */
 
@@ -31,6 +32,7 @@ struct fi_credential {
     size_t handle_length;
     bool resident; /* the key finds it with no handle */
     char rp_id[FI_RP_ID_MAX + 1];
+    char origin[FI_URL_MAX + 1]; /* the page that a phone's passkey belongs to; else empty */
     char label[FI_LABEL_MAX + 1];
     uint32_t added;
     uint32_t expires; /* the first day on which it does not count, or 0 */
@@ -56,6 +58,10 @@ FI_CHECKED bool fi_credential_set_rp_id(struct fi_credential *credential, struct
 
 /* Whether the RP ID begins "ssh:", which lets any stock ssh-agent sign anything with it. */
 bool fi_credential_is_openssh(const struct fi_credential *credential);
+/* Whether it is a phone's passkey, which serves route web and no other. */
+bool fi_credential_is_web(const struct fi_credential *credential);
+/* False for a passkey of another page than the one with this origin. */
+bool fi_credential_suits_page(const struct fi_credential *credential, const char *origin);
 bool fi_credential_expired(const struct fi_credential *credential, uint32_t today);
 /* Whether the route suits this kind of credential. */
 bool fi_credential_serves(const struct fi_credential *credential, enum fi_route route);
@@ -72,6 +78,8 @@ FI_CHECKED bool fi_credentials_add(struct fi_credentials *list,
 /* Adds those of all that count on the route today. */
 FI_CHECKED bool fi_credentials_select(struct fi_credentials *list, const struct fi_credentials *all,
                                       enum fi_route route, struct fi_fault *fault);
+/* Whether one of them counts today on route web, with the page of this origin. */
+bool fi_credentials_hold_passkey(const struct fi_credentials *list, const char *origin);
 /* The day on which the last credential in force expires, if that is within two weeks; else 0. */
 uint32_t fi_credentials_ending(const struct fi_credentials *list, uint32_t today);
 /* NULL if there is none. Labels match in either case. */

@@ -7,17 +7,24 @@
 #include "common/proof/claim.h"
 
 #define CHALLENGE_TAG "facein-proof-v1"
-#define TRANSCRIPT_MAX 512
+#define TRANSCRIPT_MAX (384 + FI_CLIENT_DATA_SIZE)
+
+static struct fi_bytes client_data_of(const struct fi_claim *claim)
+{
+    return claim->client_data != NULL ? fi_bytes_of(claim->client_data)
+                                      : (struct fi_bytes){claim->message.bytes, FI_MESSAGE_SIZE};
+}
 
 bool fi_claim_set_data(struct fi_claim *claim, uint8_t flags, uint32_t counter)
 {
     const struct fi_bytes rp_id = fi_bytes_of(claim->credential->rp_id);
+    const struct fi_bytes client_data = client_data_of(claim);
     struct fi_writer writer = fi_writer_over(claim->signed_data, sizeof claim->signed_data);
     uint8_t rp_digest[crypto_hash_sha256_BYTES];
     uint8_t message_digest[crypto_hash_sha256_BYTES];
 
     if (crypto_hash_sha256(rp_digest, rp_id.data, rp_id.length) != 0 ||
-        crypto_hash_sha256(message_digest, claim->message.bytes, FI_MESSAGE_SIZE) != 0)
+        crypto_hash_sha256(message_digest, client_data.data, client_data.length) != 0)
         return false;
     fi_write_raw(&writer, rp_digest, sizeof rp_digest);
     fi_write_u8(&writer, flags);
@@ -37,6 +44,7 @@ bool fi_claim_hash(struct fi_scalar *out, const char *tag, const struct fi_claim
                    struct fi_bytes last)
 {
     const struct fi_credential *const credential = claim->credential;
+    const struct fi_bytes client_data = client_data_of(claim);
     uint8_t transcript[TRANSCRIPT_MAX];
     uint8_t digest[FI_WIDE_SIZE];
     struct fi_writer writer = fi_writer_over(transcript, sizeof transcript);
@@ -45,7 +53,7 @@ bool fi_claim_hash(struct fi_scalar *out, const char *tag, const struct fi_claim
     fi_write_field(&writer, FI_PREFIX_32, &credential->suite->id, 1);
     fi_write_field(&writer, FI_PREFIX_32, credential->id.bytes, FI_KEY_ID_SIZE);
     fi_write_field(&writer, FI_PREFIX_32, credential->key.bytes, credential->suite->point_size);
-    fi_write_field(&writer, FI_PREFIX_32, claim->message.bytes, FI_MESSAGE_SIZE);
+    fi_write_field(&writer, FI_PREFIX_32, client_data.data, client_data.length);
     fi_write_field(&writer, FI_PREFIX_32, claim->signed_data, FI_AUTH_DATA_SIZE);
     fi_write_field(&writer, FI_PREFIX_32, claim->r.bytes, sizeof claim->r.bytes);
     fi_write_field(&writer, FI_PREFIX_32, last.data, last.length);
@@ -62,21 +70,27 @@ bool fi_claim_derive_c(struct fi_scalar *c, const struct fi_claim *claim, const 
                          (struct fi_bytes){t->bytes, claim->credential->suite->point_size});
 }
 
+bool fi_claim_proved(struct fi_claim *claim, const char *tag, const struct fi_scalar *c,
+                     const struct fi_scalar *u)
+{
+    const struct fi_suite *const suite = claim->credential->suite;
+    struct fi_point t;
+    struct fi_scalar expected;
+
+    return suite->scalar_valid(c) && suite->scalar_valid(u) && fi_claim_set_statement(claim) &&
+           suite->recommit(&t, &claim->statement, c, u) &&
+           fi_claim_hash(&expected, tag, claim, (struct fi_bytes){t.bytes, suite->point_size}) &&
+           sodium_memcmp(expected.bytes, c->bytes, FI_SCALAR_SIZE) == 0;
+}
+
 bool fi_proof_holds(const struct fi_proof *proof, const struct fi_credential *credential,
                     const struct fi_challenge *challenge)
 {
-    const struct fi_suite *const suite = credential->suite;
     struct fi_claim claim = {.credential = credential, .r = proof->r};
-    struct fi_point t;
-    struct fi_scalar c;
 
-    return suite->scalar_valid(&proof->c) && suite->scalar_valid(&proof->u) &&
-           fi_message_build(&claim.message, challenge, &proof->binding) &&
+    return fi_message_build(&claim.message, challenge, &proof->binding) &&
            fi_claim_set_data(&claim, proof->flags, proof->counter) &&
-           fi_claim_set_statement(&claim) &&
-           suite->recommit(&t, &claim.statement, &proof->c, &proof->u) &&
-           fi_claim_derive_c(&c, &claim, &t) &&
-           sodium_memcmp(c.bytes, proof->c.bytes, FI_SCALAR_SIZE) == 0;
+           fi_claim_proved(&claim, CHALLENGE_TAG, &proof->c, &proof->u);
 }
 
 bool fi_proof_parse(struct fi_proof *proof, struct fi_span line, struct fi_fault *fault)

@@ -2,7 +2,7 @@
 #ifndef FACEIN_VERIFIER_VERIFIER_H
 #define FACEIN_VERIFIER_VERIFIER_H
 
-#include "common/proof/proof.h"
+#include "common/proof/web_proof.h"
 
 #define FI_HOST_KEYS_MAX 32
 
@@ -16,6 +16,7 @@ struct fi_verifier {
     struct fi_challenge challenge; /* all but the nonce */
     const struct fi_credentials *credentials;
     const struct fi_host_keys *host_keys; /* for bound routes */
+    const char *origin;                   /* the page's, for route web */
     const char *state_directory;
     bool read_only; /* check the counter, but store nothing */
     int64_t deadline;
@@ -36,5 +37,8 @@ FI_CHECKED bool fi_verifier_begin(struct fi_verifier *verifier, struct fi_fault 
 /* True if the answer admits. Right or wrong, it spends the nonce. */
 FI_CHECKED bool fi_verifier_finish(struct fi_verifier *verifier, struct fi_span answer,
                                    struct fi_fault *fault);
+/* The same on route web, for the opened reply and the code that the person typed, or "". */
+FI_CHECKED bool fi_verifier_finish_web(struct fi_verifier *verifier, struct fi_bytes answer,
+                                       const char *typed_code, struct fi_fault *fault);
 
 #endif

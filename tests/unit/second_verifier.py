@@ -187,3 +187,34 @@ def verify(suite, key, rp_id, challenge, line, host_keys=(), stored_counter=0):
         "c": proof[-64:-32],
         "u": proof[-32:],
     }
+
+
+def client_data(challenge, origin, form, tail):
+    spelt = origin.replace("/", "\\/") if form else origin
+    signed = to_line("", sha256(message(challenge, b"")))
+    return f'{{"type":"webauthn.get","challenge":"{signed}","origin":"{spelt}"'.encode() + tail
+
+
+def verify_web(key, origin, challenge, proof):
+    """Checks P from a synced passkey. Returns the values met on the way."""
+    suite, flags, r_bytes, form, tail = SUITES["es256"], proof[1], proof[6:38], proof[198], proof[200:]
+    candidates = {proof[at : at + 16]: proof[at + 16 : at + 80] for at in (38, 118)}
+    require(proof[0] == 2 and proof[38:54] < proof[118:134] and form < 2, "format")
+    require(proof[199] == len(tail), "format")
+    require(key_id(suite, key) in candidates, "credential")
+    rest = tail.removeprefix(b',"crossOrigin":false')
+    require(rest == b"}" or rest.startswith(b",") and rest.endswith(b"}"), "client data")
+    require(b'"crossOrigin"' not in rest and b'"topOrigin"' not in rest, "client data")
+    require(flags & 0xCD == 0x0D, "flags")
+    c, u = (suite.integer(candidates[key_id(suite, key)][at : at + 32]) for at in (0, 32))
+    require(0 < c < suite.q and 0 < u < suite.q, "range")
+
+    data = client_data(challenge, origin, form, tail)
+    auth_data = sha256(origin.split("//")[1].split(":")[0].encode()) + proof[1:6]
+    base, target = suite.statement(key, r_bytes, auth_data + sha256(data))
+    commitment = suite.add(suite.times(u, base), suite.times(suite.q - c, target))
+    require(suite.zero not in (target, commitment), "point")
+    digest = transcript_digest(suite, key, data, auth_data, r_bytes, suite.encode(commitment),
+                               tag=b"facein-web-proof-v1")
+    require(suite.reduce(digest) == c, "proof")
+    return {"key id": key_id(suite, key), "D": data, "authData": auth_data}

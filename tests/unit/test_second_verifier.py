@@ -4,7 +4,8 @@ import re
 import unittest
 from pathlib import Path
 
-from second_verifier import SUITES, Refused, from_line, to_line, transcript_digest, verify
+from second_verifier import (SUITES, Refused, from_line, to_line, transcript_digest, verify,
+                             verify_web)
 
 PAGE = Path(__file__).resolve().parents[2] / "man/facein-protocol.7"
 
@@ -82,6 +83,27 @@ class Refusal(unittest.TestCase):
         with self.assertRaisesRegex(Refused, "flags"):
             verify(SUITES["eddsa"], bytes.fromhex(vector["public key"]), vector["RP ID"],
                    from_line("FACEIN-C:", vector["challenge line"]), vector["proof line"])
+
+
+class Passkey(unittest.TestCase):
+    def setUp(self):
+        self.vector = read_vector("a passkey")
+        self.key, self.challenge, self.proof = (bytes.fromhex(self.vector[label])
+                                                for label in ("public key", "C", "P"))
+
+    def test_accepted_with_the_stated_values(self):
+        met = verify_web(self.key, self.vector["origin"], self.challenge, self.proof)
+        self.assertEqual(met.pop("D").decode(), self.vector["D"])
+        for label, value in met.items():
+            self.assertEqual(value.hex(), self.vector[label], label)
+
+    def test_altered(self):
+        origin = self.vector["origin"]
+        for arguments in [(origin + ":8443", self.challenge, self.proof),
+                          (origin, flipped(self.challenge, 40), self.proof),
+                          (origin, self.challenge, flipped(self.proof, 5))]:
+            with self.assertRaisesRegex(Refused, "proof"):
+                verify_web(self.key, *arguments)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,7 @@ facein_layer(settings facein_formats facein_system)
 facein_layer(registry facein_settings)
 facein_layer(verifier facein_registry)
 facein_layer(channel facein_formats facein_system)
+facein_layer(web facein_settings)
 
 configure_file(base/paths.h.in generated/common/base/paths.h @ONLY)
 target_include_directories(facein_base PUBLIC ${CMAKE_CURRENT_BINARY_DIR}/generated)

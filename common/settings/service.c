@@ -128,6 +128,12 @@ bool fi_service_tries(const struct fi_service *service, const struct fi_settings
     return holds(fi_service_routes(service, settings), route);
 }
 
+bool fi_service_suits_phone(const struct fi_service *service)
+{
+    return service->kind != FI_SERVICE_LOCKER && service->kind != FI_SERVICE_GREETER &&
+           (service->kind != FI_SERVICE_ELEVATES || service->runs_command);
+}
+
 bool fi_service_forwards(const struct fi_service *service)
 {
     return holds(service->routes, FI_ROUTE_AGENT);

@@ -51,6 +51,8 @@ struct fi_routes fi_service_routes(const struct fi_service *service,
                                    const struct fi_settings *settings);
 bool fi_service_tries(const struct fi_service *service, const struct fi_settings *settings,
                       enum fi_route route);
+/* Route web is for programs that run as root and can show a link: no screens, and not polkit. */
+bool fi_service_suits_phone(const struct fi_service *service);
 /* Whether the service asks a forwarded agent by default. */
 bool fi_service_forwards(const struct fi_service *service);
 

@@ -9,6 +9,7 @@
 
 #define DEFAULT_TIMEOUT 30
 #define DEFAULT_REGISTRY_TIMEOUT 10
+#define DEFAULT_WEB_TIMEOUT 90
 
 struct value {
     struct fi_span text;
@@ -170,6 +171,42 @@ static bool set_host_keys(struct fi_settings *settings, struct value value)
     return read_path(value, settings->host_keys);
 }
 
+static bool as_bad_setting(struct fi_fault *fault)
+{
+    fault->reason = FI_BAD_SETTING;
+    return false;
+}
+
+static bool set_page(struct fi_settings *settings, struct value value)
+{
+    return fi_page_parse(&settings->page, value.text, value.fault) || as_bad_setting(value.fault);
+}
+
+static bool set_relay(struct fi_settings *settings, struct value value)
+{
+    return fi_relay_parse(&settings->relay, value.text, value.fault) || as_bad_setting(value.fault);
+}
+
+static bool set_qr(struct fi_settings *settings, struct value value)
+{
+    static const char *const words[] = {
+        [FI_QR_AUTO] = "auto", [FI_QR_ALWAYS] = "always", [FI_QR_NEVER] = "never"};
+    struct fi_nearest nearest = {.typed = value.text};
+
+    for (size_t i = 0; i < FI_COUNT(words); i++) {
+        settings->qr = (enum fi_qr_setting)i;
+        if (fi_span_is_caseless(value.text, words[i]))
+            return true;
+        fi_nearest_offer(&nearest, words[i]);
+    }
+    return unknown_word(&nearest, "value", NULL, value.fault);
+}
+
+static bool set_web_timeout(struct fi_settings *settings, struct value value)
+{
+    return read_seconds(value, 1, &settings->web_timeout);
+}
+
 static bool set_conf(struct fi_settings *settings, struct value value)
 {
     return read_path(value, settings->conf);
@@ -202,6 +239,10 @@ static const struct option {
     {"registry_command", set_registry_command},
     {"registry_timeout", set_registry_timeout},
     {"host_keys", set_host_keys},
+    {"page", set_page},
+    {"relay", set_relay},
+    {"qr", set_qr},
+    {"web_timeout", set_web_timeout},
     {"conf", set_conf},
     {"quiet", set_quiet},
     {"debug", set_debug},
@@ -215,6 +256,7 @@ void fi_settings_default(struct fi_settings *settings)
         .registry = FI_REGISTRY_DIRECTORY,
         .registry_timeout = DEFAULT_REGISTRY_TIMEOUT,
         .host_keys = FI_HOST_KEYS_PATTERN,
+        .web_timeout = DEFAULT_WEB_TIMEOUT,
     };
 }
 

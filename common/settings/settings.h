@@ -3,6 +3,7 @@
 #define FACEIN_SETTINGS_SETTINGS_H
 
 #include "common/formats/credential_line.h"
+#include "common/formats/web_address.h"
 #include "common/system/trusted_file.h"
 
 #define FI_SECONDS_MAX 600
@@ -18,6 +19,12 @@ enum fi_prompts {
     FI_PROMPTS_UNKNOWN,
     FI_PROMPTS_SHOWN,
     FI_PROMPTS_BLIND, /* answered with text typed beforehand */
+};
+
+enum fi_qr_setting {
+    FI_QR_AUTO,
+    FI_QR_ALWAYS,
+    FI_QR_NEVER,
 };
 
 /* In the order to try them, ended by FI_ROUTE_NONE. */
@@ -42,6 +49,10 @@ struct fi_settings {
     char registry_command[FI_PATH_SIZE]; /* empty: none */
     uint16_t registry_timeout;
     char host_keys[FI_PATH_SIZE];
+    struct fi_web_address page;
+    struct fi_web_address relay;
+    enum fi_qr_setting qr;
+    uint16_t web_timeout;
     char conf[FI_PATH_SIZE]; /* empty: the default file, which need not exist */
 };
 

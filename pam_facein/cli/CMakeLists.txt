@@ -4,7 +4,7 @@ list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/main.c)
 # A library, so that unit tests and fuzzers can reach the command's parsers.
 add_library(facein_cli STATIC ${sources})
 target_link_libraries(facein_cli
-    PUBLIC facein_verifier facein_channel PkgConfig::PAM crypt PRIVATE facein_strict)
+    PUBLIC facein_verifier facein_channel facein_web PkgConfig::PAM crypt PRIVATE facein_strict)
 
 add_executable(facein main.c)
 target_link_libraries(facein PRIVATE facein_strict facein_cli)

@@ -46,6 +46,7 @@ struct history {
     bool settled;
     bool told_of_absence;
     bool took_answer;
+    bool asked_phone; /* in vain, so that a retry for another route does not ring it again */
     enum fi_reason reason;
     uint8_t wrong_pins;
     uint8_t salt[16];
@@ -105,6 +106,7 @@ struct attempt {
 
 /* caller.c */
 void caller_describe(struct caller *caller, pam_handle_t *pamh);
+bool caller_has_terminal(void);
 bool caller_is_remote(const struct attempt *attempt);
 struct fi_routes caller_routes(const struct attempt *attempt);
 enum sight caller_sight(const struct attempt *attempt);

@@ -25,8 +25,13 @@ static int priority(enum fi_reason reason)
     }
 }
 
-static const char *flag_names(uint8_t flags)
+static const char *flag_names(const struct attempt *attempt)
 {
+    const uint8_t flags = attempt->flags;
+    const uint8_t synced = FI_FLAG_PRESENT | FI_FLAG_VERIFIED | FI_FLAG_BACKUP_ELIGIBLE;
+
+    if (attempt->route == FI_ROUTE_WEB && (flags & synced) == synced)
+        return "UP,UV,BE";
     if ((flags & FI_FLAG_PRESENT) != 0)
         return (flags & FI_FLAG_VERIFIED) != 0 ? "UP,UV" : "UP";
     return (flags & FI_FLAG_VERIFIED) != 0 ? "UV" : "";
@@ -48,7 +53,7 @@ void audit_attempt(const struct attempt *attempt, int code, const struct fi_faul
         {"route", fi_route_name(attempt->route)},
         {"key", attempt->key_label},
         {"id", attempt->named_key ? id.text : ""},
-        {"flags", flag_names(attempt->flags)},
+        {"flags", flag_names(attempt)},
         {"rhost", attempt->caller.remote_host},
         {"action", attempt->caller.action},
     };

@@ -19,6 +19,7 @@ static const struct route *const route_table[FI_ROUTE_END] = {
     [FI_ROUTE_SSH] = &route_ssh,
     [FI_ROUTE_PASTE] = &route_paste,
     [FI_ROUTE_SSH_AGENT] = &route_ssh_agent,
+    [FI_ROUTE_WEB] = &route_web,
 };
 
 /* Whether the user has credentials, and if not, why. */
@@ -73,11 +74,31 @@ static void explain_standing(const struct attempt *attempt, const struct standin
         *fault = standing->fault;
 }
 
+static bool judge(struct fi_verifier *verifier, const struct exchange *exchange,
+                  struct fi_fault *fault)
+{
+    if (verifier->challenge.route == FI_ROUTE_WEB)
+        return fi_verifier_finish_web(verifier, fi_web_answer_bytes(&exchange->web_answer),
+                                      exchange->web_code.text, fault);
+    return fi_verifier_finish(verifier, fi_span_of(exchange->answer), fault);
+}
+
+static int64_t seconds_allowed(const struct attempt *attempt)
+{
+    const struct fi_settings *const settings = &attempt->settings;
+
+    return PROMPT_SECONDS + (attempt->route == FI_ROUTE_WEB
+                                 ? settings->web_timeout
+                                 : settings->wait + 2 * settings->timeout);
+}
+
 static bool run_exchange(struct attempt *attempt, const struct route *route,
                          struct fi_verifier *verifier, struct fi_fault *fault)
 {
-    struct exchange exchange = {
-        attempt, &verifier->challenge, verifier->credentials, "", {.channel = -1}};
+    struct exchange exchange = {.attempt = attempt,
+                                .challenge = &verifier->challenge,
+                                .credentials = verifier->credentials,
+                                .prover.channel = -1};
     bool verified = false;
 
     if (!fi_challenge_describe(&verifier->challenge, attempt->user, attempt->caller.service_name,
@@ -90,8 +111,9 @@ static bool run_exchange(struct attempt *attempt, const struct route *route,
     if (!fi_verifier_begin(verifier, fault))
         return false;
     if (route->exchange(&exchange, fault))
-        verified = fi_verifier_finish(verifier, fi_span_of(exchange.answer), fault);
+        verified = judge(verifier, &exchange, fault);
     fi_prover_end(&exchange.prover);
+    fi_charge_settle(&exchange.web_charge, verified);
     return verified;
 }
 
@@ -105,9 +127,9 @@ static bool challenge_and_verify(struct attempt *attempt, const struct route *ro
                       .verification_required = settings->verification_required},
         .credentials = credentials,
         .host_keys = &attempt->host_keys,
+        .origin = settings->page.origin,
         .state_directory = FI_STATE_DIRECTORY,
-        .deadline = fi_deadline_in(
-            1000 * (int64_t)(settings->wait + 2 * settings->timeout + PROMPT_SECONDS)),
+        .deadline = fi_deadline_in(1000 * seconds_allowed(attempt)),
     };
     const bool verified = run_exchange(attempt, route, &verifier, fault);
 
@@ -157,6 +179,11 @@ static int absence(enum fi_reason reason)
     case FI_FOREIGN_KEY:
     case FI_NO_PERMISSION:
         return 4;
+    case FI_TOO_LONG:
+    case FI_RELAY_DOWN:
+    case FI_NO_ANSWER:
+    case FI_PHONE_BUSY:
+        return 5;
     default:
         return 0;
     }

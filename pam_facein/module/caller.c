@@ -116,7 +116,7 @@ static bool is_sudo_rs(void)
     return found;
 }
 
-static bool has_terminal(void)
+bool caller_has_terminal(void)
 {
     const int fd = open("/dev/tty", O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
 
@@ -140,7 +140,7 @@ static enum sight sudo_sight(const struct caller *caller, struct sudo_options op
         return SIGHT_ASKPASS;
     if (options.standard_input)
         return SIGHT_FED;
-    if (has_terminal())
+    if (caller_has_terminal())
         return caller->prompt_replaced ? SIGHT_REWORDED : SIGHT_TERMINAL;
     return is_set("DISPLAY") || is_set("WAYLAND_DISPLAY") ? SIGHT_ASKPASS : SIGHT_UNSURE;
 }
@@ -155,7 +155,7 @@ static void describe_sudo(struct caller *caller, struct fi_span arguments, bool 
     /* An empty prompt of its own makes sudo-rs leave ours out too. */
     caller->prompt_replaced |= caller->is_sudo_rs && prompt != NULL && prompt[0] == '\0';
     caller->mute =
-        caller->is_sudo_rs && !options.standard_input && !options.askpass && !has_terminal();
+        caller->is_sudo_rs && !options.standard_input && !options.askpass && !caller_has_terminal();
     caller->awaits_prompt = options.standard_input && options.prompt;
     caller->may_lack_askpass = !options.askpass && !is_set("SUDO_ASKPASS");
     caller->sight = sudo_sight(caller, options);

@@ -98,6 +98,7 @@ void history_record(const struct attempt *attempt, enum fi_reason reason)
         history->wrong_pins++;
     history->settled = !worth_repeating(attempt, reason);
     history->reason = reason;
+    history->asked_phone = history->asked_phone && reason != FI_VERIFIED;
     history->took_answer = attempt->took_only_answer;
     /* Only a wrong PIN's digest is kept: the right one's could be searched. */
     if (history->settled || reason == FI_VERIFIED)

@@ -2,15 +2,22 @@
 #ifndef FACEIN_MODULE_ROUTES_H
 #define FACEIN_MODULE_ROUTES_H
 
+#include "common/web/fatigue.h"
+#include "common/web/round.h"
 #include "pam_facein/module/attempt.h"
 
 /* One challenge on one route. */
 struct exchange {
     struct attempt *attempt;
-    const struct fi_challenge *challenge;
+    struct fi_challenge *challenge;           /* route web adds its options and its reply key */
     const struct fi_credentials *credentials; /* those that count on the route */
     char answer[FI_LINE_SIZE];
     struct fi_child prover; /* if the route started one; ended once the answer is judged */
+
+    /* Route web's answer takes the place of the line. */
+    struct fi_web_answer web_answer;
+    struct fi_web_code web_code;
+    struct fi_charge web_charge; /* settled once the answer is judged */
 };
 
 struct route {
@@ -26,6 +33,7 @@ extern const struct route route_agent;
 extern const struct route route_ssh;
 extern const struct route route_paste;
 extern const struct route route_ssh_agent;
+extern const struct route route_web;
 
 /* exchange.c */
 /* Has the prover answer. The socket is an agent's, or "". */

@@ -16,6 +16,7 @@
 #include "pam_facein/cli/enable/sudo_safeguards.h"
 #include "pam_facein/cli/enable/suitability.h"
 #include "pam_facein/cli/enable/weakening.h"
+#include "pam_facein/cli/enable/web_safeguards.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/machine/expiry.h"
@@ -157,6 +158,8 @@ static bool plan_step(struct job *job, struct step *step, struct fi_fault *fault
         !check_settings(step, fault))
         return false;
     step->changes = job->edits.count > before;
+    if (step->changes && !web_safeguards_check(plan, &step->settings, &job->edits, request, fault))
+        return false;
     return !request->unattended || is_safe_untested(step, &recorded, fault);
 }
 

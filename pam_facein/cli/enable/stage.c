@@ -21,6 +21,8 @@
 #include "common/base/escape.h"
 #include "common/base/paths.h"
 #include "common/system/atomic_file.h"
+#include "common/web/courier_wire.h"
+#include "common/web/fatigue.h"
 #include "pam_facein/cli/machine/program.h"
 #include "pam_facein/cli/stack/buffer.h"
 
@@ -141,7 +143,7 @@ bool stage_enter(struct fi_fault *fault)
     if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
         !change_mount("/", TREE, READ_ONLY, 0) || !change_mount("/proc", 0, 0, READ_ONLY) ||
         !change_mount("/dev/pts", 0, 0, READ_ONLY) || !keep_writable(FI_STATE_DIRECTORY) ||
-        !silence_mail())
+        !keep_writable(FI_FATIGUE_DIRECTORY) || !silence_mail())
         return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot make a private mount namespace");
     /* A directory is veiled before any below it, whose names would otherwise stay busy. */
     return veil("/run", fault) && veil("/etc", fault);
@@ -263,5 +265,9 @@ bool stage_password(const char *password, struct fi_fault *fault)
 bool stage_hide_keys(struct fi_fault *fault)
 {
     static const char list[] = "/sys/class/hidraw";
+
+    /* Without its courier, route web rings no phone. */
+    if (access(FI_COURIER_PATH, F_OK) == 0 && !clear(FI_COURIER_PATH, fault))
+        return false;
     return access(list, F_OK) != 0 || cover(list) || cannot("cover", list, fault);
 }

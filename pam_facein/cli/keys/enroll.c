@@ -9,6 +9,7 @@
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/owners.h"
+#include "pam_facein/cli/web/passkey.h"
 
 /* Whatever would refuse the new line is found out before the user is asked for a touch. */
 static bool has_room(const struct fi_credentials *existing, const char *user, const char *label,
@@ -37,6 +38,8 @@ static bool create(struct fi_credential *credential, const char *user, const cha
                    const struct enrolment *enrolment, const struct fi_credentials *existing,
                    struct fi_fault *fault)
 {
+    if (enrolment->web)
+        return passkey_create(credential, user, fault);
     if (key_create(credential, user, label, enrolment->suite, existing, fault))
         return true;
     return fault->reason == FI_ALREADY_ENROLLED &&
@@ -48,7 +51,8 @@ static bool create(struct fi_credential *credential, const char *user, const cha
 
 bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
 {
-    const char *const label = enrolment->label != NULL ? enrolment->label : "key";
+    const char *const usual = enrolment->web ? "phone" : "key";
+    const char *const label = enrolment->label != NULL ? enrolment->label : usual;
     struct account account;
     struct fi_settings settings;
     struct fi_credentials existing = {0};
@@ -80,12 +84,15 @@ int run_enroll(const struct cli_call *call)
     struct enrolment enrolment = {0};
     const char *type = fi_es256.name;
     const char *expires = NULL;
+    bool notify = false;
     const struct cli_argument arguments[] = {
         {"[USER]", "whose key it is (default: you, or who ran sudo)", .value = &enrolment.user},
         {"--label LABEL", "a name to tell this key from the user's others",
          .value = &enrolment.label},
         {"--type es256|eddsa", "the kind of signature (default: es256)", .value = &type},
         {"--expires YYYY-MM-DD", "refuse the key from this day on (UTC)", .value = &expires},
+        {"--web", "make a passkey on a phone, for route web", .flag = &enrolment.web},
+        {"--notify", "show the topic on which the phone is notified", .flag = &notify},
         {0},
     };
     struct fi_fault fault;
@@ -98,5 +105,10 @@ int run_enroll(const struct cli_call *call)
                             enrolment.expires <= fi_date_today()))
         cli_misuse(call, "--expires needs a date after today as YYYY-MM-DD, not \"%s\"",
                    fi_shown(expires).text);
-    return cli_status(enroll_key(&enrolment, &fault), &fault);
+    if (enrolment.web && enrolment.suite != &fi_es256)
+        cli_misuse(call, "a passkey is of type es256; leave out --type");
+    const bool enrols = enrolment.web || !notify;
+    return cli_status((!enrols || enroll_key(&enrolment, &fault)) &&
+                          (!notify || passkey_subscribe(enrolment.user, &fault)),
+                      &fault);
 }

@@ -9,6 +9,7 @@ struct enrolment {
     const char *label; /* NULL: "key", numbered if need be */
     const struct fi_suite *suite;
     uint32_t expires;
+    bool web; /* a phone's passkey, and not the attached key */
 };
 
 FI_CHECKED bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault);

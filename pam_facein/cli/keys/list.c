@@ -66,7 +66,10 @@ static void print_json(const char *user, const struct fi_credential *credential,
             separator = ", ";
         }
     }
-    fputs(credential->from_command ? "], \"source\": \"command\"}" : "]}", stdout);
+    putchar(']');
+    if (fi_credential_is_web(credential))
+        json_member(", ", "origin", credential->origin);
+    fputs(credential->from_command ? ", \"source\": \"command\"}" : "}", stdout);
 }
 
 static void print_credential(struct listing *listing, const char *user,

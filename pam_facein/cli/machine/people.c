@@ -70,7 +70,7 @@ static bool serves(const struct fi_credential *key, const struct fi_service *ser
 
     while (*route != FI_ROUTE_NONE && !fi_credential_serves(key, *route))
         route++;
-    return *route != FI_ROUTE_NONE;
+    return *route != FI_ROUTE_NONE && fi_credential_suits_page(key, settings->page.origin);
 }
 
 size_t keys_in_force(const struct fi_credentials *list, const struct fi_service *service,

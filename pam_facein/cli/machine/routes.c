@@ -1,5 +1,7 @@
 #include "pam_facein/cli/machine/routes.h"
 
+#include "common/web/round.h"
+
 #define RELAY "is open to relay"
 
 static bool runs_here(const struct fi_service *service)
@@ -40,6 +42,12 @@ static const struct route_traits table[FI_ROUTE_END] = {
                             .at_the_desk = true,
                             .from_afar = true,
                             .by_forwarding = true},
+    [FI_ROUTE_WEB] = {.serves = fi_service_suits_phone,
+                      .is_ready = fi_web_ready,
+                      .forfeits = "trusts the page's host to show the true request, and "
+                                  "you to read the host name in it",
+                      .at_the_desk = true,
+                      .from_afar = true},
 };
 
 const struct route_traits *route_traits(enum fi_route route)

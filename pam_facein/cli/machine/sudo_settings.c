@@ -19,6 +19,16 @@ struct sudoers_verdict sudo_value_of(const struct account *account, const char *
     return sudo_ask(account, &(struct sudoers_question){setting, sudo_is_on});
 }
 
+static bool is_off(const struct sudoers_value *value)
+{
+    return !sudo_is_on(value);
+}
+
+struct sudoers_verdict sudo_lacks_secure_path(const struct account *account)
+{
+    return sudo_ask(account, &(struct sudoers_question){"secure_path", is_off});
+}
+
 static struct sudoers_verdict has_service(const struct account *account)
 {
     return sudo_ask(account, &(struct sudoers_question){"pam_service", is_foreign_stack});

@@ -16,5 +16,7 @@ extern const struct sudo_setting sudo_settings[];
 
 /* Yes, with the value, if some line gives the setting one. */
 struct sudoers_verdict sudo_value_of(const struct account *account, const char *setting);
+/* Whether the caller's own PATH finds some command. */
+struct sudoers_verdict sudo_lacks_secure_path(const struct account *account);
 
 #endif

@@ -1,0 +1,137 @@
+"""'enroll --web', what 'enable' requires of route web, and SSH login with the six-digit code."""
+
+import re
+from pathlib import Path
+
+import bench
+import by_phone
+import remote
+from bench import local, web
+from bench.phone import LINK, Link, Phone
+
+CODE_PROMPT = "Six-digit code[^\n]*: "
+
+
+class Enrol(by_phone.Test):
+    def enrol(self, *flags):
+        command = bench.spawn(["facein", "enroll", "alice", "--web", *flags])
+        return command, self.link_of(command)
+
+    def test_a_passkey_is_enrolled_only_with_its_code_and_its_proof(self):
+        self.assertIn("needs page=", local.facein("enroll", "alice", "--web").stderr)
+        self.start(enrolled=False)
+        self.assertIn("no passkey", local.facein("enroll", "alice", "--notify").stderr)
+
+        command, link = self.enrol()
+        Phone().approve(link, code="000000")
+        for _ in range(3):
+            command.answer(CODE_PROMPT, "271828")
+        command.expect("not the code that the phone shows")
+
+        command, link = self.enrol()
+        link.send(self.phone.reply(link.request)[:-65] + Phone().key)
+        command.answer(CODE_PROMPT, "271828").expect("does not count")
+
+        command, link = self.enrol()
+        self.assertNotEqual(command.ctrl_c().wait().status, 0)
+        self.assertEqual(self.relay.messages(link.topic)[1:], ["closed"])
+        self.assertFalse(local.REGISTRY.exists())
+
+        command, link = self.enrol("--notify")
+        self.assertRegex(by_phone.scan(by_phone.screen_of(command.output + "\n")), LINK)
+        request = self.phone.approve(link)
+        self.assertEqual((request.purpose, request.options, request.user), (2, 5, "alice"))
+        command.answer(CODE_PROMPT, "271829").answer(CODE_PROMPT, " 271 828")
+        command.expect(rf'"phone" for alice \(id {self.phone.id}\)(?s:.*){self.relay.url}/fi')
+        self.assertEqual(command.wait().status, 0)
+        self.assertEqual(re.sub(r" added=\S+", "", local.REGISTRY.read_text()), self.phone.line)
+
+
+class Enable(by_phone.Test):
+    def refuses(self, saying, *arguments):
+        done = local.facein("enable", *arguments, "--routes", "web", "--unattended")
+        self.assertEqual(done.status, 1, done)
+        self.assertIn(saying, done.stderr)
+
+    def test_enable_requires_what_makes_the_phone_truthful_and_rings_once(self):
+        self.refuses("needs page=", "sudo")
+        self.start()
+        topic = self.subscribe()
+        self.refuses("--keep-sudo-cache", "sudo", "--keep-sudo-cache")
+        self.refuses("while the network", "sudo", "--only")
+        bench.pam_stack("swaylock", "@include common-auth")
+        self.refuses("no way to reach a key", "swaylock")
+        for setting, saying in {"Defaults:alice !secure_path": "no secure_path",
+                                "Defaults!/bin/sh !secure_path": "no secure_path",
+                                "Defaults:alice timestamp_timeout=5": "keeps its cache"}.items():
+            late = bench.write("/etc/sudoers.d/zzzz", f"{setting}\n", mode=0o440)
+            self.refuses(saying, "sudo")
+            late.unlink()
+        self.assertNotIn("facein", Path("/etc/pam.d/sudo").read_text())
+
+        enable = bench.spawn("facein enable sudo --routes web --yes")
+        link = self.link_of(enable)
+        self.assertRegex(by_phone.scan(by_phone.screen_of(enable.output + "\n")), LINK)
+        self.phone.approve(link)
+        enable.expect("The real sudo admitted")
+        self.assertEqual(enable.wait().status, 0, enable)
+        self.assertIn("trusts the page's host", enable.output)
+        self.assertEqual(len(self.relay.messages(topic)), 1)
+
+        sudo = local.sudo()
+        self.phone.approve(self.link_of(sudo))
+        self.assert_admitted(sudo, "phone")
+
+
+class Ssh(by_phone.Test, remote.Test):
+    def connect(self, user="alice"):
+        ssh = bench.spawn(["ssh", "-l", user, "-o", "NumberOfPasswordPrompts=1", "far", "id -un"],
+                          user="carol")
+        ssh.expect("Press Enter to approve on your phone[^\n]*: ")
+        return ssh
+
+    def ask(self, user="alice"):
+        ssh = self.connect(user).send_line()
+        link = self.link_of(ssh)
+        ssh.expect(CODE_PROMPT)
+        return ssh, link
+
+    def test_a_stock_client_logs_in_with_the_code_and_a_stranger_does_not(self):
+        self.start()
+        topic = self.subscribe()
+        remote.Server("far", arguments="routes=web").start()
+
+        ssh = self.connect()
+        self.assertEqual(by_phone.couriers(), [])
+        self.assertEqual(ssh.send_line("hunter2").wait().status, 255)
+        self.assertNotIn(web.PAGE, ssh.output)
+
+        ssh, link = self.ask()
+        request = self.phone.approve(link)
+        self.assertEqual((request.options, request.origin, request.program), (5, "127.0.0.1", ""))
+        ssh.send_line("271 828").expect("alice\n")
+        self.assertEqual(ssh.wait().status, 0)
+        self.assertNotIn("█", ssh.output)
+
+        seen = []
+        for user, reason in {"alice": "wrong-code", "bob": "unenrolled", "eve": "unknown-user"}.items():
+            ssh, link = self.ask(user)
+            self.phone.approve(link)
+            self.assertEqual(ssh.send_line("271829").wait().status, 255)
+            self.assertEqual(local.audits()[-1]["reason"], reason)
+            seen.append(re.sub(LINK, "", ssh.output).replace(user, ""))
+        self.assertEqual(len(set(seen)), 1, seen)
+        self.assertEqual(self.relay.messages(topic), [])
+
+        with self.subTest("strangers have a budget of their own"):
+            def scanner():
+                return bench.authenticate("sshd", "eve", answers=["", ""], pam_tty="ssh").text
+
+            self.assertEqual([web.PAGE in scanner() for _ in range(8)], [True] * 7 + [False])
+            local.use("routes=web")
+            sudo = local.sudo()
+            self.phone.approve(Link(sudo.expect(LINK)[0], self.relay))
+            self.assert_admitted(sudo)
+
+
+bench.main(packages=["ntfy", "qr", "remote"])

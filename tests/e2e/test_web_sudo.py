@@ -1,0 +1,147 @@
+# labels: sudo-rs
+"""Route web under real sudo, with a real ntfy and the scripted phone."""
+
+import json
+import os
+import pwd
+import signal
+
+import bench
+import by_phone
+from bench import local, web
+from bench.phone import LINK, WEBKIT, Link, Phone
+
+
+class Sudo(by_phone.Test):
+    def setUp(self):
+        self.start()
+        local.use("routes=web")
+
+    def ask(self, *arguments, **options):
+        sudo = local.sudo(*arguments, **options)
+        return sudo, self.link_of(sudo)
+
+    def notices(self, topic):
+        return [json.loads(line) for line in self.relay.messages(topic, "json")]
+
+    def test_the_code_on_the_terminal_leads_to_the_command_and_its_approval(self):
+        sudo = bench.spawn(["sudo", "printf", "<%s>", "a b", ""], user="alice", cwd="/tmp")
+        shown = sudo.expect(LINK + "\n")[0].strip()
+        self.assertEqual(by_phone.scan(by_phone.screen_of(f"$ sudo\n{sudo.output}")), shown)
+
+        courier, = by_phone.couriers()
+        uid = pwd.getpwnam("facein-courier").pw_uid
+        self.assertRegex((courier / "status").read_text(),
+                         rf"(?s)Uid:(\t{uid}){{4}}\n.*Groups:\s*\nNS.*NoNewPrivs:\t1")
+        self.assertEqual((courier / "environ").read_bytes(), b"")
+
+        link = Link(shown, self.relay)
+        request = self.phone.approve(link)
+        self.assertEqual(request[1:3] + request[4:7] + request[8:],
+                         (1, 1, "alice", "sudo", bench.HOSTNAME, "terminal", "/tmp", "sudo",
+                          ["printf", "<%s>", "a b", ""]))
+        sudo.expect("<a b><>")
+        self.assertEqual(sudo.wait().status, 0)
+        audit, = local.audits()
+        self.assertEqual([audit[name] for name in ("route", "id", "flags")],
+                         ["web", self.phone.id, "UP,UV,BE"])
+        self.assertEqual((by_phone.couriers(), len(self.relay.messages(link.topic))), ([], 1))
+
+        with self.subTest("an old reply and junk are passed over"):
+            old = self.relay.messages(link.reply_topic)[0]
+            sudo, link = self.ask()
+            for line in (old, "junk", "\x1b[2J", "A" * 4000):
+                self.relay.post(link.reply_topic, line)
+            self.phone.approve(link, form=1, tail=WEBKIT)
+            self.assert_admitted(sudo)
+
+    def test_only_the_first_reply_counts_and_sudo_does_not_ask_again(self):
+        local.use("routes=web verify=touch")
+        for reason, answer in {
+            "refused": Link.refuse,
+            "unknown-key": Phone().approve,
+            "no-verification": lambda link: self.phone.approve(link, flags=0x19),
+            "bad-proof": lambda link: self.phone.approve(link, origin=f"https://{web.PAGE_HOST}:8443"),
+        }.items():
+            bench.clear_syslog()
+            sudo, link = self.ask()
+            answer(link)
+            self.phone.approve(link)
+            self.assert_denied(sudo, reason)
+            self.assertEqual((len(local.audits()), sudo.output.count(web.PAGE)), (1, 1))
+
+        sudo = local.sudo("echo", "x" * 3000)
+        self.assert_denied(sudo, "too-long")
+        self.assertNotIn(web.PAGE, sudo.output)
+
+    def test_one_request_at_a_time_and_ctrl_c_ends_it(self):
+        first, link = self.ask()
+        self.assert_denied(local.sudo(), "phone-busy", f"of process {first.pid}")
+        self.assert_denied(first.ctrl_c(), "cancelled")
+        self.assertEqual((self.relay.messages(link.topic)[1:], by_phone.couriers()), (["closed"], []))
+
+        killed, _ = self.ask()
+        killed.kill().wait()
+        bench.wait_until(lambda: not by_phone.couriers(), "the courier to go")
+        local.use("routes=web web_timeout=1")
+        stopped, _ = self.ask()
+        stopped.kill(signal.SIGSTOP)
+        bench.wait_until(lambda: not by_phone.couriers(), "the request to expire")
+        local.use("routes=web")
+        sudo, link = self.ask()
+        self.phone.approve(link)
+        self.assert_admitted(sudo)
+
+    def test_with_no_terminal_the_phone_is_notified_until_it_tires(self):
+        topic = self.subscribe()
+        self.assertEqual((self.subscribe(), os.stat("/etc/facein/notify/alice").st_mode & 0o777),
+                         (topic, 0o600))
+
+        def notified(count, *arguments):
+            sudo = local.sudo(*arguments, tty=False)
+            bench.wait_until(lambda: len(self.notices(topic)) == count, "the notification")
+            return sudo, Link(self.notices(topic)[-1]["click"], self.relay)
+
+        sudo, link = notified(1)
+        self.phone.approve(link)
+        self.assert_admitted(sudo)
+        self.assertNotIn("█", sudo.output)
+        for count in (2, 3, 4):
+            sudo, link = notified(count, "echo", "x\nClick: https://evil.example/\x1b")
+            link.refuse()
+            self.assert_denied(sudo, "refused")
+        self.assertRegex(self.notices(topic)[-1]["message"],
+                         rf'^{bench.HOSTNAME}: sudo "echo .x\\x0aClick.*\\x1b.*alice$')
+
+        sudo, link = self.ask()
+        self.phone.approve(link)
+        self.assert_admitted(sudo)
+        self.assertIn("pause for ten minutes", sudo.output)
+        if bench.SUDO_RS:
+            self.assert_denied(local.sudo(tty=False), "phone-busy")
+        self.assertEqual(len(self.notices(topic)), 4)
+
+    def test_after_silence_the_key_serves_and_a_wrong_pin_rings_no_second_time(self):
+        key = local.enroll()
+        local.use("routes=web,local web_timeout=1")
+        sudo, link = self.ask()
+        sudo.expect("going on without the phone: no phone answered")
+        sudo.answer(local.PIN_PROMPT, local.WRONG_PIN).answer(local.PIN_PROMPT, bench.PIN)
+        self.assert_admitted(sudo, "blue")
+        self.assertEqual(sudo.output.count(web.PAGE), 1)
+        self.assertEqual(self.relay.messages(link.topic)[1:], ["closed"])
+
+        with self.subTest("each credential keeps to its own routes"):
+            listed = json.loads(local.facein("list", "--json").stdout)
+            self.assertEqual([(row.get("origin"), "web" in row["routes"], "local" in row["routes"])
+                              for row in listed],
+                             [(self.phone.origin, True, False), (None, False, True)])
+            self.assertIn(self.phone.line, local.facein("export", "alice").stdout)
+            self.assertEqual(local.facein("export", "alice", "--format", "authorized_keys").stdout, "")
+            self.assertEqual(local.facein("revoke", "alice", "phone").status, 0)
+            local.use("routes=web")
+            key.clear_events()
+            self.assert_denied(local.sudo(), "no-route", "no passkey")
+
+
+bench.main(packages=["ntfy", "qr"])

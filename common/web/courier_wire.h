@@ -17,7 +17,7 @@
 #define FI_COURIER_ERRAND_MAX 8192
 #define FI_COURIER_LINES_MAX 16
 #define FI_COURIER_REACH_MS 5000
-#define FI_COURIER_CLOSE_MS 700
+#define FI_COURIER_CLOSE_MS 1500
 
 enum fi_errand_field {
     FI_ERRAND_TAG,

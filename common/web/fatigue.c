@@ -60,7 +60,7 @@ static struct fi_path name_of(const struct fi_charge *charge)
     if (charge->user != NULL)
         fi_append(name.text, sizeof name.text, "user-%s", charge->user);
     else
-        fi_append(name.text, sizeof name.text, "sshd");
+        fi_append(name.text, sizeof name.text, "strangers-%s", charge->service);
     return name;
 }
 
@@ -107,11 +107,12 @@ static void add_strike(struct fi_tally *tally, struct fi_charge *charge, int64_t
     tally->strikes[0] = charge->strike = now;
 }
 
-static bool charge_sshd(struct fi_tally *tally, struct fi_charge *charge, struct fi_fault *fault)
+static bool charge_stranger(struct fi_tally *tally, struct fi_charge *charge,
+                            struct fi_fault *fault)
 {
     const int64_t now = fi_deadline_in(0);
 
-    if (fi_tally_exhausted(tally, FI_FATIGUE_SSHD_STRIKES, now))
+    if (fi_tally_exhausted(tally, FI_FATIGUE_STRANGER_STRIKES, now))
         return fi_failf(fault, FI_PHONE_BUSY,
                         "too many logins have asked for a phone in vain; try again in ten minutes");
     add_strike(tally, charge, now);
@@ -147,7 +148,7 @@ bool fi_charge_make(struct fi_charge *charge, uint16_t seconds, struct fi_fault 
 
     charge->made = load(&tally, &locked, charge, fault) &&
                    (charge->user != NULL ? charge_user(&tally, charge, seconds, fault)
-                                         : charge_sshd(&tally, charge, fault)) &&
+                                         : charge_stranger(&tally, charge, fault)) &&
                    store(&tally, &locked, charge, fault);
     charge->may_notify = charge->made && charge->user != NULL && charge->strike != 0;
     fi_directory_unlock(&locked);

@@ -10,7 +10,7 @@
 #define FI_FATIGUE_DIRECTORY "/run/facein-web"
 #define FI_FATIGUE_WINDOW_MS ((int64_t)10 * 60 * 1000)
 #define FI_FATIGUE_USER_STRIKES 3
-#define FI_FATIGUE_SSHD_STRIKES 10
+#define FI_FATIGUE_STRANGER_STRIKES 10
 #define FI_FATIGUE_LINE_SIZE 320
 
 /* A strike is a request that was not approved. Times are those of fi_deadline_in(). */
@@ -18,7 +18,7 @@ struct fi_tally {
     pid_t holder; /* the process whose request is pending, or 0 */
     uint64_t holder_start;
     int64_t held_until;
-    int64_t strikes[FI_FATIGUE_SSHD_STRIKES]; /* the latest first; 0 for none */
+    int64_t strikes[FI_FATIGUE_STRANGER_STRIKES]; /* the latest first; 0 for none */
 };
 
 FI_CHECKED bool fi_tally_parse(struct fi_tally *tally, struct fi_span line);
@@ -27,8 +27,11 @@ bool fi_tally_exhausted(const struct fi_tally *tally, size_t limit, int64_t now)
 
 /* One request's place in a tally. */
 struct fi_charge {
-    const char *user; /* set by the caller; NULL for sshd, whose users all share one budget */
-    bool posted;      /* set by the caller once a phone can see the request */
+    /* Set by the caller. */
+    const char *user;    /* NULL for a stranger */
+    const char *service; /* for a stranger: all who ask through it share one budget */
+    bool posted;         /* once a phone can see the request */
+
     bool may_notify;
 
     /* Private. */

@@ -14,6 +14,17 @@
 #define CODE_PROMPT "Six-digit code that the phone shows after you approve: "
 #define NOTICE_SIZE 1024
 
+static bool comes_from_afar(const struct attempt *attempt)
+{
+    return attempt->caller.is_sshd || attempt->caller.names_remote_host;
+}
+
+/* Anyone can ask in the user's name, so the request rings no phone and needs the code. */
+static bool is_stranger(const struct attempt *attempt)
+{
+    return comes_from_afar(attempt) || !caller_is_owner(attempt);
+}
+
 static bool open_web(const struct attempt *attempt, struct fi_fault *fault)
 {
     /* Only root can give the courier its own account. */
@@ -24,7 +35,7 @@ static bool open_web(const struct attempt *attempt, struct fi_fault *fault)
         return fi_failf(fault, FI_NO_ROUTE, "the phone has already been asked");
     if (!fi_web_ready(&attempt->settings, fault))
         return false;
-    return attempt->caller.is_sshd ||
+    return comes_from_afar(attempt) ||
            fi_credentials_hold_passkey(&attempt->credentials, attempt->settings.page.origin) ||
            fi_failf(fault, FI_NO_ROUTE,
                     "no passkey of %s is enrolled for this user; run 'sudo facein enroll --web'",
@@ -89,6 +100,7 @@ static bool ask_user(struct exchange *exchange, struct fi_web_round *round, stru
     struct fi_fault uncharged;
     char notice[NOTICE_SIZE] = "";
 
+    attempt->public_message = NULL;
     if (account == NULL)
         return fi_fail(fault, FI_UNKNOWN_USER);
     charge->user = account->pw_name;
@@ -131,8 +143,9 @@ static bool ask_stranger(struct exchange *exchange, struct fi_web_round *round,
         return false;
     if (typed[0] != '\0')
         return fi_fail(fault, FI_SKIPPED);
-    attempt->public_message = "no phone can be asked now; the server's log says why";
+    attempt->public_message = "no phone can be asked now; the host's log says why";
     exchange->challenge->code_required = true;
+    exchange->web_charge.service = attempt->caller.service->name;
     if (!fi_charge_make(&exchange->web_charge, attempt->settings.web_timeout, fault))
         return false;
     if (!fi_web_post(round, exchange->challenge, fault))
@@ -144,7 +157,7 @@ static bool ask_stranger(struct exchange *exchange, struct fi_web_round *round,
         return false;
     if (typed[0] == '\0')
         return fi_fail(fault, FI_SKIPPED);
-    attempt->public_message = "the approval was not accepted; the server's log says why";
+    attempt->public_message = "the approval was not accepted; the host's log says why";
     exchange->web_code = fi_web_code_in(typed);
     /* The page shows the code once it has sent its reply. */
     return fi_web_await(round, &exchange->web_answer, fi_deadline_in(FI_COURIER_REACH_MS), fault);
@@ -173,6 +186,7 @@ static void explain_moving_on(struct attempt *attempt, const struct fi_fault *fa
 static bool exchange_web(struct exchange *exchange, struct fi_fault *fault)
 {
     struct attempt *const attempt = exchange->attempt;
+    const bool stranger = is_stranger(attempt);
     struct fi_web_round round = {.settings = &attempt->settings,
                                  .cancelled = fi_interrupted,
                                  .not_notified = tell_not_notified,
@@ -180,12 +194,10 @@ static bool exchange_web(struct exchange *exchange, struct fi_fault *fault)
                                  .needs_notice = attempt->caller.mute};
 
     exchange->challenge->verification_required = true;
-    if (!attempt->caller.is_sshd)
-        attempt->public_message = NULL;
-    const bool answered = attempt->caller.is_sshd ? ask_stranger(exchange, &round, fault)
-                                                  : ask_user(exchange, &round, fault);
+    const bool answered =
+        stranger ? ask_stranger(exchange, &round, fault) : ask_user(exchange, &round, fault);
     fi_web_end(&round);
-    if (!answered && !attempt->caller.is_sshd)
+    if (!answered && !stranger)
         explain_moving_on(attempt, fault);
     return answered;
 }

@@ -49,7 +49,7 @@ class Enrol(by_phone.Test):
 
 class Enable(by_phone.Test):
     def refuses(self, saying, *arguments):
-        done = local.facein("enable", *arguments, "--routes", "web", "--unattended")
+        done = local.facein("enable", *arguments, "--routes", "web", "--yes")
         self.assertEqual(done.status, 1, done)
         self.assertIn(saying, done.stderr)
 

@@ -92,6 +92,13 @@ class Sudo(by_phone.Test):
         self.phone.approve(link)
         self.assert_admitted(sudo)
 
+    def test_ctrl_c_works_while_the_relay_hangs(self):
+        self.relay.freeze()
+        sudo = local.sudo()
+        bench.wait_until(by_phone.couriers, "the courier")
+        self.assert_denied(sudo.ctrl_c(), "cancelled")
+        self.assertEqual(by_phone.couriers(), [])
+
     def test_with_no_terminal_the_phone_is_notified_until_it_tires(self):
         topic = self.subscribe()
         self.assertEqual((self.subscribe(), os.stat("/etc/facein/notify/alice").st_mode & 0o777),
@@ -111,7 +118,7 @@ class Sudo(by_phone.Test):
             link.refuse()
             self.assert_denied(sudo, "refused")
         self.assertRegex(self.notices(topic)[-1]["message"],
-                         rf'^{bench.HOSTNAME}: sudo "echo .x\\x0aClick.*\\x1b.*alice$')
+                         rf'^{bench.HOSTNAME}: sudo "-k echo .x\\x0aClick.*\\x1b.*alice$')
 
         sudo, link = self.ask()
         self.phone.approve(link)
@@ -121,9 +128,21 @@ class Sudo(by_phone.Test):
             self.assert_denied(local.sudo(tty=False), "phone-busy")
         self.assertEqual(len(self.notices(topic)), 4)
 
+    def test_another_user_needs_the_code_and_rings_no_phone(self):
+        topic = self.subscribe()
+        local.use("routes=web", "su")
+        for code, reason in {"271829": "wrong-code", "271828": "verified"}.items():
+            su = bench.spawn(["su", "alice", "-c", "id -un"], user="bob")
+            link = self.link_of(su.answer("Press Enter to approve on your phone[^\n]*: ", ""))
+            self.assertEqual(self.phone.approve(link).options, 5)
+            su.answer("Six-digit code[^\n]*: ", code).wait()
+            self.assertEqual((su.status == 0, local.audits()[-1]["reason"]),
+                             (reason == "verified", reason))
+        self.assertEqual(self.notices(topic), [])
+
     def test_after_silence_the_key_serves_and_a_wrong_pin_rings_no_second_time(self):
         key = local.enroll()
-        local.use("routes=web,local web_timeout=1")
+        local.use("routes=web,local web_timeout=3")
         sudo, link = self.ask()
         sudo.expect("going on without the phone: no phone answered")
         sudo.answer(local.PIN_PROMPT, local.WRONG_PIN).answer(local.PIN_PROMPT, bench.PIN)

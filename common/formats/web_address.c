@@ -1,6 +1,7 @@
 /* Only addresses that every browser and libcurl read alike are accepted. */
 #include "common/formats/web_address.h"
 
+#include <arpa/inet.h>
 #include <string.h>
 
 #include "common/base/escape.h"
@@ -45,8 +46,10 @@ static bool is_ipv4(const char *host)
 
 static bool is_loopback(const char *host)
 {
+    uint8_t address[sizeof(struct in_addr)];
+
     return strcmp(host, "localhost") == 0 || strcmp(host, "[::1]") == 0 ||
-           (is_ipv4(host) && strncmp(host, "127.", 4) == 0);
+           (inet_pton(AF_INET, host, address) == 1 && address[0] == IN_LOOPBACKNET);
 }
 
 static bool read_origin(struct fi_web_address *address, struct fi_span authority, bool secure)

@@ -3,7 +3,8 @@ option(FACEIN_LIBFUZZER "Link the fuzz targets with libFuzzer; see tests/fuzz/ru
 # The unit tests' keys and forged proofs, with support/check.h in place of the Check library.
 set(unit ${PROJECT_SOURCE_DIR}/tests/unit/support)
 add_library(fuzz_support STATIC support/fuzz.c support/properties.c
-    ${unit}/files.c ${unit}/forge.c ${unit}/p256.c ${unit}/seeded.c ${unit}/signer.c)
+    ${unit}/files.c ${unit}/forge.c ${unit}/p256.c ${unit}/phone.c ${unit}/seeded.c
+    ${unit}/signer.c)
 target_include_directories(fuzz_support PUBLIC support)
 target_link_libraries(fuzz_support PUBLIC facein_cli)
 target_compile_options(fuzz_support PUBLIC -Wall -Wextra -Wshadow
@@ -43,6 +44,7 @@ fuzz_target(protocol)
 fuzz_target(services WRAP glob64)
 fuzz_target(system WRAP open64 fopen64)
 fuzz_target(text)
+fuzz_target(web SOURCES web/courier/mailbox.c)
 if(TARGET facein-ldap)
     pkg_check_modules(FUZZ_LDAP REQUIRED IMPORTED_TARGET ldap lber)
     fuzz_target(ldap LIBRARIES PkgConfig::FUZZ_LDAP)

@@ -2,6 +2,7 @@
 #include "common/base/clock.h"
 #include "common/base/encoding.h"
 #include "common/verifier/verifier.h"
+#include "common/web/link.h"
 #include "tests/unit/support/files.h"
 #include "tests/unit/support/forge.h"
 
@@ -44,10 +45,9 @@ int __wrap_getentropy(void *out, size_t length)
     return 0;
 }
 
-static struct forge read_vector(const char *name, const struct fi_suite *suite)
+static void open_vector(const char *name, struct fi_credential *credential,
+                        const struct fi_suite *suite)
 {
-    struct forge forge = {0};
-    struct fi_credential *const credential = &forge.signer.credential;
     char heading[40] = "";
     uint8_t key[FI_POINT_MAX];
 
@@ -56,6 +56,14 @@ static struct forge read_vector(const char *name, const struct fi_suite *suite)
     ck_assert_ptr_nonnull(vector);
     const size_t length = load(key, sizeof key, "public key");
     SUCCEEDS(fi_credential_set_key(credential, suite, (struct fi_bytes){key, length}, &fault));
+}
+
+static struct forge read_vector(const char *name, const struct fi_suite *suite)
+{
+    struct forge forge = {0};
+    struct fi_credential *const credential = &forge.signer.credential;
+
+    open_vector(name, credential, suite);
     SUCCEEDS(fi_credential_set_rp_id(credential, fi_span_of(text_of("RP ID").text), &fault));
     SUCCEEDS(
         fi_challenge_parse(&forge.challenge, fi_span_of(text_of("challenge line").text), &fault));
@@ -131,4 +139,41 @@ TEST(a_proof_that_holds_is_refused_without_a_touch)
     ck_assert(forge_holds(&forge));
     ck_assert(!fi_verifier_finish(&verifier, fi_span_of(text_of("proof line").text), &refusal));
     ck_assert_int_eq(refusal.reason, FI_NO_PRESENCE);
+}
+
+TEST(the_passkeys_vector_leads_from_the_link_to_admission)
+{
+    struct fi_credential passkey = {0};
+    const struct fi_credentials credentials = {.items = &passkey, .count = 1};
+    struct fi_web_address page;
+    struct fi_verifier verifier = {.credentials = &credentials,
+                                   .origin = page.origin,
+                                   .deadline = fi_deadline_in(600000),
+                                   .read_only = true,
+                                   .open = true};
+    struct fi_web_request request;
+    struct fi_web_reply_key key;
+    struct fi_web_answer answer;
+    uint8_t bytes[FI_LINE_SIZE];
+
+    open_vector("a passkey", &passkey, &fi_es256);
+    SUCCEEDS(fi_page_parse(&page, fi_span_of(text_of("origin").text), &fault));
+    SUCCEEDS(fi_credential_set_rp_id(&passkey, fi_span_of(page.host), &fault));
+    strcpy(passkey.origin, page.origin);
+    const size_t length = load(bytes, sizeof bytes, "C");
+    SUCCEEDS(fi_long_challenge_read(&verifier.challenge, (struct fi_bytes){bytes, length}, &fault));
+    ck_assert(fi_web_request_make(&request, &verifier.challenge, &page));
+    ck_assert(strcmp(request.link, text_of("link").text) == 0);
+    ck_assert(strcmp(request.topic.text, text_of("request topic").text) == 0);
+    ck_assert(strcmp(request.reply_topic.text, text_of("reply topic").text) == 0);
+    ck_assert(strcmp(request.sealed, text_of("request").text) == 0);
+
+    struct line reply = text_of("reply");
+    load(key.secret_half, sizeof key.secret_half, "reply secret");
+    memcpy(key.public_half, verifier.challenge.reply_key, sizeof key.public_half);
+    ck_assert(fi_web_answer_open(&answer, fi_span_of(reply.text), &key));
+    expect("P", answer.bytes + 1, answer.length - 1);
+    SUCCEEDS(fi_verifier_finish_web(&verifier, fi_web_answer_bytes(&answer), "", &fault));
+    reply.text[0] ^= 1;
+    ck_assert(!fi_web_answer_open(&answer, fi_span_of(reply.text), &key));
 }

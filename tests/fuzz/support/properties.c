@@ -35,7 +35,8 @@ bool credentials_equal(const struct fi_credential *a, const struct fi_credential
            fi_bytes_equal((struct fi_bytes){a->handle, a->handle_length},
                           (struct fi_bytes){b->handle, b->handle_length}) &&
            strcmp(a->rp_id, b->rp_id) == 0 && strcmp(a->label, b->label) == 0 &&
-           a->added == b->added && a->expires == b->expires && a->always_verify == b->always_verify;
+           strcmp(a->origin, b->origin) == 0 && a->added == b->added && a->expires == b->expires &&
+           a->always_verify == b->always_verify;
 }
 
 bool explained(bool succeeded)

@@ -23,24 +23,28 @@ struct forge forge_new(const struct fi_suite *suite)
     return forge;
 }
 
-static struct fi_message message_of(const struct forge *forge)
+/* In a buffer that the next call reuses. */
+static struct fi_bytes message_of(const struct forge *forge)
 {
-    struct fi_message message;
+    static _Thread_local struct fi_message message;
 
+    if (forge->client_data != NULL)
+        return fi_bytes_of(forge->client_data);
     ck_assert(fi_message_build(&message, &forge->challenge, &forge->proof.binding));
-    return message;
+    return (struct fi_bytes){message.bytes, sizeof message.bytes};
 }
 
 struct signed_data forge_signed_data(const struct forge *forge)
 {
     const struct fi_bytes rp_id = fi_bytes_of(forge->signer.credential.rp_id);
+    const struct fi_bytes message = message_of(forge);
     struct signed_data data;
 
     crypto_hash_sha256(data.bytes, rp_id.data, rp_id.length);
     data.bytes[32] = forge->proof.flags;
     for (int i = 0; i < 4; i++)
         data.bytes[33 + i] = (uint8_t)(forge->proof.counter >> (24 - 8 * i));
-    crypto_hash_sha256(data.bytes + FI_AUTH_DATA_SIZE, message_of(forge).bytes, FI_MESSAGE_SIZE);
+    crypto_hash_sha256(data.bytes + FI_AUTH_DATA_SIZE, message.data, message.length);
     return data;
 }
 
@@ -73,7 +77,7 @@ void forge_sign(struct forge *forge)
 
 static void hash_field(crypto_hash_sha512_state *hash, const void *data, size_t length)
 {
-    const uint8_t prefix[] = {0, 0, 0, (uint8_t)length};
+    const uint8_t prefix[] = {0, 0, (uint8_t)(length >> 8), (uint8_t)length};
 
     crypto_hash_sha512_update(hash, prefix, sizeof prefix);
     crypto_hash_sha512_update(hash, data, length);
@@ -82,6 +86,7 @@ static void hash_field(crypto_hash_sha512_state *hash, const void *data, size_t 
 struct fi_scalar forge_hash_tagged(const struct forge *forge, const char *tag, struct fi_bytes last)
 {
     const struct fi_credential *const credential = &forge->signer.credential;
+    const struct fi_bytes message = message_of(forge);
     crypto_hash_sha512_state hash;
     uint8_t digest[FI_WIDE_SIZE];
     struct fi_scalar c;
@@ -91,7 +96,7 @@ struct fi_scalar forge_hash_tagged(const struct forge *forge, const char *tag, s
     hash_field(&hash, &credential->suite->id, 1);
     hash_field(&hash, credential->id.bytes, FI_KEY_ID_SIZE);
     hash_field(&hash, credential->key.bytes, credential->suite->point_size);
-    hash_field(&hash, message_of(forge).bytes, FI_MESSAGE_SIZE);
+    hash_field(&hash, message.data, message.length);
     hash_field(&hash, forge_signed_data(forge).bytes, FI_AUTH_DATA_SIZE);
     hash_field(&hash, forge->proof.r.bytes, sizeof forge->proof.r.bytes);
     hash_field(&hash, last.data, last.length);
@@ -103,7 +108,7 @@ struct fi_scalar forge_hash_tagged(const struct forge *forge, const char *tag, s
 struct fi_scalar forge_hash(const struct forge *forge, const struct fi_point *t)
 {
     return forge_hash_tagged(
-        forge, "facein-proof-v1",
+        forge, forge->tag != NULL ? forge->tag : "facein-proof-v1",
         (struct fi_bytes){t->bytes, forge->signer.credential.suite->point_size});
 }
 

@@ -8,6 +8,8 @@
 struct forge {
     struct signer signer;
     struct fi_challenge challenge;
+    const char *client_data; /* if set, it is signed in the place of M */
+    const char *tag;         /* if set, that of c */
     struct fi_proof proof;
     struct signature signature;
     struct fi_statement statement;

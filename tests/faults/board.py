@@ -4,8 +4,8 @@ import ctypes
 import mmap
 import os
 
-ROLES = ["module", "prover or supervisor", "worker or command", "bystander", "client's prover",
-         "client's worker"]
+ROLES = ["module", "prover or supervisor", "worker, command or courier", "bystander",
+         "client's prover", "client's worker"]
 
 
 class Board(ctypes.Structure):

@@ -1,4 +1,4 @@
-"""How each function that the module or the prover imports can fail, and each system call."""
+"""How each function that the module, prover or courier imports can fail, and each system call."""
 
 import errno
 import re
@@ -8,11 +8,13 @@ from errno import EACCES, EAGAIN, EINTR, EIO, EMFILE, ENOMEM, ENOSPC, EPERM
 from pathlib import Path
 
 PROVER = Path("/usr/libexec/facein/facein-prover")
+COURIER = PROVER.with_name("facein-courier")
 ALLOCATORS = ["malloc", "calloc", "realloc"]
 
 Failure = namedtuple("Failure", "result error takes_effect", defaults=[EIO, False])
 NO_MEMORY = Failure(0, ENOMEM)
 _PAM_SYSTEM_ERR, _PAM_BUF_ERR, _FIDO_ERR_INTERNAL, _GLOB_NOSPACE, _GLOB_ABORTED = 4, 5, -9, 1, 2
+_CURL_OUT_OF_MEMORY = 27
 
 
 def _errors(*numbers):
@@ -34,9 +36,13 @@ _IMPORTS = [
          fido_dev_(has|is|supports)_\w+ fido_dev_info_(path|product_string)""", []),
     (r"""[mc]alloc realloc(array)? strn?dup (BN|EC|EVP|fido)\w*_new\w* BN_bin2bn opendir fopen64
          pam_modutil_getpwnam (__)?getcwd(_chk)? (__)?realpath(_chk)? OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),
+    (r"curl_(easy_(cleanup|strerror)|slist_free_all|multi_info_read) __ctype_b_loc stdin stdout", []),
+    (r"curl_(easy_init|multi_init|slist_append)", [NO_MEMORY]),
+    (r"curl_\w+", [Failure(_CURL_OUT_OF_MEMORY)]),
+    (r"crypto_(box_seal_open|scalarmult_base|secretbox_easy) (__)?printf(_chk)? fflush", _errors(EIO)),
     (r"BN_bn2binpad", _errors(ENOMEM)),
     (r"""(BN|EC|ERR|OPENSSL|RAND)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
-         isatty pam_getenv getauxval""", [Failure(0)]),
+         inet_pton isatty pam_getenv getauxval""", [Failure(0)]),
     (r"fido_\w+", [Failure(_FIDO_ERR_INTERNAL)]),
     (r"pam_(get_\w+|set_\w+|prompt|fail_delay)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
     (r"posix_spawn\w* getpwnam_r pthread_sigmask", [Failure(ENOMEM, ENOMEM)]),
@@ -67,7 +73,7 @@ def module():
 
 
 def imports():
-    listing = subprocess.check_output(["nm", "-Du", module(), PROVER], text=True)
+    listing = subprocess.check_output(["nm", "-Du", module(), PROVER, COURIER], text=True)
     return sorted(set(re.findall(r"^ +[Uwv] (\w+)", listing, re.MULTILINE)))
 
 

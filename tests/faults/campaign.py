@@ -129,6 +129,7 @@ class Campaign:
         """Returns the PAM code, and by how much the heap grew."""
         if self.scene.cold and self.last.code is not None:
             self.restart()
+        self.scene.prepare()
         self._arm(fault)
         self.driver.tell("")
         heard = ""
@@ -136,6 +137,8 @@ class Campaign:
             heard += f"{line}\n"
             if line.startswith("ask "):
                 self.driver.tell(self.scene.answer(heard))
+            else:
+                self.scene.notice(line)
         before, self.last = self.last, Outcome(*map(int, line.split()[1:]))
         if self.last.has_children:
             raise Broke("left a child or a zombie")
@@ -237,4 +240,5 @@ class Test(bench.Test):
             self.assertGreater(injected.total() + len(found), 0.8 * len(chosen), "few calls failed")
         print(f"injected {', '.join(report)} in {time.monotonic() - start:.0f} s")
         self.assertEqual(problems, [])
-        self.assertEqual(scene.key.events("pin", result="wrong"), [], "a fault spent a PIN try")
+        if scene.key:
+            self.assertEqual(scene.key.events("pin", result="wrong"), [], "a fault spent a PIN try")

@@ -1,7 +1,7 @@
 /*
- * Loaded through /etc/ld.so.preload. In fault_driver and facein-prover it redirects the entries of
- * the global offset tables: each named import of the module or the prover, and the allocator of
- * every library. Once loaded it makes no system call that the worker's filter would refuse.
+ * Loaded through /etc/ld.so.preload. In fault_driver, the prover and the courier it redirects the
+ * entries of the global offset tables: each named import of those or the module, and the allocator
+ * of every library. Once loaded it makes no system call that the worker's filter would refuse.
  */
 #include <dlfcn.h>
 #include <errno.h>
@@ -150,11 +150,14 @@ static int redirect_object(struct dl_phdr_info *object, size_t size, void *unuse
 static __attribute__((constructor)) void start(void)
 {
     const bool is_driver = strcmp(program_invocation_short_name, "fault_driver") == 0;
+    const bool is_courier = strcmp(program_invocation_short_name, "facein-courier") == 0;
 
-    if (!is_driver && strcmp(program_invocation_short_name, "facein-prover") != 0)
+    if (!is_driver && !is_courier && strcmp(program_invocation_short_name, "facein-prover") != 0)
         return;
     board = board_open();
     role = is_driver ? MODULE : getppid() == board->driver ? MODULE_CHILD : CLIENT_PROVER;
+    if (is_courier)
+        role = MODULE_GRANDCHILD;
     targets[0] = (target)(void (*)(void))malloc;
     targets[1] = (target)(void (*)(void))calloc;
     targets[2] = (target)(void (*)(void))realloc;

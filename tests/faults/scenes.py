@@ -9,8 +9,10 @@ import threading
 from pathlib import Path
 
 from campaign import Peer, bench
+import by_phone
 import remote
-from bench import local
+from bench import local, web
+from bench.phone import LINK, Link, Phone
 
 HOST_KEY = "/etc/ssh/ssh_host_ed25519_key"
 AGENT = "/home/alice/agent"
@@ -73,6 +75,12 @@ class Local:
     def always_tries(self, fault):
         """Whether a fault is part of every run, and not only of the sample."""
         return fault.kind == "own calls" and not self.cold
+
+    def prepare(self):
+        """Comes before each login."""
+
+    def notice(self, _line):
+        """Gets each line of the module's messages."""
 
     def answer(self, _heard):
         return bench.PIN
@@ -179,3 +187,35 @@ class StockAgent(Local):
         bench.spawn(["ssh-agent", "-D", "-a", AGENT], user="alice", tty=False, env=env)
         bench.wait_until(Path(AGENT).exists)
         bench.run("ssh-add sk", user="alice", env=env)
+
+
+class Web(Local):
+    """The request is shown as a QR code and sent as a notification."""
+
+    route, service = "web", "sudo"
+    key = None
+    old_reply = None
+
+    def enrol(self, _suite):
+        self.relay, self.phone = web.Relay(), Phone()
+        by_phone.prepare_host(self.relay.plain_url)
+        self.arguments += f" page={web.PAGE} relay={self.relay.plain_url} qr=always web_timeout=3"
+        bench.write(local.REGISTRY, self.phone.line)
+        bench.run("facein enroll alice --notify")
+
+    def replayed(self):
+        """A sound proof of an earlier challenge, sealed afresh, reaches all the algebra."""
+        self.old_reply = b"\0" + self.phone.prove(b"an earlier challenge")
+        self.reason = "bad-proof"
+
+    def always_tries(self, fault):
+        """Both scenes make the same calls, but for the few that follow a success."""
+        return super().always_tries(fault) and not self.valid
+
+    def prepare(self):
+        Path("/run/facein-web/user-alice").unlink(missing_ok=True)
+
+    def notice(self, line):
+        if re.search(LINK, line):
+            link = Link(line, self.relay)
+            link.send(self.old_reply or self.phone.reply(link.request))

@@ -110,6 +110,12 @@ static void note_crash(const struct tracee *tracee, int number)
     fclose(maps);
 }
 
+static bool is_courier(pid_t pid)
+{
+    struct fi_process process;
+    return fi_process_read(&process, pid) && strcmp(process.name, "facein-courier") == 0;
+}
+
 /* Returns the signal to pass on. */
 static int at_stop(struct tracee *tracee, int status)
 {
@@ -118,7 +124,7 @@ static int at_stop(struct tracee *tracee, int status)
     if (number == SYSCALL_STOP)
         at_system_call(tracee);
     /* The registry command is the administrator's program, not FaceIn's. */
-    if (event == PTRACE_EVENT_EXEC && tracee->role == MODULE_GRANDCHILD)
+    if (event == PTRACE_EVENT_EXEC && tracee->role == MODULE_GRANDCHILD && !is_courier(tracee->pid))
         tracee->role = ROLES;
     if (number == SYSCALL_STOP || number == SIGSTOP || event != 0)
         return 0;

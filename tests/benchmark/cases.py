@@ -11,6 +11,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import bench
 import crowd
+import phone_cases
 import remote
 from measure import from_enter, process, race, ratio, row, show
 from root.image import Image
@@ -198,6 +199,8 @@ CASES = {
     "instant-pin": instant_pin,
     "pin": modelled_pin,
     "ssh": over_ssh,
+    "web": phone_cases.delays,
+    "web-waiting": phone_cases.many_waiting,
 }
 
 
@@ -211,7 +214,7 @@ def main():
     print(f"{os.cpu_count()} x {model[1] if model else os.uname().machine}; medians of whole "
           "processes, with CTAP commands in brackets")
     print(f"{'case':42}{'FaceIn':16}against")
-    with Image(package_sets=["fido", "remote"]) as image:
+    with Image(package_sets=["fido", "ntfy", "remote"]) as image:
         statuses = [image.run(lambda: 0 if CASES[name](rounds) else 1) for name in names]
     sys.exit(max(statuses))
 

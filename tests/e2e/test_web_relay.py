@@ -27,7 +27,8 @@ class Misbehaving(http.server.BaseHTTPRequestHandler):
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
-        self.begin({"redirects": 307, "breaks": 500}.get(self.path.split("/")[1], 200))
+        statuses = {"redirects": 307, "breaks": 500, "stumbles": 200 if self.path in self.paths else 500}
+        self.begin(statuses.get(self.path.split("/")[1], 200))
 
     def do_GET(self):
         fault, count = self.path.split("/")[1], 0
@@ -62,6 +63,7 @@ class Relay(by_phone.Test):
             f"{mock}/lines": "junk",
             f"{mock}/endless": "junk",
             f"{mock}/hangs-up web_timeout=4": "no phone answered",
+            f"{mock}/stumbles web_timeout=4": "no phone answered",
         }
         attempts = []
         for number, relay in enumerate(faults):
@@ -77,7 +79,7 @@ class Relay(by_phone.Test):
             self.assertRegex(attempt.text, rf"going on without the phone: .*{cause}.*\nFACEIN-C:")
             self.assertNotIn("\x1b", attempt.text)
         self.assertCountEqual([audit["reason"] for audit in local.audits()],
-                              ["relay-down"] * 9 + ["no-answer"])
+                              ["relay-down"] * 9 + ["no-answer"] * 2)
         self.assertNotIn("/followed", Misbehaving.paths)
         self.assertEqual(by_phone.couriers(), [])
 

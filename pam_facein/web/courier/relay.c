@@ -9,8 +9,11 @@
 #define URL_SIZE (FI_URL_MAX + 64)
 #define TICK_MS 1000
 #define KEEP_ALIVE_SECONDS 15L
+#define POST_TRIES 3
+#define RETRY_MS 100
 #define HTTP_OK 200
 #define HTTP_TOO_MANY_REQUESTS 429
+#define HTTP_SERVER_ERROR 500
 
 struct transfer {
     struct relay *relay;
@@ -125,6 +128,19 @@ static bool perform(const struct transfer *transfer)
     return ok;
 }
 
+/* ntfy with its cache in memory fails a request now and then when it is busy. */
+static bool perform_post(const struct transfer *transfer)
+{
+    for (int tries = 1; !perform(transfer); tries++) {
+        if (tries == POST_TRIES || status_of(transfer->handle) < HTTP_SERVER_ERROR)
+            return false;
+        relay_pause(transfer->relay, RETRY_MS);
+        if (transfer->relay->dismissed)
+            return false;
+    }
+    return true;
+}
+
 bool relay_post(struct relay *relay, const char *topic, const char *const *headers,
                 const char *body, int64_t deadline)
 {
@@ -139,7 +155,7 @@ bool relay_post(struct relay *relay, const char *topic, const char *const *heade
     }
     ok = ok && curl_easy_setopt(transfer.handle, CURLOPT_HTTPHEADER, list) == CURLE_OK &&
          curl_easy_setopt(transfer.handle, CURLOPT_POSTFIELDS, body) == CURLE_OK;
-    ok = ok ? perform(&transfer) : fail(relay, "libcurl failed");
+    ok = ok ? perform_post(&transfer) : fail(relay, "libcurl failed");
     curl_easy_cleanup(transfer.handle);
     curl_slist_free_all(list);
     return ok;

@@ -43,11 +43,13 @@ class Relay:
     def __init__(self, host=RELAY_HOST, **settings):
         self.address, pem, key = _new_server(host)
         self.url, self.plain_url = f"https://{host}", f"http://{self.address}:8080"
+        # With its cache in memory, ntfy fails some requests that come at the same moment.
+        self.cache = Path(f"/run/{host}.db")
         self.settings = {
             "base_url": self.url, "listen_https": f"{self.address}:443", "cert_file": pem,
             "key_file": key, "listen_http": f"{self.address}:8080", "web_root": "disable",
             "log_level": "warn", "visitor_request_limit_burst": 100000,
-            "visitor_subscription_limit": 1000, **settings}
+            "visitor_subscription_limit": 1000, "cache_file": self.cache, **settings}
         self.start()
 
     def start(self):
@@ -58,6 +60,8 @@ class Relay:
     def kill(self):
         """Its messages go with it."""
         self.process.kill().wait()
+        for file in self.cache.parent.glob(f"{self.cache.name}*"):
+            file.unlink()
 
     def freeze(self):
         self.process.kill(signal.SIGSTOP)

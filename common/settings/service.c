@@ -18,7 +18,7 @@ const struct fi_service fi_known_services[] = {
      .summary = "login on a text console"},
     {"sshd", {"sshd"}, FI_SERVICE_SSHD, {{FI_ROUTE_SSH}}, FI_PROMPTS_UNKNOWN,
      .summary = "SSH login, with 'facein ssh' as the client",
-     .advice = "Keep this session open until 'facein ssh' has logged in from another."},
+     .advice = "Keep this session open until you have logged in from another."},
     {"polkit", {"polkit-1"}, FI_SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "pkexec and the desktop's administrator prompts"},
     {"doas", {"doas"}, FI_SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,

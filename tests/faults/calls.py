@@ -8,7 +8,6 @@ from errno import EACCES, EAGAIN, EINTR, EIO, EMFILE, ENOMEM, ENOSPC, EPERM
 from pathlib import Path
 
 PROVER = Path("/usr/libexec/facein/facein-prover")
-COURIER = PROVER.with_name("facein-courier")
 ALLOCATORS = ["malloc", "calloc", "realloc"]
 
 Failure = namedtuple("Failure", "result error takes_effect", defaults=[EIO, False])
@@ -73,7 +72,8 @@ def module():
 
 
 def imports():
-    listing = subprocess.check_output(["nm", "-Du", module(), PROVER, COURIER], text=True)
+    programs = [module(), PROVER, *PROVER.parent.glob("facein-courier")]
+    listing = subprocess.check_output(["nm", "-Du", *programs], text=True)
     return sorted(set(re.findall(r"^ +[Uwv] (\w+)", listing, re.MULTILINE)))
 
 

@@ -180,7 +180,6 @@ static int absence(enum fi_reason reason)
     case FI_FOREIGN_KEY:
     case FI_NO_PERMISSION:
         return 4;
-    case FI_TOO_LONG:
     case FI_RELAY_DOWN:
     case FI_NO_ANSWER:
     case FI_PHONE_BUSY:
@@ -188,6 +187,12 @@ static int absence(enum fi_reason reason)
     default:
         return 0;
     }
+}
+
+/* Whoever has given the password does not want a phone to ring, or a key to blink, first. */
+static bool gave_password(const struct attempt *attempt)
+{
+    return attempt->answer.yields || attempt->answer.password == FI_PASSWORD_MATCHES;
 }
 
 static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
@@ -203,7 +208,7 @@ static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
         if (try_route(attempt, &failure))
             return true;
         audit_debug(attempt, fi_route_name(attempt->route), failure.message);
-        const bool ends = absence(failure.reason) == 0;
+        const bool ends = absence(failure.reason) == 0 || gave_password(attempt);
         if (ends || i == 0 || absence(failure.reason) > absence(fault->reason)) {
             *fault = failure;
             telling = attempt->route;

@@ -103,6 +103,8 @@ static bool ask_user(struct exchange *exchange, struct fi_web_round *round, stru
     attempt->public_message = NULL;
     if (account == NULL)
         return fi_fail(fault, FI_UNKNOWN_USER);
+    if (pin_finds_password_first(attempt, fault))
+        return false;
     charge->user = account->pw_name;
     fi_failf(&uncharged, FI_PHONE_BUSY,
              "three requests were refused or not answered, so they pause for ten minutes");

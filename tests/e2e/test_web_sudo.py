@@ -10,6 +10,7 @@ import bench
 import by_phone
 from bench import local, web
 from bench.phone import LINK, WEBKIT, Link, Phone
+from bench.services import PASSWORD
 
 
 class Sudo(by_phone.Test):
@@ -139,6 +140,16 @@ class Sudo(by_phone.Test):
             self.assertEqual((su.status == 0, local.audits()[-1]["reason"]),
                              (reason == "verified", reason))
         self.assertEqual(self.notices(topic), [])
+
+    def test_a_password_that_comes_first_asks_no_phone(self):
+        local.enroll()
+        for routes in ("web,local", "local,web"):
+            bench.pam_stack("sudo", f"auth sufficient pam_facein.so routes={routes}",
+                            "auth required pam_unix.so")
+            fed = bench.write("/tmp/password", f"{PASSWORD}\n")
+            sudo = bench.run(["sh", "-c", f"sudo -k -S id -un <{fed}"], user="alice")
+            self.assertEqual(sudo.stdout, "root\n")
+            self.assertNotIn(web.PAGE, sudo.output)
 
     def test_after_silence_the_key_serves_and_a_wrong_pin_rings_no_second_time(self):
         key = local.enroll()

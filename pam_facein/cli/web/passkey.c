@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
@@ -19,6 +20,7 @@
 #include "pam_facein/cli/ui/terminal.h"
 
 #define CODE_TRIES 3
+#define MAKING_SECONDS 300 /* a first passkey takes longer than an approval */
 #define TYPING_SECONDS 300
 
 /* page= and relay= may stand in the file's global part or under [sudo]. */
@@ -102,6 +104,7 @@ bool passkey_create(struct fi_credential *made, const char *user, struct fi_faul
     if (!terminal_present())
         return fi_failf(fault, FI_CONVERSATION_FAILED,
                         "there is no terminal on which to show the link and type the code");
+    settings.web_timeout = MAX(settings.web_timeout, MAKING_SECONDS);
     verifier.deadline = fi_deadline_in(1000 * ((int64_t)settings.web_timeout + TYPING_SECONDS));
     if (!fi_challenge_describe(&verifier.challenge, user, "facein", "", fault) ||
         !fi_verifier_begin(&verifier, fault) ||

@@ -17,6 +17,7 @@ int run_import(const struct cli_call *call);
 int run_keygen(const struct cli_call *call);
 int run_known_hosts(const struct cli_call *call);
 int run_list(const struct cli_call *call);
+int run_page(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
 int run_revoke(const struct cli_call *call);
 int run_setup(const struct cli_call *call);

@@ -19,6 +19,7 @@ static const struct cli_command commands[] = {
     {"revoke", "Remove a user's key, for good", run_revoke},
     {"test", "Try a login with the key, changing nothing", run_test},
     {"window", "Approve sudo and ssh in a dialog on the desktop", run_window},
+    {"page", "Write the web page on which a phone approves", run_page},
 
     {.summary = "Turning it on and off"},
     {"enable", "Have sudo, login, sshd or a locker take the key", run_enable},

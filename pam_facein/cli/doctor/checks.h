@@ -34,5 +34,7 @@ void check_doas(struct findings *findings, const struct machine *machine);
 void check_sshd(struct findings *findings, const struct machine *machine);
 /* Keyrings and encrypted homes. */
 void check_secrets(struct findings *findings, const struct machine *machine);
+/* The published page, the relay, and whether sudo runs what the phone shows. */
+void check_web(struct findings *findings, const struct machine *machine);
 
 #endif

@@ -26,6 +26,7 @@ class Clone(bench.Test):
     time_limit = SECONDS
 
     def setUp(self):
+        debian_package.remove_node_and_libcurl()
         as_alice(["mkdir", SOURCE])
         as_alice(["tar", "-x", "-C", SOURCE], input=PACKED)
 

@@ -2,6 +2,8 @@
 import { Failure } from "./failure";
 
 const TIMEOUT_MS = 10_000;
+const TRIES = 3;
+const SERVER_ERROR = 500;
 
 export interface Message {
     readonly topic: string;
@@ -25,6 +27,15 @@ function failureOf(status: number): Failure {
         return new Failure("relayBusy");
     }
     return new Failure(status === 401 || status === 403 ? "relayClosed" : "relayDown");
+}
+
+/** An ntfy with its cache in memory fails some requests that come at the same moment. */
+async function fetchPatiently(url: string, request: RequestInit): Promise<Response> {
+    let response = await fetch(url, request);
+    for (let tries = 1; tries < TRIES && response.status >= SERVER_ERROR; tries++) {
+        response = await fetch(url, request);
+    }
+    return response;
 }
 
 export class Relay {
@@ -55,7 +66,7 @@ export class Relay {
             deadline.abort();
         }, TIMEOUT_MS);
         try {
-            const response = await fetch(`${this.url}/${path}`, {
+            const response = await fetchPatiently(`${this.url}/${path}`, {
                 ...request,
                 cache: "no-store",
                 credentials: "omit",

@@ -200,6 +200,7 @@ CASES = {
     "pin": modelled_pin,
     "ssh": over_ssh,
     "web": phone_cases.delays,
+    "web-page": phone_cases.in_the_browser,
     "web-waiting": phone_cases.many_waiting,
 }
 
@@ -214,7 +215,7 @@ def main():
     print(f"{os.cpu_count()} x {model[1] if model else os.uname().machine}; medians of whole "
           "processes, with CTAP commands in brackets")
     print(f"{'case':42}{'FaceIn':16}against")
-    with Image(package_sets=["fido", "ntfy", "remote"]) as image:
+    with Image(package_sets=["chromium", "fido", "ntfy", "remote"]) as image:
         statuses = [image.run(lambda: 0 if CASES[name](rounds) else 1) for name in names]
     sys.exit(max(statuses))
 

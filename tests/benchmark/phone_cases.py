@@ -1,5 +1,6 @@
-"""The cases of route web: a real ntfy with TLS on loopback, and the scripted phone."""
+"""The cases of route web: a real ntfy with TLS on loopback, and the scripted phone or Chromium."""
 
+import gzip
 import re
 import statistics
 import subprocess
@@ -9,10 +10,16 @@ import bench
 import by_phone
 import crowd
 from bench import local, web
+from bench.browser import Browser
 from bench.phone import LINK, Link, Phone
 from measure import row
 
 WAITING = 200
+NOTE_THE_ANSWER = """{
+    const get = navigator.credentials.get.bind(navigator.credentials);
+    navigator.credentials.get = (options) =>
+        get(options).finally(() => { window.answeredAt = Date.now(); });
+}"""
 
 
 def prepare():
@@ -53,6 +60,31 @@ def delays(rounds):
         median = statistics.median(times[1:]) * 1000
         met.append(row(name, f"{median:.1f} ms", "", median, goal, "ms"))
     return all(met)
+
+
+def in_the_browser(rounds):
+    """Each round loads the page anew, so its script is as cold as on a phone."""
+    prepare()
+    site = web.Site()
+    bench.run(["facein", "page", site.directory])
+    phone = Browser()
+    enrolling = bench.spawn("facein enroll alice --web")
+    code, _ = phone.enrol(enrolling.expect(LINK)[0])
+    enrolling.answer("Six-digit code", code).wait()
+    local.use("routes=web", "login")
+    times = []
+    for _ in range(1 + max(1, rounds // 4)):
+        with start("alice") as driver:
+            phone.open(re.search(LINK, first_line(driver, LINK))[0], "Approve this login?")
+            phone.evaluate(NOTE_THE_ANSWER)
+            phone.tap("Approve")
+            if first_line(driver, "^result:") != "result: PAM_SUCCESS\n":
+                raise RuntimeError("the page's approval did not admit")
+            times.append(time.time() * 1000 - phone.evaluate("answeredAt"))
+    median = statistics.median(times[1:])
+    size = sum(len(gzip.compress(file.read_bytes())) for file in site.directory.iterdir()) / 1000
+    return all([row("web; passkey's answer to success", f"{median:.1f} ms", "", median, 300, "ms"),
+                row("web; the page's files, gzipped", f"{size:.1f} KB", "", size, 60, "KB")])
 
 
 def many_waiting(_rounds):

@@ -66,7 +66,7 @@ static void show_link(const struct attempt *attempt, const char *link)
         return;
     fi_web_invite(&invitation, "FaceIn: approve on your phone:", link,
                   qr == FI_QR_ALWAYS ||
-                      (qr == FI_QR_AUTO && !attempt->caller.is_sshd && caller_has_terminal()));
+                      (qr == FI_QR_AUTO && !attempt->caller.is_sshd && terminal_is_there()));
     conversation_say(attempt, PAM_TEXT_INFO, invitation.text);
 }
 
@@ -165,24 +165,20 @@ static bool ask_stranger(struct exchange *exchange, struct fi_web_round *round,
     return fi_web_await(round, &exchange->web_answer, fi_deadline_in(FI_COURIER_REACH_MS), fault);
 }
 
-static bool is_last_route(const struct attempt *attempt)
-{
-    const struct fi_routes routes = caller_routes(attempt);
-    size_t at = 0;
-
-    while (routes.order[at] != FI_ROUTE_NONE && routes.order[at] != FI_ROUTE_WEB)
-        at++;
-    return routes.order[at] == FI_ROUTE_NONE || routes.order[at + 1] == FI_ROUTE_NONE;
-}
-
 /* The next route's prompt would otherwise come out of the blue. */
 static void explain_moving_on(struct attempt *attempt, const struct fi_fault *fault)
 {
-    if (is_last_route(attempt) || (fault->reason != FI_RELAY_DOWN &&
-                                   fault->reason != FI_NO_ANSWER && fault->reason != FI_PHONE_BUSY))
+    if (caller_last_route(attempt) == FI_ROUTE_WEB ||
+        (fault->reason != FI_RELAY_DOWN && fault->reason != FI_NO_ANSWER &&
+         fault->reason != FI_PHONE_BUSY))
         return;
     tell(attempt, "going on without the phone", fault->message);
     attempt->public_message = "";
+}
+
+static bool is_cancelled(void *attempt)
+{
+    return attempt_is_cancelled(attempt);
 }
 
 static bool exchange_web(struct exchange *exchange, struct fi_fault *fault)
@@ -190,7 +186,7 @@ static bool exchange_web(struct exchange *exchange, struct fi_fault *fault)
     struct attempt *const attempt = exchange->attempt;
     const bool stranger = is_stranger(attempt);
     struct fi_web_round round = {.settings = &attempt->settings,
-                                 .cancelled = fi_interrupted,
+                                 .cancelled = is_cancelled,
                                  .not_notified = tell_not_notified,
                                  .context = attempt,
                                  .needs_notice = attempt->caller.mute};

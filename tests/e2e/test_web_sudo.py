@@ -93,6 +93,13 @@ class Sudo(by_phone.Test):
         self.phone.approve(link)
         self.assert_admitted(sudo)
 
+    @bench.only_under("sudo")
+    def test_the_sudos_of_a_pipeline_take_turns(self):
+        shell = bench.spawn(["sh", "-c", "sudo -k id -un | sudo -k tr a-z A-Z"], user="alice")
+        asked = [self.phone.approve(self.link_of(shell)).arguments[0] for _ in range(2)]
+        self.assertCountEqual(asked, ["id", "tr"])
+        shell.expect("ROOT")
+
     def test_ctrl_c_works_while_the_relay_hangs(self):
         self.relay.freeze()
         sudo = local.sudo()

@@ -11,13 +11,18 @@
 #include <unistd.h>
 
 #include "common/base/escape.h"
+#include "pam_facein/cli/keys/pin_memory.h"
 #include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/machine/enrol_advice.h"
-#include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/ui/terminal.h"
 
-static bool reply_to(const struct pam_message *message, bool *press_enter, char **reply)
+struct player {
+    const char *user;
+    bool press_enter;
+};
+
+static bool reply_to(const struct pam_message *message, struct player *player, char **reply)
 {
     char text[PAM_MAX_RESP_SIZE] = "";
     struct fi_fault fault;
@@ -27,10 +32,10 @@ static bool reply_to(const struct pam_message *message, bool *press_enter, char 
         fprintf(stderr, "%s\n", message->msg);
         return true;
     }
-    if (*press_enter)
-        *press_enter = false;
+    if (player->press_enter)
+        player->press_enter = false;
     else if (message->msg_style == PAM_PROMPT_ECHO_OFF)
-        ok = ask_secret(message->msg, text, sizeof text, &fault);
+        ok = pin_memory_ask(player->user, message->msg, text, sizeof text, &fault);
     else
         ok = terminal_read(message->msg, true, text, sizeof text, &fault);
     if (!ok)
@@ -42,10 +47,10 @@ static bool reply_to(const struct pam_message *message, bool *press_enter, char 
 
 /* The module sends one message at a time. */
 static int converse(int count, const struct pam_message **messages, struct pam_response **replies,
-                    void *press_enter)
+                    void *player)
 {
     *replies = count == 1 ? calloc(1, sizeof **replies) : NULL;
-    if (*replies != NULL && reply_to(messages[0], press_enter, &(*replies)->resp))
+    if (*replies != NULL && reply_to(messages[0], player, &(*replies)->resp))
         return PAM_SUCCESS;
     free(*replies);
     *replies = NULL;
@@ -85,7 +90,8 @@ static int start(pam_handle_t **pamh, const struct stack_plan *plan, const char 
 
 static int attempt(const struct stack_plan *plan, const struct account *account, bool press_enter)
 {
-    const struct pam_conv conversation = {converse, &press_enter};
+    struct player player = {account->name, press_enter};
+    const struct pam_conv conversation = {converse, &player};
     /* A locker runs as the user; with no password left, their access to the key must be seen. */
     const bool as_user =
         (plan->service->kind == FI_SERVICE_LOCKER || plan->may_lock) && plan->mode.only;
@@ -115,6 +121,7 @@ static int try_line(const struct rehearsal *rehearsal, const struct account *acc
     const struct fi_settings *const settings = rehearsal->settings;
     const bool press_enter =
         settings->start_on_empty || (settings->start_by_asking && !settings->verification_required);
+    pin_memory_check();
     const pid_t pid = fork();
     if (pid == 0)
         _exit(attempt(rehearsal->plan, account, press_enter));
@@ -131,6 +138,28 @@ struct test {
     bool tried_root; /* the program asked for root's key in the administrator's place */
 };
 
+/* A key made without verify-required never asks for its PIN, and its public line does not say. */
+static bool rests_on_sk_pin(const struct rehearsal *rehearsal, const struct account *account)
+{
+    struct fi_settings without_sk = *rehearsal->settings;
+
+    without_sk.admits_sk = false;
+    return rehearsal->settings->admits_sk && without_sk.verification_required &&
+           person_keys_for(account->name, rehearsal->plan->service, &without_sk) == 0;
+}
+
+/* A forwarded agent signs with the same flags as ssh does at a login. */
+static int try_sk_key(const struct rehearsal *rehearsal, const struct account *account)
+{
+    struct stack_plan plan = *rehearsal->plan;
+    struct rehearsal by_agent = *rehearsal;
+
+    by_agent.plan = &plan;
+    if (!fi_append(plan.arguments, sizeof plan.arguments, " routes=ssh-agent"))
+        return PAM_SYSTEM_ERR;
+    return try_line(&by_agent, account);
+}
+
 /* Returns PAM's code, or PAM_ABORT if the rehearsal forbids the change. */
 static int try_person(struct test *test, const struct person *person)
 {
@@ -138,7 +167,9 @@ static int try_person(struct test *test, const struct person *person)
     const struct fi_service *const service = rehearsal->plan->service;
 
     if (service->kind == FI_SERVICE_SSHD)
-        return PAM_SUCCESS;
+        return test->strict && rests_on_sk_pin(rehearsal, &person->account)
+                   ? try_sk_key(rehearsal, &person->account)
+                   : PAM_SUCCESS;
     const struct rehearsal_result result = rehearse(rehearsal, &person->account);
     if (result.end == REHEARSAL_REFUSED)
         return PAM_ABORT;
@@ -166,7 +197,10 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
                         "no administrator has an enrolled key that can serve %s, so nothing was "
                         "changed; first %s",
                         plan->service->name, enrol_advice("USER").text);
-    if (code == PAM_AUTHINFO_UNAVAIL)
+    if (plan->mode.allow_sk)
+        remedy = "an sk key must be seen to ask for its PIN: run this from 'ssh -A', with a key "
+                 "from 'ssh-keygen -O verify-required' in the agent; or add --touch or --force";
+    else if (code == PAM_AUTHINFO_UNAVAIL)
         remedy = plan->mode.empty_enter && !plan->mode.touch
                      ? "plug in a key with a fingerprint reader, or add --touch"
                      : "plug in the enrolled key and touch it (over SSH, only sudo and su can be "

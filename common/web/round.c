@@ -1,5 +1,4 @@
-/* The courier is trusted with nothing: it may only delay, and what it says of a fault is escaped.
- */
+/* The courier is trusted with nothing: it can only delay, and what it says is escaped. */
 #include "common/web/round.h"
 
 #include <errno.h>
@@ -138,11 +137,21 @@ static bool hear(struct fi_web_round *round, struct report *report, int64_t dead
     return report->kind != FI_REPORT_FAILED || relay_failed(round, report->text, fault);
 }
 
+static bool hold_interrupt(sigset_t *before)
+{
+    sigset_t interrupt;
+
+    sigemptyset(&interrupt);
+    sigaddset(&interrupt, SIGINT);
+    return pthread_sigmask(SIG_BLOCK, &interrupt, before) == 0;
+}
+
 bool fi_web_post(struct fi_web_round *round, struct fi_challenge *challenge, struct fi_fault *fault)
 {
     const int64_t deadline = fi_deadline_in(FI_COURIER_REACH_MS + SLACK_MS);
     struct report report;
 
+    round->holding = round->holds_interrupt && hold_interrupt(&round->mask);
     if (!fi_web_reply_key_draw(&round->key))
         return fi_fail_errno(fault, FI_SYSTEM_ERROR, "cannot draw a reply key");
     memcpy(challenge->reply_key, round->key.public_half, sizeof challenge->reply_key);
@@ -178,16 +187,23 @@ bool fi_web_await(struct fi_web_round *round, struct fi_web_answer *answer, int6
 }
 
 /* Unless it is answered, the courier gets a moment to mark the request as closed. */
-void fi_web_end(struct fi_web_round *round)
+static void dismiss_courier(struct fi_web_round *round)
 {
-    sodium_memzero(&round->key, sizeof round->key);
-    if (!round->started)
-        return;
     struct pollfd ended = {.fd = round->courier.supervisor.channel, .events = POLLIN};
+
     if (!round->answered && shutdown(round->courier.output, SHUT_WR) == 0)
         poll(&ended, 1, FI_COURIER_CLOSE_MS);
     fi_supervised_end(&round->courier);
-    round->started = false;
+}
+
+void fi_web_end(struct fi_web_round *round)
+{
+    sodium_memzero(&round->key, sizeof round->key);
+    if (round->started)
+        dismiss_courier(round);
+    if (round->holding)
+        pthread_sigmask(SIG_SETMASK, &round->mask, NULL);
+    round->started = round->holding = false;
 }
 
 struct fi_web_code fi_web_code_in(const char *typed)

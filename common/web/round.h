@@ -2,6 +2,8 @@
 #ifndef FACEIN_WEB_ROUND_H
 #define FACEIN_WEB_ROUND_H
 
+#include <signal.h>
+
 #include "common/settings/settings.h"
 #include "common/system/supervisor.h"
 #include "common/web/courier_wire.h"
@@ -14,13 +16,16 @@ struct fi_web_round {
     bool (*cancelled)(void *context);                       /* polled; may be NULL */
     void (*not_notified)(void *context, const char *cause); /* may be NULL */
     void *context;
-    bool needs_notice; /* nothing else shows the link */
+    bool needs_notice;    /* nothing else shows the link */
+    bool holds_interrupt; /* Ctrl-C takes effect only once the request is marked as closed */
 
     struct fi_web_request request;
 
     /* Private. */
     struct fi_web_reply_key key;
     struct fi_supervised courier;
+    bool holding;
+    sigset_t mask; /* from before the hold */
     bool started;
     bool answered;
     size_t lines;

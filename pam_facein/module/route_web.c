@@ -189,7 +189,8 @@ static bool exchange_web(struct exchange *exchange, struct fi_fault *fault)
                                  .cancelled = is_cancelled,
                                  .not_notified = tell_not_notified,
                                  .context = attempt,
-                                 .needs_notice = attempt->caller.mute};
+                                 .needs_notice = attempt->caller.mute,
+                                 .holds_interrupt = !stranger};
 
     exchange->challenge->verification_required = true;
     const bool answered =

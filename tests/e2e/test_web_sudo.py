@@ -22,6 +22,13 @@ class Sudo(by_phone.Test):
         sudo = local.sudo(*arguments, **options)
         return sudo, self.link_of(sudo)
 
+    def interrupt(self, sudo):
+        """sudo holds the signal back until the module has returned; sudo-rs dies of it."""
+        if bench.SUDO_RS:
+            self.assertEqual(sudo.ctrl_c().wait().status, -signal.SIGINT)
+        else:
+            self.assert_denied(sudo.ctrl_c(), "cancelled")
+
     def notices(self, topic):
         return [json.loads(line) for line in self.relay.messages(topic, "json")]
 
@@ -78,7 +85,7 @@ class Sudo(by_phone.Test):
     def test_one_request_at_a_time_and_ctrl_c_ends_it(self):
         first, link = self.ask()
         self.assert_denied(local.sudo(), "phone-busy", f"of process {first.pid}")
-        self.assert_denied(first.ctrl_c(), "cancelled")
+        self.interrupt(first)
         self.assertEqual((self.relay.messages(link.topic)[1:], by_phone.couriers()), (["closed"], []))
 
         killed, _ = self.ask()
@@ -96,7 +103,7 @@ class Sudo(by_phone.Test):
     @bench.only_under("sudo")
     def test_the_sudos_of_a_pipeline_take_turns(self):
         shell = bench.spawn(["sh", "-c", "sudo -k id -un | sudo -k tr a-z A-Z"], user="alice")
-        asked = [self.phone.approve(self.link_of(shell)).arguments[0] for _ in range(2)]
+        asked = [self.phone.approve(self.link_of(shell)).arguments[1] for _ in range(2)]
         self.assertCountEqual(asked, ["id", "tr"])
         shell.expect("ROOT")
 
@@ -104,7 +111,7 @@ class Sudo(by_phone.Test):
         self.relay.freeze()
         sudo = local.sudo()
         bench.wait_until(by_phone.couriers, "the courier")
-        self.assert_denied(sudo.ctrl_c(), "cancelled")
+        self.interrupt(sudo)
         self.assertEqual(by_phone.couriers(), [])
 
     def test_with_no_terminal_the_phone_is_notified_until_it_tires(self):

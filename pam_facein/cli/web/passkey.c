@@ -1,6 +1,5 @@
 #include "pam_facein/cli/web/passkey.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
@@ -29,17 +28,13 @@ static bool load_settings(struct fi_settings *settings, struct fi_fault *fault)
     return account_settings(settings, "sudo", fault) && fi_web_ready(settings, fault);
 }
 
-/* Ctrl-C takes effect once the page has been told that the request is closed. */
 static bool ask_phone(struct fi_web_answer *answer, struct fi_challenge *challenge,
                       const struct fi_settings *settings, struct fi_fault *fault)
 {
-    struct fi_web_round round = {.settings = settings, .cancelled = fi_interrupted};
+    struct fi_web_round round = {
+        .settings = settings, .cancelled = fi_interrupted, .holds_interrupt = true};
     struct fi_web_invitation invitation;
-    sigset_t interrupt, before;
 
-    sigemptyset(&interrupt);
-    sigaddset(&interrupt, SIGINT);
-    sigprocmask(SIG_BLOCK, &interrupt, &before);
     bool ok = fi_web_post(&round, challenge, fault);
     if (ok) {
         fi_web_invite(&invitation,
@@ -49,7 +44,6 @@ static bool ask_phone(struct fi_web_answer *answer, struct fi_challenge *challen
         ok = fi_web_await(&round, answer, fi_web_deadline(&round), fault);
     }
     fi_web_end(&round);
-    sigprocmask(SIG_SETMASK, &before, NULL);
     return ok;
 }
 

@@ -1,3 +1,4 @@
+# labels: sudo-rs
 """'enroll --web', what 'enable' requires of route web, and SSH login with the six-digit code."""
 
 import re
@@ -12,6 +13,7 @@ from bench.phone import LINK, Link, Phone
 CODE_PROMPT = "Six-digit code[^\n]*: "
 
 
+@bench.only_under("sudo")
 class Enrol(by_phone.Test):
     def enrol(self, *flags):
         command = bench.spawn(["facein", "enroll", "alice", "--web", *flags])
@@ -83,6 +85,7 @@ class Enable(by_phone.Test):
         self.assert_admitted(sudo, "phone")
 
 
+@bench.only_under("sudo")
 class Ssh(by_phone.Test, remote.Test):
     def connect(self, user="alice"):
         ssh = bench.spawn(["ssh", "-l", user, "-o", "NumberOfPasswordPrompts=1", "far", "id -un"],

@@ -144,7 +144,7 @@ static bool charge_user(struct fi_tally *tally, struct fi_charge *charge, uint16
 bool fi_charge_make(struct fi_charge *charge, uint16_t seconds, struct fi_fault *fault)
 {
     struct fi_locked_directory locked;
-    struct fi_tally tally;
+    struct fi_tally tally = {0};
 
     charge->made = load(&tally, &locked, charge, fault) &&
                    (charge->user != NULL ? charge_user(&tally, charge, seconds, fault)
@@ -169,7 +169,7 @@ static void take_back(struct fi_tally *tally, int64_t strike)
 void fi_charge_settle(struct fi_charge *charge, bool approved)
 {
     struct fi_locked_directory locked;
-    struct fi_tally tally;
+    struct fi_tally tally = {0};
     struct fi_fault ignored;
 
     if (!charge->made)

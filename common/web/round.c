@@ -149,7 +149,7 @@ static bool hold_interrupt(sigset_t *before)
 bool fi_web_post(struct fi_web_round *round, struct fi_challenge *challenge, struct fi_fault *fault)
 {
     const int64_t deadline = fi_deadline_in(FI_COURIER_REACH_MS + SLACK_MS);
-    struct report report;
+    struct report report = {0};
 
     round->holding = round->holds_interrupt && hold_interrupt(&round->mask);
     if (!fi_web_reply_key_draw(&round->key))
@@ -169,7 +169,7 @@ int64_t fi_web_deadline(const struct fi_web_round *round)
 bool fi_web_await(struct fi_web_round *round, struct fi_web_answer *answer, int64_t deadline,
                   struct fi_fault *fault)
 {
-    struct report report;
+    struct report report = {0};
 
     while (!round->answered) {
         if (!hear(round, &report, deadline, fault))

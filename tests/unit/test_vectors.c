@@ -159,7 +159,7 @@ TEST(the_passkeys_vector_leads_from_the_link_to_admission)
     open_vector("a passkey", &passkey, &fi_es256);
     SUCCEEDS(fi_page_parse(&page, fi_span_of(text_of("origin").text), &fault));
     SUCCEEDS(fi_credential_set_rp_id(&passkey, fi_span_of(page.host), &fault));
-    strcpy(passkey.origin, page.origin);
+    memcpy(passkey.origin, page.origin, sizeof passkey.origin);
     const size_t length = load(bytes, sizeof bytes, "C");
     SUCCEEDS(fi_long_challenge_read(&verifier.challenge, (struct fi_bytes){bytes, length}, &fault));
     ck_assert(fi_web_request_make(&request, &verifier.challenge, &page));

@@ -1,4 +1,6 @@
 /* Route web's addresses, settings, registry line, notification topic and limits against fatigue. */
+#include <stdio.h>
+
 #include "common/web/fatigue.h"
 #include "common/web/notice_topic.h"
 #include "common/web/round.h"
@@ -95,10 +97,12 @@ TEST(a_passkeys_line_must_agree_with_its_origin)
 
         written.suite = change == 0 ? edwards.suite : written.suite;
         written.key = change == 0 ? edwards.key : written.key;
-        strcpy(written.rp_id, change == 1 ? "example.com" : PHONE_HOST);
-        strcpy(written.origin, change == 2   ? PHONE_ORIGIN "/path"
-                               : change == 3 ? "http://" PHONE_HOST
-                                             : PHONE_ORIGIN);
+        snprintf(written.rp_id, sizeof written.rp_id, "%s",
+                 change == 1 ? "example.com" : PHONE_HOST);
+        snprintf(written.origin, sizeof written.origin, "%s",
+                 change == 2   ? PHONE_ORIGIN "/path"
+                 : change == 3 ? "http://" PHONE_HOST
+                               : PHONE_ORIGIN);
         ck_assert(fi_credential_format(&written, line));
         FAILS(fi_credential_parse(&read, fi_span_of(line), &fault), FI_BAD_INPUT);
         CONTAINS(fault.message, "origin");

@@ -241,15 +241,15 @@ TEST(a_reply_has_one_spelling)
 TEST(the_code_is_six_digits_that_the_person_typed)
 {
     static const struct {
-        bool required;
         const char *sent, *typed;
+        bool required;
         enum fi_reason verdict;
     } cases[] = {
-        {true, "271828", "271828", FI_VERIFIED},    {true, "271828", "271829", FI_WRONG_CODE},
-        {true, "271828", "2718280", FI_WRONG_CODE}, {true, "271828", "27182", FI_WRONG_CODE},
-        {true, "271828", "", FI_WRONG_CODE},        {true, "", "", FI_MALFORMED},
-        {true, "27182", "27182", FI_MALFORMED},     {true, "yes123", "yes123", FI_MALFORMED},
-        {false, "yes", "yes", FI_MALFORMED},        {false, "271828", "271828", FI_MALFORMED},
+        {"271828", "271828", true, FI_VERIFIED},    {"271828", "271829", true, FI_WRONG_CODE},
+        {"271828", "2718280", true, FI_WRONG_CODE}, {"271828", "27182", true, FI_WRONG_CODE},
+        {"271828", "", true, FI_WRONG_CODE},        {"", "", true, FI_MALFORMED},
+        {"27182", "27182", true, FI_MALFORMED},     {"yes123", "yes123", true, FI_MALFORMED},
+        {"yes", "yes", false, FI_MALFORMED},        {"271828", "271828", false, FI_MALFORMED},
     };
 
     approval_prepare(&approval);

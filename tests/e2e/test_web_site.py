@@ -94,7 +94,9 @@ class Doctor(bench.Test):
         self.assert_finds(web_page="HTTP status 404")
         bench.run(["facein", "page", published])
         local.use("routes=web")
+        relay.restart(**web.BATCHING)
         self.assert_finds()
+        relay.restart()
 
         for name in ("index.html", "page.js", "page.css"):
             genuine = (published / name).read_bytes()
@@ -103,9 +105,7 @@ class Doctor(bench.Test):
             (published / name).write_bytes(genuine)
 
         bench.write("/etc/sudoers.d/path", "Defaults:alice !secure_path\n", mode=0o440)
-        relay.kill()
-        relay.settings["cache_duration"] = 0
-        relay.start()
+        relay.restart(cache_duration=0)
         bench.write(CONFIGURATION, f"page={site.url}a\nrelay={relay.url}\n")
         self.assert_finds(web_page=f"redirects to {site.url}a/", web_relay="keeps no messages",
                           web_path="secure_path")

@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "common/system/helper.h"
 #include "common/system/helper_account.h"
@@ -13,6 +14,8 @@
 
 #define FETCH_PATH FI_LIBEXEC_DIRECTORY "/facein-fetch"
 #define FETCH_SECONDS 15
+#define READS 5
+#define PAUSE_MS 1000
 #define URL_SIZE (FI_URL_MAX + 64)
 
 /* The caller frees the reply either way. */
@@ -86,21 +89,43 @@ static void check_page(struct findings *findings, const struct fi_settings *sett
     site_free(&site);
 }
 
-/* Reads the request back as a phone would. */
-static bool is_kept(const struct fi_web_round *round, struct fi_fault *fault)
+static bool holds_line(struct fi_span text, const char *wanted)
+{
+    struct fi_lines lines = fi_lines_over(text);
+    struct fi_span line;
+
+    while (fi_lines_next(&lines, &line)) {
+        if (fi_span_is_exactly(line, wanted))
+            return true;
+    }
+    return false;
+}
+
+/* As a phone would. A post that was tried again may be there twice. */
+static bool read_back(const struct fi_web_round *round, struct fi_fault *fault)
 {
     char url[URL_SIZE] = "";
     struct fi_reply reply;
 
     fi_append(url, sizeof url, "%s/%s/raw?poll=1&since=all", round->settings->relay.url,
               round->request.topic.text);
-    const bool kept =
-        fetch(&reply, url, fault) &&
-        (fi_span_is_exactly(fi_span_trim(fi_file_span(&reply.output)), round->request.sealed) ||
-         fi_failf(fault, FI_RELAY_DOWN, "it keeps no messages"));
+    const bool kept = fetch(&reply, url, fault) &&
+                      (holds_line(fi_file_span(&reply.output), round->request.sealed) ||
+                       fi_failf(fault, FI_RELAY_DOWN, "it keeps no messages"));
     fi_reply_free(&reply);
-    return kept || fi_fail_at(fault, "a request could not be read back from %s",
+    return kept;
+}
+
+/* A busy ntfy writes its cache in batches, a second or so after the post. */
+static bool is_kept(const struct fi_web_round *round, struct fi_fault *fault)
+{
+    for (int reads = 1; !read_back(round, fault); reads++) {
+        if (reads == READS || fault->reason != FI_RELAY_DOWN)
+            return fi_fail_at(fault, "a request could not be read back from %s",
                               round->settings->relay.url);
+        fi_pause(PAUSE_MS);
+    }
+    return true;
 }
 
 /* The request's link is shown to nobody, and no verifier waits for its answer. */

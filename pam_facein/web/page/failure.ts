@@ -20,8 +20,8 @@ const FAILURES = {
     ],
     relayLacks: [
         "The relay has no such request",
-        `The link may be old. ${RUN_AGAIN} ` +
-            "If that is missing too, run `sudo facein doctor` on the computer.",
+        "If the link is new, try again in a moment. If it is old, run the command again. If " +
+            "that does not help, run `sudo facein doctor` on the computer.",
     ],
     relayDown: [
         "The relay does not answer",

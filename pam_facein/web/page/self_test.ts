@@ -15,6 +15,8 @@ const STEPS = [
     "The phone makes a passkey",
     "The page makes a proof",
 ];
+const READS = 5;
+const PAUSE_MS = 1000;
 const NAME = "FaceIn self-test (safe to delete)";
 /** Fixed, so that a second test replaces the first one's passkey. An enrolled one's is random. */
 const USER_ID = utf8ToBytes("facein-self-test");
@@ -35,11 +37,15 @@ function showStep(passed: number, text: string, label: string, run: () => Promis
     });
 }
 
+/** A busy ntfy writes its cache in batches, a second or so after the post. */
 async function tryRelay(relay: Relay): Promise<void> {
     const topic = new Link(toBase64(randomBytes(16))).replyTopic;
     await relay.post(topic, NAME);
-    if (!(await relay.read([topic])).some(({ text }) => text === NAME)) {
-        throw new Failure("relayForgets");
+    for (let reads = 1; !(await relay.read([topic])).some(({ text }) => text === NAME); reads++) {
+        if (reads === READS) {
+            throw new Failure("relayForgets");
+        }
+        await new Promise((resume) => setTimeout(resume, PAUSE_MS));
     }
 }
 

@@ -15,6 +15,8 @@ from .certificates import CERTIFICATES, certificate
 
 PAGE_HOST, RELAY_HOST = "approve.example.com", "ntfy.example.com"
 PAGE, RELAY = f"https://{PAGE_HOST}/", f"https://{RELAY_HOST}"
+# As ntfy advises for a busy server: a message reaches the cache up to a second after its post.
+BATCHING = {"cache_batch_size": 25, "cache_batch_timeout": "1s"}
 SYSTEM_AUTHORITIES = Path("/etc/ssl/certs/ca-certificates.crt")
 
 
@@ -29,9 +31,9 @@ def _new_server(host):
     return address, pem, pem.with_suffix(".key")
 
 
-def _listens(address):
+def _listens(address, port):
     with socket.socket() as probe:
-        return probe.connect_ex((address, 443)) == 0
+        return probe.connect_ex((address, port)) == 0
 
 
 class Relay:
@@ -52,10 +54,16 @@ class Relay:
             "visitor_subscription_limit": 1000, "cache_file": self.cache, **settings}
         self.start()
 
-    def start(self):
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in self.settings.items()]
+    def start(self, **for_this_run):
+        flags = [f"--{name.replace('_', '-')}={value}"
+                 for name, value in {**self.settings, **for_this_run}.items()]
         self.process = spawn(["ntfy", "serve", "--config", os.devnull, *flags], tty=False)
-        wait_until(lambda: _listens(self.address), "ntfy to start", timeout=60)
+        wait_until(lambda: all(_listens(self.address, port) for port in (443, 8080)),
+                   "ntfy to start", timeout=60)
+
+    def restart(self, **for_this_run):
+        self.kill()
+        self.start(**for_this_run)
 
     def kill(self):
         """Its messages go with it."""

@@ -73,6 +73,8 @@ void test("command lines", () => {
         "sudo -e /etc/hosts": "edit option place",
         "sudoedit /etc/hosts": "edit",
         "doas -s": "shell option",
+        "doas -u bob id": "search",
+        "doas /usr/bin/id": "",
         "sudo facein add alice": "keys",
         "sudo /usr/bin/facein enroll --web": "keys",
         "sudo nice facein import x": "launcher keys",

@@ -15,6 +15,7 @@ export const WARNINGS = {
     option: "An option before the command can change what runs, or how.",
     variable: "NAME=value sets a variable, which can make the program run other code.",
     relative: "A relative path can name any file that the caller has put there.",
+    search: "doas looks this name up in the caller’s PATH, so it can be any program of theirs.",
     place: "The program is outside the system’s directories, so the caller may have written it.",
     input: "The command is fed from a pipe or a file, whose content is not shown here.",
     hidden: "There are invisible characters. They are highlighted, and written as escapes.",
@@ -137,6 +138,10 @@ function judgeCommand(program: string, words: readonly string[], found: Set<Warn
         // What follows sudoedit is a file, whose path matters only if it is relative.
         if (program !== "sudoedit" || !command.startsWith("/")) {
             judgeProgram(command, found);
+        }
+        // It has no secure_path.
+        if (program === "doas" && /^[^/]+$/.test(command)) {
+            found.add("search");
         }
     }
     if (words.some((word) => /(^|=)\.\.?(\/|$)/.test(word))) {

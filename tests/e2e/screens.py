@@ -42,6 +42,8 @@ def spoken(browser):
 
 
 def examine(test, browser, name):
+    for label in browser.texts("button"):
+        browser.wait_for(label, "button:enabled")
     backgrounds = set()
     for scheme in ("dark", "light"):
         browser.set_scheme(scheme)

@@ -41,7 +41,8 @@ void test("a challenge that is not exactly as specified is refused", () => {
         { host: "a\0b" },
         { input: "Terminal" },
         { arguments: "id" },
-        { program: "" },
+        { program: "", directory: "" },
+        { program: "", arguments: "" },
         { arguments: "x".repeat(room + 1) + "\0" },
     ];
     const usual = challengeWith({});

@@ -6,15 +6,15 @@ import type { Challenge } from "./challenge";
 import { escape } from "./escape";
 import type { Link } from "./link";
 import { Mailbox } from "./mailbox";
-import { type Asking, type Passkey, createPasskey, proveWithPasskey } from "./passkey";
+import { createPasskey, discardPasskey, proveWithPasskey } from "./passkey";
+import type { Asking, Passkey } from "./passkey";
 import { keyId } from "./proof";
 import type { Relay } from "./relay";
 import { describe, facts, outside } from "./request_view";
 import { type Action, advice, element, paragraph, show, showFailure } from "./screen";
-import { type Bytes, str8, u8 } from "./wire";
+import { type Bytes, str8 } from "./wire";
 
 const CODE_DIGITS = 6;
-const REFUSAL = u8(0);
 
 /** From so many bytes, the remainder has no bias that matters. */
 function drawCode(): string {
@@ -51,19 +51,19 @@ class Answer {
         show({
             title: program.length > 0 ? "Approve this command?" : "Approve this login?",
             content: describe(this.challenge),
-            actions: this.refuseOr("Approve", () => this.approve()),
+            actions: this.refuseOr({ label: "Approve", guarded: true, run: () => this.approve() }),
         });
     }
 
-    private refuseOr(label: string, run: Action["run"]): Action[] {
+    private refuseOr(action: Action): Action[] {
         return [
             { label: "Refuse", run: () => this.refuse() },
-            { label, primary: true, run },
+            { ...action, primary: true },
         ];
     }
 
     private async refuse(): Promise<void> {
-        await this.mailbox.reply(this.challenge, REFUSAL);
+        await this.mailbox.refuse(this.challenge);
         show({
             title: "Refused",
             mood: "refused",
@@ -114,7 +114,6 @@ class Answer {
     }
 
     private askToEnrol(): void {
-        const name = `${escape(this.challenge.user)}@${escape(this.challenge.host)}`;
         show({
             title: "Enrol this phone?",
             content: [
@@ -124,24 +123,31 @@ class Answer {
                         "only if you have just run `facein enroll --web` there yourself.",
                 ),
             ],
-            actions: this.refuseOr("Make passkey", async () => {
-                this.askToConfirm(await createPasskey(this.asking, randomBytes(32), name));
-            }),
+            actions: this.refuseOr({ label: "Make passkey", run: () => this.makePasskey() }),
         });
     }
 
-    private askToConfirm(passkey: Passkey): void {
+    private async makePasskey(): Promise<void> {
+        const name = `${escape(this.challenge.user)}@${escape(this.challenge.host)}`;
+        const passkey = await createPasskey(this.asking, randomBytes(32), name);
+
+        // One that is never enrolled would be offered at each approval, under the same name.
+        this.mailbox.signal.addEventListener("abort", () => {
+            discardPasskey(passkey);
+        });
         show({
             title: "Now try the passkey",
             content: [paragraph("Unlock it once more, to show the computer that it works.")],
-            actions: this.refuseOr("Use passkey", async () => {
-                await this.send((await proveWithPasskey(this.asking, passkey)).bytes, passkey.key);
-                this.showCode(
-                    facts("key", { "Key id": element("code", "", bytesToHex(keyId(passkey.key))) }),
-                    paragraph("The computer should then show the same key id."),
-                );
-            }),
+            actions: this.refuseOr({ label: "Use passkey", run: () => this.enrol(passkey) }),
         });
+    }
+
+    private async enrol(passkey: Passkey): Promise<void> {
+        await this.send((await proveWithPasskey(this.asking, passkey)).bytes, passkey.key);
+        this.showCode(
+            facts("key", { "Key id": element("code", "", bytesToHex(keyId(passkey.key))) }),
+            paragraph("The computer should then show the same key id."),
+        );
     }
 }
 

@@ -94,6 +94,6 @@ export function readChallenge(bytes: Bytes): Challenge {
     check(reader.done());
     const noCommand = challenge.program.length === 0;
     check(purpose === LOGIN || (challenge.enrols && challenge.needsCode && noCommand));
-    check(!noCommand || challenge.arguments.length === 0);
+    check(!noCommand || challenge.directory.length + challenge.arguments.length === 0);
     return challenge;
 }

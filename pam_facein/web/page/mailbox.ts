@@ -3,10 +3,11 @@ import { type Challenge, readChallenge } from "./challenge";
 import { Failure } from "./failure";
 import { type Link, seal } from "./link";
 import type { Message, Relay } from "./relay";
-import type { Bytes } from "./wire";
+import { type Bytes, u8 } from "./wire";
 
 /** The host posts this when it stops waiting. */
 const CLOSED = "closed";
+const REFUSAL = u8(0);
 
 export interface Listener {
     /** Called at most once. */
@@ -28,7 +29,7 @@ export class Mailbox {
         this.topics = [link.requestTopic, link.replyTopic];
     }
 
-    /** Aborts when the request can no longer be answered. */
+    /** Aborts when the request ends with no approval from this page. */
     get signal(): AbortSignal {
         return this.ending.signal;
     }
@@ -54,6 +55,11 @@ export class Mailbox {
             this.watch();
             throw error;
         }
+    }
+
+    async refuse(challenge: Challenge): Promise<void> {
+        await this.reply(challenge, REFUSAL);
+        this.ending.abort();
     }
 
     private watch(): void {

@@ -1,6 +1,8 @@
 // Putting a screen on the page. Text only ever becomes text nodes: nothing here parses HTML.
 import { Failure } from "./failure";
 
+const GUARD_MS = 1000;
+
 type Child = Node | string;
 
 export function element<Tag extends keyof HTMLElementTagNameMap>(
@@ -34,6 +36,8 @@ export function list(tag: "ol" | "ul", className: string, items: HTMLElement[]):
 export interface Action {
     readonly label: string;
     readonly primary?: boolean;
+    /** It takes no tap until it has been in sight for a moment. */
+    readonly guarded?: boolean;
     /** If it fails, the screen stays and says why. */
     readonly run: () => Promise<void> | void;
 }
@@ -43,6 +47,24 @@ export interface Screen {
     readonly mood?: "good" | "bad" | "refused" | "waiting";
     readonly content: readonly Child[];
     readonly actions?: readonly Action[];
+}
+
+/**
+ * A site that has a handle on this tab can load another request into it, or uncover it, just as a
+ * finger comes down.
+ */
+function guard(button: HTMLButtonElement): void {
+    let timer: number | undefined;
+
+    function restart(): void {
+        button.disabled = true;
+        window.clearTimeout(timer);
+        timer = window.setTimeout(() => {
+            button.disabled = document.hidden;
+        }, GUARD_MS);
+    }
+    document.addEventListener("visibilitychange", restart);
+    restart();
 }
 
 /** The buttons come last and do not float, so that the whole request has passed before them. */
@@ -71,6 +93,9 @@ function footer(actions: readonly Action[]): HTMLElement {
     for (const action of actions) {
         const button = element("button", action.primary === true ? "primary" : "", action.label);
         button.addEventListener("click", () => void perform(action));
+        if (action.guarded === true) {
+            guard(button);
+        }
         row.append(button);
     }
     return whole;
@@ -98,7 +123,7 @@ const RELOAD: Action = {
 
 export function showFailure(error: unknown): void {
     const { kind, message, remedy } = Failure.of(error);
-    const mayPass = ["relayDown", "relayBusy", "relayClosed", "unexpected"].includes(kind);
+    const mayPass = kind.startsWith("relay") || kind === "unexpected";
     show({
         title: message,
         mood: "bad",

@@ -1,6 +1,7 @@
 """Debian's Chromium as a phone, with its virtual authenticator. Needs the set "chromium"."""
 
 import base64
+import contextlib
 import hashlib
 import json
 import socket
@@ -102,14 +103,27 @@ class Browser:
         self.call("Page.navigate", url=url)
         self.wait_for(title)
 
-    def texts(self, selector):
-        return self.evaluate(f"Array.from(document.querySelectorAll({json.dumps(selector)}),"
+    @contextlib.contextmanager
+    def injecting(self, source):
+        """Runs a script first in each page that is opened meanwhile."""
+        script = self.call("Page.addScriptToEvaluateOnNewDocument", source=source)
+        try:
+            yield
+        finally:
+            self.call("Page.removeScriptToEvaluateOnNewDocument", **script)
+
+    def texts(self, selector, document="document"):
+        return self.evaluate(f"Array.from({document}.querySelectorAll({json.dumps(selector)}) ?? [],"
                              " (each) => each.textContent)")
 
-    def wait_for(self, text, selector="h1, .alert strong"):
+    def wait_for_event(self, method):
+        while not any(event["method"] == method for event in self.events):
+            self.events.append(self._next())
+
+    def wait_for(self, text, selector="h1, .alert strong", document="document"):
         def shown():
             try:
-                return text in self.texts(selector)
+                return text in self.texts(selector, document)
             except AssertionError as error:
                 # A page that is being replaced cannot answer.
                 if "-32000" not in str(error):
@@ -122,6 +136,7 @@ class Browser:
 
     def tap(self, label, then=None):
         """Presses where a button is on the screen, and waits for the heading `then`."""
+        self.wait_for(label, "button:enabled")
         x, y = self.evaluate(f"""{{
             const button = Array.from(document.querySelectorAll("button"))
                 .find((each) => each.textContent === {json.dumps(label)});

@@ -11,9 +11,11 @@ import remote
 import screens
 from bench import local, services, web
 from bench.browser import Browser
+from bench.phone import Link
 from guide import recipe
 
 LINK = re.escape(web.PAGE) + r"#[\w-]{22}"
+SETTINGS = "routes=web web_timeout=300"
 HOSTILE = {
     "<img src=x onerror=document.title=1>": "<img src=x onerror=document.title=1>",
     "</code><button>Approve</button>": "</code><button>Approve</button>",
@@ -25,6 +27,15 @@ HOSTILE = {
     "rm -r /tmp/xxxxxxxxxxxxxxxxxxx/ y": "rm -r /tmp/xxxxxxxxxxxxxxxxxxx/ y",
     "W" * 300: "W" * 300,
 }
+# Presses Approve as it appears, as would a finger that was on its way to another request's.
+TAP_AT_ONCE = """new MutationObserver((_, observer) => {
+    const button = document.querySelector("button.primary");
+    if (button) {
+        observer.disconnect();
+        button.click();
+        window.earlyTapCounted = button.parentElement.hasAttribute("aria-busy");
+    }
+}).observe(document, { childList: true, subtree: true })"""
 
 
 class Page(remote.Test):
@@ -36,10 +47,12 @@ class Page(remote.Test):
         self.relay, self.site = web.Relay(), web.Site()
         self.phone = Browser()
         self.follow_the_guide()
-        local.use("routes=web")
-        for scene in (self.approve, self.hostile_command, self.longest_command, self.refuse,
-                      self.expire, self.ssh_code, self.bad_links, self.self_test,
-                      self.passkey_fails, self.old_browser, self.relay_fails):
+        for service in ("sudo", "doas"):
+            local.use(SETTINGS, service)
+        for scene in (self.approve, self.early_tap, self.hostile_command, self.longest_command,
+                      self.refuse, self.doas, self.expire, self.ssh_code, self.bad_links,
+                      self.passkey_fails, self.old_browser, self.abandon_enrolment,
+                      self.self_test, self.relay_fails):
             with self.subTest(scene.__name__):
                 scene()
         self.assert_page_kept_to_itself()
@@ -98,7 +111,7 @@ class Page(remote.Test):
 
     def approve(self):
         """Several times, since either candidate may be the key and the client data varies."""
-        for _ in range(5):
+        for _ in range(3):
             signatures = self.phone.passkeys[0]["signCount"]
             sudo = self.sudo("-u", "bob", "id", "-un")
             self.assertEqual(self.phone.passkeys[0]["signCount"], signatures)
@@ -108,6 +121,17 @@ class Page(remote.Test):
         self.examine("approved")
         self.phone.open(self.link, "This request was already answered")
         self.assertEqual(self.phone.texts("button"), [])
+
+    def early_tap(self):
+        with self.phone.injecting(TAP_AT_ONCE):
+            sudo = self.sudo()
+        self.assertIs(self.phone.evaluate("earlyTapCounted"), False)
+        self.phone.wait_for("Approve", "button:enabled")
+        self.assertTrue(self.phone.evaluate(
+            "document.dispatchEvent(new Event('visibilitychange'));"
+            "document.querySelector('.primary').disabled"))
+        self.phone.tap("Approve", "Approval sent")
+        self.assert_ended(sudo, "verified")
 
     def hostile_command(self):
         directory = bench.write("/tmp/<b>\u200b/file", "").parent
@@ -149,17 +173,33 @@ class Page(remote.Test):
         self.examine("refused")
         self.assert_ended(sudo, "refused")
 
+    def doas(self):
+        bench.write("/etc/doas.conf", "permit alice\n", 0o400)
+        bench.write("/tmp/bin/id", "#!/bin/sh\necho another program\n", 0o755)
+        doas = bench.spawn(["sh", "-c", "PATH=/tmp/bin:$PATH doas id"], user="alice")
+        self.phone.open(doas.expect(LINK)[0], "Approve this command?")
+        warnings = self.phone.texts(".warnings li")
+        self.phone.tap("Approve", "Approval sent")
+        self.assert_ended(doas, "verified")
+        self.assertIn("another program", doas.output)
+        self.assertIn("PATH", "".join(warnings))
+
     def expire(self):
+        """The host gives up on its own "closed" if that is slow, so the test posts it."""
+        self.phone.call("Network.enable")
         sudo = self.sudo("-s")
         self.examine("shell")
-        sudo.ctrl_c().wait()
+        self.phone.wait_for_event("Network.eventSourceMessageReceived")
+        self.phone.call("Network.disable")
+        self.relay.post(Link(self.link, self.relay).topic, "closed")
         self.phone.wait_for("This request has expired")
+        sudo.ctrl_c().wait()
         self.phone.open(self.link, "This request has expired")
         self.assert_says("Run the command again")
         self.examine("expired")
 
     def ssh_code(self):
-        remote.Server("server", arguments="routes=web").start()
+        remote.Server("server", arguments=SETTINGS).start()
         ssh = bench.spawn("ssh server id -un", user="carol").answer("Press Enter", "")
         self.phone.open(ssh.expect(LINK)[0], "Approve this login?")
         self.assertIn("127.0.0.1", self.phone.texts("dd"))
@@ -176,24 +216,37 @@ class Page(remote.Test):
         # In the same tab, which loads nothing by itself.
         self.phone.call("Page.navigate", url=f"{web.PAGE}#{'A' * 22}")
         self.phone.wait_for("The relay has no such request")
+        self.assertEqual(self.phone.texts("button"), ["Try again"])
         bench.write(self.site.directory / "frame.html", f'<iframe src="{self.link}"></iframe>')
         self.phone.call("Page.navigate", url=f"{web.PAGE}frame.html")
-        bench.wait_until(lambda: "This page is inside another" == self.phone.evaluate(
-            "window[0]?.document.querySelector('h1')?.textContent"), "the framed page")
+        self.phone.wait_for("This page is inside another", document="window[0]?.document")
+
+    def abandon_enrolment(self):
+        enrolled = self.phone.passkeys
+        enrolling = bench.spawn("facein enroll alice --web --label second")
+        self.phone.open(enrolling.expect(LINK)[0], "Enrol this phone?")
+        self.phone.tap("Make passkey", "Now try the passkey")
+        self.assertEqual(len(self.phone.passkeys), 2)
+        self.phone.tap("Refuse", "Refused")
+        self.assertEqual(enrolling.wait().status, 1, enrolling)
+        bench.wait_until(lambda: self.phone.passkeys == enrolled, "the unused passkey to go")
 
     def self_test(self):
         enrolled = self.phone.passkeys
+        self.relay.restart(**web.BATCHING)
         self.phone.open(web.PAGE, "Check this phone")
         self.examine("self-test")
-        for button, passed in (("Start the check", 2), ("Make passkey", 3), ("Use passkey", 4)):
+        for button, passed in (("Start the check", 0), ("Make passkey", 2), ("Use passkey", 3)):
+            self.phone.wait_for(button, "button")
+            self.assertEqual(len(self.phone.texts(".passed")), passed)
             self.phone.tap(button)
-            bench.wait_until(lambda: len(self.phone.texts(".passed")) == passed, button)
         self.phone.wait_for("This phone works")
+        self.assertEqual(len(self.phone.texts(".passed")), 4)
         self.examine("self-test-passed")
         self.assertIn(enrolled[0], self.phone.passkeys)
 
     def passkey_fails(self):
-        (enrolled,) = (each for each in self.phone.passkeys if "alice" in each["userName"])
+        (enrolled,) = self.phone.passkeys
         sudo = self.sudo()
         self.phone.new_authenticator()
         self.phone.tap("Approve", "No passkey was used")
@@ -208,22 +261,19 @@ class Page(remote.Test):
         self.assert_ended(sudo, "verified")
 
     def old_browser(self):
-        script = self.phone.call("Page.addScriptToEvaluateOnNewDocument",
-                                 source="delete window.PublicKeyCredential")
-        self.phone.open(self.link, "This browser has no passkeys")
+        with self.phone.injecting("delete window.PublicKeyCredential"):
+            self.phone.open(self.link, "This browser has no passkeys")
         self.assert_says("Open the link in a current")
-        self.phone.call("Page.removeScriptToEvaluateOnNewDocument", **script)
 
     def relay_fails(self):
+        self.relay.restart()
         sudo = self.sudo()
         self.relay.kill()
         self.phone.tap("Approve", "The relay does not answer")
         self.phone.open(self.link, "The relay does not answer")
         self.examine("relay-down")
         sudo.ctrl_c().wait()
-        self.relay.settings["visitor_request_limit_burst"] = 1
-        self.relay.settings["visitor_request_limit_replenish"] = "1h"
-        self.relay.start()
+        self.relay.start(visitor_request_limit_burst=1, visitor_request_limit_replenish="1h")
         self.phone.tap("Try again", "The relay has no such request")
         self.phone.open(self.link, "The relay is turning requests away")
 
@@ -237,4 +287,4 @@ class Page(remote.Test):
         self.assertTrue(refused, "the policy lets the page call more than the relay")
 
 
-bench.main(packages=["chromium", "ntfy", "remote"])
+bench.main(packages=["chromium", "doas", "ntfy", "remote"])

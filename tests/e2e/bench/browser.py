@@ -113,8 +113,8 @@ class Browser:
             self.call("Page.removeScriptToEvaluateOnNewDocument", **script)
 
     def texts(self, selector, document="document"):
-        return self.evaluate(f"Array.from({document}.querySelectorAll({json.dumps(selector)}) ?? [],"
-                             " (each) => each.textContent)")
+        found = f"{document}.querySelectorAll({json.dumps(selector)}) ?? []"
+        return self.evaluate(f"Array.from({found}, (each) => each.textContent)")
 
     def wait_for_event(self, method):
         while not any(event["method"] == method for event in self.events):

@@ -85,6 +85,11 @@ enum fi_reason {
     FI_REGISTRY_DOWN,
     FI_TOO_LONG,
     FI_NO_WINDOW,
+    FI_RELAY_DOWN,
+    FI_NO_ANSWER,
+    FI_PHONE_BUSY,
+    FI_WRONG_CODE,
+    FI_BAD_CLIENT_DATA,
     FI_REASON_END
 };
 

@@ -19,7 +19,7 @@ const struct fi_service fi_known_services[] = {
      .summary = "login on a text console"},
     {"sshd", {"sshd"}, FI_SERVICE_SSHD, {{FI_ROUTE_SSH}}, FI_PROMPTS_UNKNOWN,
      .summary = "SSH login, with 'facein ssh' as the client",
-     .advice = "Keep this session open until 'facein ssh' has logged in from another."},
+     .advice = "Keep this session open until you have logged in from another."},
     {"polkit", {"polkit-1"}, FI_SERVICE_ELEVATES, LOCAL, FI_PROMPTS_SHOWN,
      .summary = "pkexec and the desktop's administrator prompts"},
     {"doas", {"doas"}, FI_SERVICE_ELEVATES, WINDOW_THEN_LOCAL, FI_PROMPTS_SHOWN,
@@ -132,6 +132,12 @@ bool fi_service_tries(const struct fi_service *service, const struct fi_settings
 bool fi_service_starts_local_session(const struct fi_service *service)
 {
     return service->kind == FI_SERVICE_GREETER || strcmp(service->name, "login") == 0;
+}
+
+bool fi_service_suits_phone(const struct fi_service *service)
+{
+    return service->kind != FI_SERVICE_LOCKER && service->kind != FI_SERVICE_GREETER &&
+           (service->kind != FI_SERVICE_ELEVATES || service->runs_command);
 }
 
 bool fi_service_forwards(const struct fi_service *service)

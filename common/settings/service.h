@@ -53,6 +53,8 @@ bool fi_service_tries(const struct fi_service *service, const struct fi_settings
                       enum fi_route route);
 /* Whether it is the console's login or a login screen. */
 bool fi_service_starts_local_session(const struct fi_service *service);
+/* Route web is for programs that run as root and can show a link: no screens, and not polkit. */
+bool fi_service_suits_phone(const struct fi_service *service);
 /* Whether the service asks a forwarded agent by default. */
 bool fi_service_forwards(const struct fi_service *service);
 

@@ -22,6 +22,7 @@ int run_keygen(const struct cli_call *call);
 int run_keyring(const struct cli_call *call);
 int run_known_hosts(const struct cli_call *call);
 int run_list(const struct cli_call *call);
+int run_page(const struct cli_call *call);
 int run_pin(const struct cli_call *call);
 int run_prove(const struct cli_call *call);
 int run_rename(const struct cli_call *call);

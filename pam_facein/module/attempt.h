@@ -48,6 +48,7 @@ struct history {
     bool settled;
     bool told_of_absence;
     bool took_answer;
+    bool asked_phone; /* in vain, so that a retry for another route does not ring it again */
     enum fi_reason reason;
     uint8_t wrong_pins;
     uint16_t window_seconds; /* of the timeout, that the window has used up */

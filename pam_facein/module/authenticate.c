@@ -19,6 +19,7 @@ static const struct route *const route_table[FI_ROUTE_END] = {
     [FI_ROUTE_SSH] = &route_ssh,
     [FI_ROUTE_PASTE] = &route_paste,
     [FI_ROUTE_SSH_AGENT] = &route_ssh_agent,
+    [FI_ROUTE_WEB] = &route_web,
     [FI_ROUTE_WINDOW] = &route_window,
 };
 
@@ -74,11 +75,31 @@ static void explain_standing(const struct attempt *attempt, const struct standin
         *fault = standing->fault;
 }
 
+static bool judge(struct fi_verifier *verifier, const struct exchange *exchange,
+                  struct fi_fault *fault)
+{
+    if (verifier->challenge.route == FI_ROUTE_WEB)
+        return fi_verifier_finish_web(verifier, fi_web_answer_bytes(&exchange->web_answer),
+                                      exchange->web_code.text, fault);
+    return fi_verifier_finish(verifier, fi_span_of(exchange->answer), fault);
+}
+
+static int64_t seconds_allowed(const struct attempt *attempt)
+{
+    const struct fi_settings *const settings = &attempt->settings;
+
+    return PROMPT_SECONDS + (attempt->route == FI_ROUTE_WEB
+                                 ? settings->web_timeout
+                                 : settings->wait + 2 * settings->timeout);
+}
+
 static bool run_exchange(struct attempt *attempt, const struct route *route,
                          struct fi_verifier *verifier, struct fi_fault *fault)
 {
-    struct exchange exchange = {
-        attempt, &verifier->challenge, verifier->credentials, "", {.channel = -1}};
+    struct exchange exchange = {.attempt = attempt,
+                                .challenge = &verifier->challenge,
+                                .credentials = verifier->credentials,
+                                .prover.channel = -1};
     bool verified = false;
 
     if (!fi_challenge_describe(&verifier->challenge, attempt->user, attempt->caller.service_name,
@@ -91,8 +112,9 @@ static bool run_exchange(struct attempt *attempt, const struct route *route,
     if (!fi_verifier_begin(verifier, fault))
         return false;
     if (route->exchange(&exchange, fault))
-        verified = fi_verifier_finish(verifier, fi_span_of(exchange.answer), fault);
+        verified = judge(verifier, &exchange, fault);
     fi_prover_end(&exchange.prover);
+    fi_charge_settle(&exchange.web_charge, verified);
     return verified;
 }
 
@@ -106,10 +128,10 @@ static bool challenge_and_verify(struct attempt *attempt, const struct route *ro
                       .verification_required = settings->verification_required},
         .credentials = credentials,
         .host_keys = &attempt->host_keys,
+        .origin = settings->page.origin,
         .state_directory = FI_STATE_DIRECTORY,
         .asked_for_secret = keyring_prepare(attempt, credentials),
-        .deadline = fi_deadline_in(
-            1000 * (int64_t)(settings->wait + 2 * settings->timeout + PROMPT_SECONDS)),
+        .deadline = fi_deadline_in(1000 * seconds_allowed(attempt)),
     };
     const bool verified = run_exchange(attempt, route, &verifier, fault);
 
@@ -160,9 +182,19 @@ static int absence(enum fi_reason reason)
     case FI_FOREIGN_KEY:
     case FI_NO_PERMISSION:
         return 4;
+    case FI_RELAY_DOWN:
+    case FI_NO_ANSWER:
+    case FI_PHONE_BUSY:
+        return 5;
     default:
         return 0;
     }
+}
+
+/* Whoever has given the password does not want a phone to ring, or a key to blink, first. */
+static bool gave_password(const struct attempt *attempt)
+{
+    return attempt->answer.yields || attempt->answer.password == FI_PASSWORD_MATCHES;
 }
 
 static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
@@ -178,7 +210,7 @@ static bool try_routes(struct attempt *attempt, struct fi_fault *fault)
         if (try_route(attempt, &failure))
             return true;
         audit_debug(attempt, fi_route_name(attempt->route), failure.message);
-        const bool ends = absence(failure.reason) == 0;
+        const bool ends = absence(failure.reason) == 0 || gave_password(attempt);
         /* A stock client cannot follow the remedies of route agent. */
         const bool is_stock = attempt->route == FI_ROUTE_SSH_AGENT && telling == FI_ROUTE_AGENT &&
                               absence(fault->reason) <= absence(FI_NO_ROUTE);

@@ -38,10 +38,12 @@ set(CPACK_DEBIAN_PACKAGE_SECTION admin)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, libfido2-1 (>= 1.12), libpam-runtime")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
-    "dbus-bin, fido2-tools, openssh-client, pinentry-gnome3 | pinentry-x11, sudo")
+    "dbus-bin, fido2-tools, libpam-facein-web, openssh-client, pinentry-gnome3 | pinentry-x11, sudo")
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 foreach(script postinst prerm postrm triggers)
     list(APPEND CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_SOURCE_DIR}/debian/${script})
 endforeach()
+# What is installed as COMPONENT web is a package of its own.
+set(CPACK_INSTALL_CMAKE_PROJECTS ${PROJECT_BINARY_DIR} ${PROJECT_NAME} Unspecified /)
 set(CPACK_VERBATIM_VARIABLES ON)
 include(CPack)

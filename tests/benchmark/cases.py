@@ -12,6 +12,7 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "e2e"))
 
 import bench
 import crowd
+import phone_cases
 import remote
 import sealing
 from bench import desktop
@@ -294,6 +295,9 @@ CASES = {
     "ssh": over_ssh,
     "run": sealed(1),
     "run-many": sealed(1000),
+    "web": phone_cases.delays,
+    "web-page": phone_cases.in_the_browser,
+    "web-waiting": phone_cases.many_waiting,
     "window": through_window,
     "idle-window": idle_window,
 }
@@ -309,7 +313,7 @@ def main():
     print(f"{os.cpu_count()} x {model[1] if model else os.uname().machine}; medians of whole "
           "processes, with CTAP commands in brackets")
     print(f"{'case':42}{'FaceIn':16}against")
-    with Image(package_sets=["fido", "remote"]) as image:
+    with Image(package_sets=["chromium", "fido", "ntfy", "remote"]) as image:
         statuses = [image.run(lambda: 0 if CASES[name](rounds) else 1) for name in names]
     sys.exit(max(statuses))
 

@@ -1,4 +1,4 @@
-"""How each function that the module or the prover imports can fail, and each system call."""
+"""How each function that the module, prover or courier imports can fail, and each system call."""
 
 import errno
 import re
@@ -13,6 +13,7 @@ ALLOCATORS = ["malloc", "calloc", "realloc"]
 Failure = namedtuple("Failure", "result error takes_effect", defaults=[EIO, False])
 NO_MEMORY = Failure(0, ENOMEM)
 _PAM_SYSTEM_ERR, _PAM_BUF_ERR, _FIDO_ERR_INTERNAL, _GLOB_NOSPACE, _GLOB_ABORTED = 4, 5, -9, 1, 2
+_CURL_OUT_OF_MEMORY = 27
 
 
 def _errors(*numbers):
@@ -34,9 +35,13 @@ _IMPORTS = [
          fido_dev_(has|is|supports)_\w+ fido_dev_info_(path|product_string)""", []),
     (r"""[mc]alloc realloc(array)? strn?dup (BN|EC|EVP|fido)\w*_new\w* es256_pk_new BN_bin2bn opendir fopen64
          pam_modutil_getpwnam (__)?getcwd(_chk)? (__)?realpath(_chk)? OSSL_LIB_CTX_get0_global_default""", [NO_MEMORY]),
+    (r"curl_(easy_(cleanup|strerror)|slist_free_all|multi_info_read) __ctype_b_loc stdin stdout", []),
+    (r"curl_(easy_init|multi_init|slist_append)", [NO_MEMORY]),
+    (r"curl_\w+", [Failure(_CURL_OUT_OF_MEMORY)]),
+    (r"crypto_(box_seal_open|scalarmult_base|secretbox_easy) (__)?printf(_chk)? fflush", _errors(EIO)),
     (r"BN_bn2binpad", _errors(ENOMEM)),
     (r"""(BN|EC|ERR|OPENSSL|RAND)_\w+ crypto_core_ed25519_is_valid_point fgets fwrite readdir64 gmtime_r
-         isatty pam_getenv getauxval""", [Failure(0)]),
+         inet_pton isatty pam_getenv getauxval""", [Failure(0)]),
     (r"fido_\w+ es256_pk_from_ptr", [Failure(_FIDO_ERR_INTERNAL)]),
     (r"pam_(get_\w+|set_\w+|prompt|fail_delay)", [Failure(_PAM_BUF_ERR), Failure(_PAM_SYSTEM_ERR)]),
     (r"posix_spawn\w* getpwnam_r pthread_sigmask (__)?ttyname_r(_chk)?",
@@ -69,7 +74,8 @@ def module():
 
 
 def imports():
-    listing = subprocess.check_output(["nm", "-Du", module(), PROVER], text=True)
+    programs = [module(), PROVER, *PROVER.parent.glob("facein-courier")]
+    listing = subprocess.check_output(["nm", "-Du", *programs], text=True)
     return sorted(set(re.findall(r"^ +[Uwv] (\w+)", listing, re.MULTILINE)))
 
 

@@ -35,5 +35,7 @@ void check_sshd(struct findings *findings, const struct machine *machine);
 /* Keyrings and encrypted homes. */
 void check_keyring(struct findings *findings, const struct machine *machine);
 void check_tokens(struct findings *findings, const struct machine *machine);
+/* The published page, the relay, and whether sudo runs what the phone shows. */
+void check_web(struct findings *findings, const struct machine *machine);
 
 #endif

@@ -10,6 +10,7 @@
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/audit.h"
 #include "pam_facein/cli/machine/owners.h"
+#include "pam_facein/cli/web/passkey.h"
 
 /* Whatever would refuse the new line is found out before the user is asked for a touch. */
 static bool has_room(const struct fi_credentials *existing, const char *user, const char *label,
@@ -78,7 +79,8 @@ static bool obtain(struct fi_credential *credential, const struct key_wish *wish
 
 bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
 {
-    const char *const label = enrolment->label != NULL ? enrolment->label : FI_DEFAULT_LABEL;
+    const char *const usual = enrolment->web ? "phone" : FI_DEFAULT_LABEL;
+    const char *const label = enrolment->label != NULL ? enrolment->label : usual;
     struct account account;
     struct fi_settings settings;
     struct fi_credentials existing = {0};
@@ -99,7 +101,8 @@ bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault)
               fi_registry_load(&existing, settings.registry, account.name, &damage, fault) &&
               has_room(&existing, account.name, enrolment->label != NULL ? credential.label : NULL,
                        fault) &&
-              obtain(&credential, &wish, fault);
+              (enrolment->web ? passkey_create(&credential, account.name, fault)
+                              : obtain(&credential, &wish, fault));
     credential.expires = enrolment->expires;
     ok = ok && fi_registry_add(settings.registry, account.name, &credential, fault);
     if (ok) {
@@ -126,6 +129,7 @@ int run_enroll(const struct cli_call *call)
     struct enrolment enrolment = {0};
     const char *type = NULL;
     const char *expires = NULL;
+    bool notify = false;
     const struct cli_argument arguments[] = {
         {"[USER]", "whose key it is (default: you, or who ran sudo)", .value = &enrolment.user},
         {"--label LABEL", "a name to tell this key from the user's others",
@@ -133,6 +137,8 @@ int run_enroll(const struct cli_call *call)
         {"--type es256|eddsa", "the kind of signature (default: es256)", .value = &type},
         {"--expires YYYY-MM-DD", "refuse the key from this day on (UTC)", .value = &expires},
         {"--no-store", "take up none of the key's storage", .flag = &enrolment.no_store},
+        {"--web", "make a passkey on a phone, for route web", .flag = &enrolment.web},
+        {"--notify", "show the topic on which the phone is notified", .flag = &notify},
         {0},
     };
     struct fi_fault fault;
@@ -143,5 +149,10 @@ int run_enroll(const struct cli_call *call)
                             enrolment.expires <= fi_date_today()))
         cli_misuse(call, "--expires needs a date after today as YYYY-MM-DD, not \"%s\"",
                    fi_shown(expires).text);
-    return cli_status(enroll_key(&enrolment, &fault), &fault);
+    if (enrolment.web && (enrolment.suite == &fi_eddsa || enrolment.no_store))
+        cli_misuse(call, "a passkey is a stored es256 credential; leave out --type and --no-store");
+    const bool enrols = enrolment.web || !notify;
+    return cli_status((!enrols || enroll_key(&enrolment, &fault)) &&
+                          (!notify || passkey_subscribe(enrolment.user, &fault)),
+                      &fault);
 }

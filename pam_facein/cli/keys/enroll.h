@@ -11,6 +11,7 @@ struct enrolment {
     const struct fi_suite *suite; /* NULL: a stored credential's, or es256 */
     uint32_t expires;
     bool no_store;
+    bool web; /* a phone's passkey, and not the attached key */
 };
 
 FI_CHECKED bool enroll_key(const struct enrolment *enrolment, struct fi_fault *fault);

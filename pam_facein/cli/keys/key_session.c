@@ -99,15 +99,3 @@ bool key_prove(struct key_round *round, struct fi_fault *fault)
     fi_credentials_free(&usable);
     return ok;
 }
-
-bool key_inspect(struct attached_keys *keys, const struct fi_credentials *credentials,
-                 uint16_t wait, struct fi_fault *fault)
-{
-    const struct fi_request request = {
-        .operation = FI_OPERATION_INSPECT, .timeout = 1, .wait = wait, .credentials = credentials};
-    struct talk talk = {.keys = keys};
-    struct fi_event result;
-
-    keys->count = 0;
-    return talk_call(&talk, &request, &result, fault);
-}

@@ -12,21 +12,6 @@
 
 #define NEW_PIN_TRIES 3
 
-static void note_key(const struct talk *talk, const struct fi_event *event)
-{
-    if (talk->keys->count == KEYS_SHOWN_MAX)
-        return;
-    struct attached_key *const key = &talk->keys->items[talk->keys->count++];
-    const struct fi_answer answer = fi_event_answer(event, talk->request);
-    *key = (struct attached_key){.abilities = event->abilities,
-                                 .tries = event->tries,
-                                 .verdict = answer.verdict,
-                                 .trouble = answer.because};
-    if (fi_answer_claims(answer))
-        key->credential = fi_event_credential(event, talk->request);
-    fi_append(key->name, sizeof key->name, "%s", event->text);
-}
-
 bool talk_read_credential(struct fi_credential *credential, const struct fi_event *event)
 {
     struct fi_fault ignored;
@@ -51,9 +36,7 @@ static void show(void *context, const struct fi_event *event, const char *text)
 {
     const struct talk *const talk = context;
 
-    if (event->type == FI_EVENT_KEY) {
-        note_key(talk, event);
-    } else if (event->type == FI_EVENT_STORED) {
+    if (event->type == FI_EVENT_STORED) {
         note_stored(talk->stored, event);
     } else {
         fflush(stdout);

@@ -17,7 +17,6 @@ struct talk {
     int pins_chosen;        /* how many have been */
     const char *pin_prompt; /* in place of the usual one, which promises a touch */
     const struct fi_request *request;
-    struct attached_keys *keys;
     struct stored_credentials *stored;
 };
 

@@ -71,10 +71,12 @@ int worker_recall(struct recollection *found, const struct worker *worker,
 /* FIDO_OK if credential management answers. The PIN may be NULL. */
 int worker_try_management(const struct worker *worker, const char *pin);
 
-/* create.c */
+/* credential.c */
 /* A credential of FaceIn's with this handle, and as yet no public key. */
 FI_CHECKED bool worker_begin_credential(struct fi_credential *credential, struct fi_bytes id);
 FI_CHECKED bool worker_read_credential(struct fi_credential *credential, const fido_cred_t *given);
+
+/* create.c */
 struct fi_event worker_create(const struct worker *worker, const struct holder *holder);
 
 #endif

@@ -11,11 +11,13 @@
 
 #define GREETING_MS 2000
 #define POLL_MS 50
+#define SILENCE_SECONDS 30
 
 struct link {
     const struct fi_window_call *call;
     int socket;
     int64_t deadline;
+    int64_t heard_at;
     bool announced;
 };
 
@@ -95,6 +97,10 @@ static bool may_go_on(const struct link *link, struct fi_fault *fault)
 
     if (dialogue->cancelled != NULL && dialogue->cancelled(dialogue->context))
         return fi_fail(fault, FI_CANCELLED);
+    if (fi_deadline_passed(link->heard_at + 1000 * (int64_t)SILENCE_SECONDS))
+        return fi_failf(fault, FI_NO_TOUCH,
+                        "the window has been silent for %d seconds; start 'facein window' again",
+                        SILENCE_SECONDS);
     return !fi_deadline_passed(link->deadline) ||
            fi_failf(fault, FI_NO_TOUCH, "not approved in the window within %u seconds",
                     link->call->request->timeout);
@@ -108,6 +114,7 @@ static void announce(struct link *link)
     if (!link->announced)
         dialogue->show(dialogue->context, &event, "Waiting for your approval in the window.");
     link->announced = true;
+    link->heard_at = fi_deadline_in(0);
 }
 
 static bool await_turn(struct link *link, struct fi_fault *fault)
@@ -185,6 +192,7 @@ bool fi_window_call(const struct fi_window_call *call, struct fi_event *result,
 {
     struct link link = {.call = call,
                         .socket = connect_to_window(),
+                        .heard_at = fi_deadline_in(0),
                         .deadline = fi_deadline_in(1000 * (int64_t)call->request->timeout)};
 
     *result = fi_event_error(FI_PROVER_FAULT);

@@ -10,6 +10,8 @@
 
 #define FI_WINDOW_VERSION 1
 #define FI_WINDOW_NOTE_SIZE 4096
+/* How often a window that keeps a caller waiting says so again, to show that it has not hung. */
+#define FI_WINDOW_PULSE_MS 5000
 
 /* What the window says, after its version, before the caller has said anything. */
 enum fi_window_word {

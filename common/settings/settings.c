@@ -98,7 +98,8 @@ static bool set_verify(struct fi_settings *settings, struct value value)
 
 static bool set_timeout(struct fi_settings *settings, struct value value)
 {
-    return read_seconds(value, 1, &settings->timeout);
+    return read_seconds(value, 1, &settings->timeout) &&
+           read_seconds(value, 1, &settings->window_timeout);
 }
 
 static bool set_wait(struct fi_settings *settings, struct value value)
@@ -213,6 +214,7 @@ void fi_settings_default(struct fi_settings *settings)
     *settings = (struct fi_settings){
         .verification_required = true,
         .timeout = DEFAULT_TIMEOUT,
+        .window_timeout = FI_WINDOW_SECONDS,
         .registry = FI_REGISTRY_DIRECTORY,
         .registry_timeout = DEFAULT_REGISTRY_TIMEOUT,
         .host_keys = FI_HOST_KEYS_PATTERN,

@@ -25,10 +25,14 @@ struct fi_routes {
     enum fi_route order[FI_ROUTE_END];
 };
 
+/* A person must notice the window, read it, give the PIN and touch. */
+#define FI_WINDOW_SECONDS 120
+
 struct fi_settings {
     bool verification_required;
     struct fi_routes routes; /* may be empty: see fi_service_routes() */
     uint16_t timeout;
+    uint16_t window_timeout; /* the same, but for its default */
     uint16_t wait;
     bool wait_given; /* if not, a line that admits by the key alone waits a little */
     enum fi_pin_setting pin;

@@ -52,7 +52,9 @@ static bool turn_away_long_command(const struct attempt *attempt, struct fi_faul
 static uint16_t seconds_left(const struct attempt *attempt)
 {
     const uint16_t used = attempt->history != NULL ? attempt->history->window_seconds : 0;
-    return (uint16_t)(attempt->settings.timeout - MIN(used, attempt->settings.timeout));
+    const uint16_t timeout = attempt->settings.window_timeout;
+
+    return (uint16_t)(timeout - MIN(used, timeout));
 }
 
 /* sudo's unasked retries share one timeout. Only a wrong PIN earns a new one, and only once. */
@@ -62,7 +64,7 @@ static void note_time(const struct attempt *attempt, int64_t deadline, enum fi_r
         reason == FI_NO_WINDOW ? 0 : (fi_deadline_left(deadline, INT_MAX) + 500) / 1000;
 
     if (attempt->history != NULL && reason != FI_PIN_WRONG)
-        attempt->history->window_seconds = (uint16_t)(attempt->settings.timeout - left);
+        attempt->history->window_seconds = (uint16_t)(attempt->settings.window_timeout - left);
 }
 
 static bool open_window(const struct attempt *attempt, struct fi_fault *fault)

@@ -32,6 +32,7 @@ struct attendance {
     struct fi_request request;
     struct pages pages;
     int64_t deadline;
+    int64_t pulse_at; /* when the caller is next told that the person is being asked */
     bool approved;
     bool over;
     bool stopped;           /* on the notice, or by a key that blinks unapproved */
@@ -47,17 +48,24 @@ static void tell_caller(struct attendance *attendance)
 {
     const struct fi_event event = fi_event_of(FI_EVENT_ASK);
 
-    if (!attendance->report.disturbed)
-        fi_event_send(attendance->visit->socket, &event);
+    if (!fi_deadline_passed(attendance->pulse_at))
+        return;
+    fi_event_send(attendance->visit->socket, &event);
+    attendance->pulse_at = fi_deadline_in(FI_WINDOW_PULSE_MS);
     attendance->report.disturbed = true;
 }
 
+/* Every wait polls this, so it also keeps a caller that is still there from giving up. */
 static bool is_abandoned(void *context)
 {
-    const struct attendance *const attendance = context;
+    struct attendance *const attendance = context;
     struct pollfd watch = {.fd = attendance->visit->socket, .events = POLLRDHUP};
 
-    return poll(&watch, 1, 0) > 0 || fi_deadline_passed(attendance->deadline);
+    if (poll(&watch, 1, 0) > 0 || fi_deadline_passed(attendance->deadline))
+        return true;
+    if (attendance->report.disturbed)
+        tell_caller(attendance);
+    return false;
 }
 
 /* Its dialog goes with it, since the supervisor sees the hang-up. */
@@ -156,7 +164,7 @@ static bool is_withdrawn(void *context)
 {
     struct attendance *const attendance = context;
 
-    if (attendance->request.channel == FI_ROUTE_AGENT || !is_abandoned(attendance))
+    if (!is_abandoned(attendance) || attendance->request.channel == FI_ROUTE_AGENT)
         return false;
     if (attendance->withdrawn_at == 0) {
         attendance->withdrawn_at = fi_deadline_in(0);

@@ -5,6 +5,7 @@
 
 #include "common/base/escape.h"
 #include "common/channel/window_call.h"
+#include "common/settings/settings.h"
 #include "common/system/process.h"
 #include "pam_facein/cli/machine/account.h"
 
@@ -18,6 +19,7 @@ bool window_ask(const struct fi_request *request, const char *note,
                 const struct fi_dialogue *at_terminal, struct fi_event *result,
                 struct fi_fault *fault)
 {
+    struct fi_request unhurried = *request;
     char directory[PATH_MAX];
     char lines[FI_WINDOW_NOTE_SIZE];
 
@@ -27,7 +29,10 @@ bool window_ask(const struct fi_request *request, const char *note,
               fi_span_of(getcwd(directory, sizeof directory) != NULL ? directory : ""), "");
     if (!fi_append(lines, sizeof lines, "\n%s", note))
         return fi_fail(fault, fi_window_answers() ? FI_TOO_LONG : FI_NO_WINDOW);
-    return fi_window_call(&(struct fi_window_call){request, lines, at_terminal}, result, fault);
+    /* A login's own timeout is for the touch alone. */
+    if (request->channel == FI_ROUTE_SSH)
+        unhurried.timeout = FI_WINDOW_SECONDS;
+    return fi_window_call(&(struct fi_window_call){&unhurried, lines, at_terminal}, result, fault);
 }
 
 bool window_or_terminal(const struct fi_request *request, const char *note,

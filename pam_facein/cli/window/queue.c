@@ -60,7 +60,7 @@ void queue_admit(struct queue *queue, int listener)
                  fi_deadline_left(queue->paused_until, INT_MAX) > SAT_OUT_MS)
             send_away(socket, FI_WINDOW_FLOODED);
         else
-            queue->waiters[queue->count++] = (struct waiter){socket, peer.pid, false};
+            queue->waiters[queue->count++] = (struct waiter){socket, peer.pid, 0};
     }
 }
 
@@ -75,12 +75,15 @@ bool queue_next(struct queue *queue, struct waiter *next)
     return true;
 }
 
-void queue_tell_to_wait(struct queue *queue)
+int queue_tell_to_wait(struct queue *queue)
 {
     for (size_t i = 0; i < queue->count; i++) {
-        if (!queue->waiters[i].told)
-            queue->waiters[i].told = say(queue->waiters[i].socket, FI_WINDOW_WAIT);
+        struct waiter *const waiter = &queue->waiters[i];
+
+        if (fi_deadline_passed(waiter->pulse_at) && say(waiter->socket, FI_WINDOW_WAIT))
+            waiter->pulse_at = fi_deadline_in(FI_WINDOW_PULSE_MS);
     }
+    return queue->count > 0 ? FI_WINDOW_PULSE_MS : -1;
 }
 
 void queue_dismiss(struct queue *queue, enum fi_window_word why)

@@ -9,7 +9,7 @@
 struct waiter {
     int socket;
     pid_t pid;
-    bool told; /* to wait */
+    int64_t pulse_at; /* when it is next told to wait */
 };
 
 struct queue {
@@ -23,7 +23,8 @@ struct queue {
 void queue_admit(struct queue *queue, int listener);
 /* Takes out the first that is still there, unless a pause lasts, and tells it to go ahead. */
 bool queue_next(struct queue *queue, struct waiter *next);
-void queue_tell_to_wait(struct queue *queue);
+/* Gives a timeout for poll: until it must be called again, or -1. */
+int queue_tell_to_wait(struct queue *queue);
 void queue_dismiss(struct queue *queue, enum fi_window_word why);
 /* The end of a request that the person was shown. */
 void queue_note(struct queue *queue, enum fi_reason outcome, const char *askpass);

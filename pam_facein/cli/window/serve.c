@@ -184,7 +184,6 @@ static void move_queue(struct window *window)
     }
     if (window->attendant.channel < 0 && queue_next(&window->queue, &next))
         start_attendant(window, &next);
-    queue_tell_to_wait(&window->queue);
 }
 
 static int sooner(int timeout, int other)
@@ -206,7 +205,9 @@ static bool step(struct window *window, struct fi_fault *fault)
         [ATTENDANT] = {.fd = window->attendant.channel, .events = POLLIN},
         [LISTENER] = {.fd = window->listener, .events = POLLIN},
     };
-    const int patience = window->attendant.channel < 0 ? queue_patience(&window->queue) : -1;
+    const int patience =
+        sooner(queue_tell_to_wait(&window->queue),
+               window->attendant.channel < 0 ? queue_patience(&window->queue) : -1);
 
     if (poll(watch, FI_COUNT(watch), sooner(memory_review(&window->memory), patience)) < 0 &&
         errno != EINTR)

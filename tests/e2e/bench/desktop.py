@@ -42,6 +42,15 @@ class Window:
         self.process.expect("The window is ready")
         self.pid = self.process.pid
 
+    @property
+    def processes(self):
+        """Its own pid and those of all its descendants, parents first."""
+        found = [self.pid]
+        for pid in found:
+            found += [int(child) for child in
+                      run(["ps", "-o", "pid=", "--ppid", str(pid)], check=False).stdout.split()]
+        return found
+
     def _callers(self):
         """How many connections the window and its attendant hold."""
         return Path("/proc/net/unix").read_text().count(f" {self.socket}\n") - 1

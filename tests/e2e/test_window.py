@@ -122,6 +122,12 @@ class Approving(WindowTest):
         self.assertIn("Asked by: sh, from helpful-agent", text)
         self.assertEqual(caller.wait().stdout, "bob\n")
 
+    def test_a_program_that_looks_like_a_variable_does_not_hide_root(self):
+        bench.write("/tmp/a=b", "#!/bin/sh\nid -un\n", mode=0o755)
+        caller = agent_sudo("./a=b", "-u", "bob", "id", "-un", cwd="/tmp")
+        self.assertRegex(self.person.refuse(), r"^Run this as root\?")
+        caller.wait()
+
     def test_a_long_command_is_shown_to_its_end_before_it_can_be_approved(self):
         words = [f"word{number}" for number in range(250)]
         caller = agent_sudo("echo", *words)

@@ -1,4 +1,5 @@
 /* How the window words a command, and when its memory of the PIN runs out. */
+#include <pwd.h>
 #include <unistd.h>
 
 #include "common/base/clock.h"
@@ -27,6 +28,15 @@ static struct fi_request request_for(const char *program, const char *arguments)
     return request;
 }
 
+static struct fi_request own_request_for(const char *arguments)
+{
+    struct fi_request request = request_for("sudo", arguments);
+
+    SUCCEEDS(
+        fi_challenge_describe(&request.challenge, getpwuid(getuid())->pw_name, "sudo", "", &fault));
+    return request;
+}
+
 static bool describe(const struct fi_request *request)
 {
     return subject_describe(&pages, &(struct subject){request, "", 1, 0}, &fault);
@@ -35,11 +45,19 @@ static bool describe(const struct fi_request *request)
 static const struct {
     const char *program, *arguments, *target;
 } targets[] = {
-    {"sudo", "id|", "root"},          {"sudo", "-u|bob|id|", "bob"},
-    {"sudo", "-nubob|id|", "bob"},    {"sudo", "A=b|--user=bob|id|", "bob"},
-    {"sudo", "id|-u|bob|", "root"},   {"sudo", "--|A=b|-u|bob|", "root"},
-    {"sudo", "-p|-ubob|id|", "root"}, {"sudo", "--role|-ubob|id|", "root"},
-    {"doas", "-u|bob|id|", "bob"},    {"su", "-|", "alice"},
+    {"sudo", "id|", "root"},
+    {"sudo", "-u|bob|id|", "bob"},
+    {"sudo", "-nubob|id|", "bob"},
+    {"sudo", "A=b|--user=bob|id|", "bob"},
+    {"sudo", "id|-u|bob|", "root"},
+    {"sudo", "--|A=b|-u|bob|", "root"},
+    {"sudo", "-p|-ubob|id|", "root"},
+    {"sudo", "--role|-ubob|id|", "root"},
+    {"sudo", "./a=b|-u|bob|", "root"},
+    {"sudo", "-ubob|a.b=c|-uroot|", "root"},
+    {"sudo", "-subob|", "bob"},
+    {"doas", "-u|bob|id|", "bob"},
+    {"su", "-|", "alice"},
 };
 
 TEST_ROWS(an_argument_cannot_pass_for_the_target, FI_COUNT(targets))
@@ -60,6 +78,8 @@ static const struct {
     {"a            b|", "> sudo \"a\\[12 blanks]b\"\n"},
     {"\x1b[2J\xe2\x80\x8b|", "> sudo \"\\x1b[2J\\xe2\\x80\\x8b\"\n"},
     {"caf\xc3\xa9\xd7\x90|", "> sudo \"caf\xc3\xa9\\xd7\\x90\"\n"},
+    {"\xea\xa7\x85\xd2\x89|", "> sudo \"\\xea\\xa7\\x85\\xd2\\x89\"\n"},
+    {"\xd0\xb6\xe6\x97\xa5\xea\xb0\x80|", "> sudo \"\xd0\xb6\xe6\x97\xa5\xea\xb0\x80\"\n"},
     {"WWWWWWWWWWWWWWWWWWWWWWWWWWWWWW|", "> sudo\n> WWWWWWWWWWWWWWWWWWWWWWWWWWWW\\\n> WW\n"},
 };
 
@@ -77,10 +97,25 @@ TEST(the_first_of_several_pages_says_who_asks)
     char arguments[1200] = "";
 
     fi_append(arguments, sizeof arguments, "%s|", repeated('x', 1100));
-    const struct fi_request request = request_for("sudo", arguments);
+    const struct fi_request request = own_request_for(arguments);
     SUCCEEDS(describe(&request));
     const struct page first = pages_get(&pages, 0, "");
     CONTAINS(first.text, "Run this as root? (page 1 of 2)\n\nIn: /srv\nAsked by: ");
+}
+
+TEST(a_proof_for_another_machine_or_user_is_shown_as_that)
+{
+    struct fi_request request = own_request_for("id|");
+
+    SUCCEEDS(describe(&request));
+    CONTAINS(pages.lines, "> sudo id\n\nIn: /srv\n");
+    strcpy(request.challenge.host, "far");
+    strcpy(request.challenge.user, "not-me");
+    SUCCEEDS(describe(&request));
+    CONTAINS(pages.lines, "\n\nOn another machine: far\nFor another user: not-me\nIn: /srv\n");
+    request.challenge.command.program[0] = '\0';
+    SUCCEEDS(describe(&request));
+    CONTAINS(pages.lines, "User: not-me\nOn another machine: far\n");
 }
 
 TEST(the_window_only_proves_logins_that_it_can_show)

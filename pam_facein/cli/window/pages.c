@@ -18,10 +18,23 @@ struct unit {
 };
 
 /* Latin, Greek, Cyrillic and CJK. Other scripts can reverse a line, widen it or draw over it. */
-static bool keeps_its_place(uint8_t lead)
+static bool keeps_its_place(const char *character)
 {
-    return lead < 0x80 || (lead >= 0xc3 && lead <= 0xc9) || (lead >= 0xce && lead <= 0xd3) ||
-           (lead >= 0xe3 && lead <= 0xed);
+    /* The gaps are combining marks, and the many scripts between Han and Hangul. */
+    static const struct {
+        const char *first, *last;
+    } ranges[] = {
+        {u8"\u00c0", u8"\u027f"}, {u8"\u0380", u8"\u0482"}, {u8"\u048a", u8"\u04ff"},
+        {u8"\u3001", u8"\u3029"}, {u8"\u3041", u8"\u3096"}, {u8"\u309b", u8"\u9fff"},
+        {u8"\uac00", u8"\ud7a3"},
+    };
+
+    for (size_t i = 0; i < FI_COUNT(ranges); i++) {
+        if (strcmp(character, ranges[i].first) >= 0 &&
+            strncmp(character, ranges[i].last, strlen(ranges[i].last)) <= 0)
+            return true;
+    }
+    return (uint8_t)character[0] < 0x80;
 }
 
 static struct unit first_unit(const char *text)
@@ -40,7 +53,7 @@ static struct unit first_unit(const char *text)
     while (((uint8_t)text[unit.size] & 0xc0) == 0x80)
         unit.size++;
     for (size_t i = 0; i < unit.size; i++)
-        fi_append(unit.text, sizeof unit.text, keeps_its_place((uint8_t)text[0]) ? "%c" : "\\x%02x",
+        fi_append(unit.text, sizeof unit.text, keeps_its_place(text) ? "%c" : "\\x%02x",
                   (uint8_t)text[i]);
     return unit;
 }

@@ -1,6 +1,8 @@
 #include "pam_facein/cli/window/subject.h"
 
+#include <pwd.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "common/base/encoding.h"
 #include "common/channel/window_call.h"
@@ -42,13 +44,13 @@ static struct escaped take_line(struct fi_span *note)
     return line;
 }
 
-/* It holds a name from outside, which may be too long for a heading. */
+/* It holds text from outside, which may be too long, or be an option to an askpass. */
 static void set_heading(struct pages *pages, const char *text)
 {
     pages_add(pages, "", QUOTED, text);
     const size_t length = strcspn(pages->lines, "\n");
     const bool fits =
-        pages->lines[length + 1] == '\0' &&
+        text[0] != '-' && pages->lines[length + 1] == '\0' &&
         fi_span_copy((struct fi_span){pages->lines, length}, pages->heading, sizeof pages->heading);
 
     pages->lines[0] = '\0';
@@ -66,6 +68,20 @@ static void add_word(struct pages *pages, const char *label, const char *word)
     pages_add(pages, label, INDENT, line.text);
 }
 
+/* The proof names a host and a user. Ours go without saying, and no other does. */
+static void add_strangers(struct pages *pages, const struct fi_challenge *challenge)
+{
+    const struct passwd *const own = getpwuid(getuid());
+    const bool user_is_shown =
+        challenge->command.program[0] == '\0' || strcmp(challenge->command.program, "su") == 0;
+    char host[sizeof challenge->host];
+
+    if (gethostname(host, sizeof host) != 0 || strcmp(host, challenge->host) != 0)
+        add_word(pages, "On another machine: ", challenge->host);
+    if (!user_is_shown && (own == NULL || strcmp(own->pw_name, challenge->user) != 0))
+        add_word(pages, "For another user: ", challenge->user);
+}
+
 static void describe_command(struct pages *pages, const struct subject *subject)
 {
     const struct fi_challenge *const challenge = &subject->request->challenge;
@@ -76,6 +92,7 @@ static void describe_command(struct pages *pages, const struct subject *subject)
         set_heading(pages, "Approve this login?");
         add_word(pages, "Service: ", challenge->service);
         add_word(pages, "User: ", challenge->user);
+        add_strangers(pages, challenge);
         return;
     }
     fi_append(line.text, sizeof line.text, "Run this as %s?", target_of(challenge).text);
@@ -86,6 +103,7 @@ static void describe_command(struct pages *pages, const struct subject *subject)
         append_word(&line, command->arguments + at);
     pages_add(pages, QUOTED, QUOTED, line.text);
     pages_end_quotation(pages);
+    add_strangers(pages, challenge);
     if (command->directory[0] != '\0')
         add_word(pages, "In: ", command->directory);
     else

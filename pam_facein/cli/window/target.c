@@ -5,6 +5,7 @@
 
 #define SUDO_LETTERS "+Aa:BbC:c:D:Eeg:HiKklNnPp:R:r:SsT:t:U:u:Vv"
 #define DOAS_LETTERS "+a:C:Lnsu:"
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
 
 /* Those that take no value are all 'n'. */
 static const struct option sudo_words[] = {
@@ -27,9 +28,10 @@ static const struct option sudo_words[] = {
     {0},
 };
 
+/* sudo takes "./a=b" for a variable too, but sudo-rs runs it, whatever -u may follow. */
 static bool sets_variable(const char *word)
 {
-    return word != NULL && word[0] != '/' && word[0] != '=' && strchr(word, '=') != NULL;
+    return word[0] != '=' && word[strspn(word, NAME_CHARACTERS)] == '=';
 }
 
 static const char *user_named(int count, char **words, bool is_sudo)
@@ -49,8 +51,10 @@ static const char *user_named(int count, char **words, bool is_sudo)
         if (letter != -1)
             continue;
         /* sudo's options go on after NAME=value, though not after "--". */
-        if (!is_sudo || optind != before || !sets_variable(words[optind]))
+        if (!is_sudo || optind != before || optind == count || strchr(words[optind], '=') == NULL)
             return user;
+        if (!sets_variable(words[optind]))
+            return "root";
         optind++;
     }
 }

@@ -46,9 +46,8 @@ static bool is_served_by(int socket, uid_t uid)
 }
 
 /* The path is the user's, and we may be root: only a socket of their own is connected to. */
-static int connect_to_window(void)
+static int connect_to_window(uid_t uid)
 {
-    const uid_t uid = getuid();
     const int node = open(fi_window_socket(uid).text, O_PATH | O_NOFOLLOW | O_CLOEXEC);
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     struct stat status;
@@ -79,9 +78,9 @@ static enum fi_receipt receive_word(int socket, uint8_t *word, int wait_millisec
     return receipt;
 }
 
-bool fi_window_answers(void)
+bool fi_window_answers(uid_t uid)
 {
-    const int socket = connect_to_window();
+    const int socket = connect_to_window(uid);
     uint8_t word;
 
     if (socket < 0)
@@ -191,7 +190,7 @@ bool fi_window_call(const struct fi_window_call *call, struct fi_event *result,
                     struct fi_fault *fault)
 {
     struct link link = {.call = call,
-                        .socket = connect_to_window(),
+                        .socket = connect_to_window(getuid()),
                         .heard_at = fi_deadline_in(0),
                         .deadline = fi_deadline_in(1000 * (int64_t)call->request->timeout)};
 

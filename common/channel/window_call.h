@@ -31,8 +31,7 @@ struct fi_window_call {
 
 struct fi_path fi_window_directory(uid_t uid);
 struct fi_path fi_window_socket(uid_t uid);
-/* Whether the real user has a window that answers. */
-bool fi_window_answers(void);
+bool fi_window_answers(uid_t uid);
 /*
  * Like fi_prover_call, but the whole of it takes no longer than the request's timeout. After
  * FI_NO_WINDOW the person has seen nothing, and can be asked in another way.

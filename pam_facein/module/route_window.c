@@ -39,7 +39,7 @@ static bool turn_away_long_command(const struct attempt *attempt, struct fi_faul
 {
     const enum sight sight = caller_sight(attempt);
 
-    if (!fi_window_answers())
+    if (!fi_window_answers(getuid()))
         return fi_fail(fault, FI_NO_WINDOW);
     if (!attempt->settings.verification_required ||
         (sight != SIGHT_SURE && sight != SIGHT_TERMINAL))

@@ -1,6 +1,7 @@
 # labels: sudo-rs
 """The window on stacks that `facein enable` wrote, and the README's day with an agent."""
 
+import json
 import re
 from pathlib import Path
 
@@ -73,6 +74,27 @@ class Day(services.ServicesTest, LocalTest):
         self.assertTrue(person.questions)
         self.assert_admitted(agent_sudo())
         services.succeed("test", "alice")
+
+    def test_the_doctor_says_why_it_would_not_ask(self):
+        def notes():
+            done = bench.run("facein doctor --json", env={"SUDO_USER": "alice"}, check=False)
+            return sorted(finding["id"] for finding in json.loads(done.stdout)["findings"]
+                          if finding["id"].startswith("window"))
+
+        def choose_pinentry(name):
+            Path("/usr/bin/pinentry").unlink(missing_ok=True)
+            Path("/usr/bin/pinentry").symlink_to(bench.write(f"/usr/bin/{name}", "", mode=0o755))
+
+        services.enable("sudo", "--routes", "local")
+        choose_pinentry("pinentry-curses")
+        self.assertEqual(notes(), [])
+        bench.run("facein window --enable", user="alice")
+        self.assertEqual(notes(), ["window-dialog", "window-route:sudo", "window:alice"])
+        services.enable("sudo", "--routes", "window,local")
+        choose_pinentry("pinentry-qt")
+        person = Person()
+        Window(env=person.env)
+        self.assertEqual((notes(), person.questions), ([], []))
 
     def test_doas_asks_there_too(self):
         bench.write("/etc/doas.conf", "permit alice\n", mode=0o400)

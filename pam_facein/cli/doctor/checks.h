@@ -32,6 +32,7 @@ void check_attached_keys(struct findings *findings, const struct machine *machin
 void check_sudo(struct findings *findings, const struct machine *machine);
 void check_doas(struct findings *findings, const struct machine *machine);
 void check_sshd(struct findings *findings, const struct machine *machine);
+void check_window(struct findings *findings, const struct machine *machine);
 /* Keyrings and encrypted homes. */
 void check_secrets(struct findings *findings, const struct machine *machine);
 

@@ -8,9 +8,9 @@
 #include "pam_facein/cli/machine/audit.h"
 
 static void (*const checks[])(struct findings *findings, const struct machine *machine) = {
-    check_registry,      check_sections, check_stacks,  check_administrators,
-    check_attached_keys, check_services, check_sudo,    check_doas,
-    check_groups,        check_sshd,     check_secrets, check_routes,
+    check_registry, check_sections, check_stacks, check_administrators, check_attached_keys,
+    check_services, check_sudo,     check_doas,   check_groups,         check_sshd,
+    check_secrets,  check_routes,   check_window,
 };
 
 static bool examine(struct findings *findings, struct fi_fault *fault)

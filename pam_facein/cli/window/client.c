@@ -28,7 +28,7 @@ bool window_ask(const struct fi_request *request, const char *note,
     fi_escape(lines, sizeof lines / 4,
               fi_span_of(getcwd(directory, sizeof directory) != NULL ? directory : ""), "");
     if (!fi_append(lines, sizeof lines, "\n%s", note))
-        return fi_fail(fault, fi_window_answers() ? FI_TOO_LONG : FI_NO_WINDOW);
+        return fi_fail(fault, fi_window_answers(getuid()) ? FI_TOO_LONG : FI_NO_WINDOW);
     /* A login's own timeout is for the touch alone. */
     if (request->channel == FI_ROUTE_SSH)
         unhurried.timeout = FI_WINDOW_SECONDS;

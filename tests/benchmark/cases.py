@@ -231,6 +231,8 @@ def through_window(rounds):
 
 
 def idle_window(_rounds):
+    """With logind there, since the window then keeps a monitor running."""
+    desktop.start_logind()
     enrol()[0].grant("alice")
     window = desktop.Window("--remember", "15", env=desktop.Person(always=bench.PIN).env)
     bench.pam_stack("sudo", f"{FACEIN} routes=window")
@@ -238,16 +240,24 @@ def idle_window(_rounds):
     window.wait_until_idle()
     time.sleep(1)
 
-    def nanoseconds():
-        return int(Path(f"/proc/{window.pid}/schedstat").read_text().split()[0])
+    processes = window.processes
+    assert desktop.processes_named("dbus-monitor")[0] in processes
 
-    before = nanoseconds()
+    def total(file, pattern):
+        return sum(int(re.search(pattern, Path(f"/proc/{pid}/{file}").read_text())[1])
+                   for pid in processes)
+
+    before = total("schedstat", r"(\d+)")
     time.sleep(10)
-    busy = (nanoseconds() - before) / 1e6
-    status = Path(f"/proc/{window.pid}/status").read_text()
-    resident = int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024
-    return all([row("idle window; processor time in 10 s", f"{busy:.2f} ms", "", busy, 0, "ms"),
-                row("idle window; resident memory", f"{resident:.1f} MiB", "", resident, 5, "MiB")])
+    busy = (total("schedstat", r"(\d+)") - before) / 1e6
+    share, resident = (total("smaps_rollup", rf"\n{field}:\s*(\d+)") / 1024
+                       for field in ("Pss", "Rss"))
+    count = f"{len(processes)} processes"
+    return all([row("idle window; processor time in 10 s", f"{busy:.2f} ms", count, busy, 0, "ms"),
+                row("idle window; memory, shared pages divided", f"{share:.1f} MiB", count, share,
+                    5, "MiB"),
+                row("  with shared pages counted in each", f"{resident:.1f} MiB", count, resident,
+                    unit="MiB")])
 
 
 CASES = {
@@ -278,7 +288,7 @@ def main():
     print(f"{os.cpu_count()} x {model[1] if model else os.uname().machine}; medians of whole "
           "processes, with CTAP commands in brackets")
     print(f"{'case':42}{'FaceIn':16}against")
-    with Image(package_sets=["fido", "remote"]) as image:
+    with Image(package_sets=["fido", "remote", "logind"]) as image:
         statuses = [image.run(lambda: 0 if CASES[name](rounds) else 1) for name in names]
     sys.exit(max(statuses))
 

@@ -8,13 +8,12 @@ from pathlib import Path
 
 import bench
 import remote
-from bench.desktop import Person, Window, WindowTest, agent_sudo, processes_named
+from bench.desktop import (LOGIND, SESSION, Person, Window, WindowTest, agent_sudo,
+                           processes_named, set_session_property, start_logind)
 from bench.local import REGISTRY, WRONG_PIN, enroll, memory_of, sudo
 from bench.lockers import I3lock
 
 REMEMBER = ("--remember", "15")
-LOGIND = "org.freedesktop.login1"
-SESSION = "/org/freedesktop/login1/session/auto"
 
 
 class MemoryTest(WindowTest):
@@ -133,32 +132,9 @@ class ByDefault(MemoryTest):
         self.assertFalse(self.holds_pin())
 
 
-def call(method, *arguments):
-    return bench.run(["dbus-send", "--system", "--print-reply", f"--dest={LOGIND}", SESSION,
-                      f"org.freedesktop.DBus.{method}", *arguments], check=False).status == 0
-
-
-def set_property(name, value, method="Properties.Set"):
-    return call(method, f"string:{LOGIND}.Session", f"string:{name}", f"variant:boolean:{value}")
-
-
 class WithLogind(MemoryTest):
-    """The bus and its programs are real, and logind is python-dbusmock."""
-
     def setUp(self):
-        bench.add_user("messagebus", system=True)
-        bench.write("/etc/machine-id", "0123456789abcdef0123456789abcdef\n")
-        bench.write("/etc/dbus-1/system.d/logind.conf", f"""<busconfig><policy context="mandatory">
-            <allow own="{LOGIND}"/><allow send_destination="{LOGIND}"/></policy></busconfig>""")
-        for service in Path("/usr/share/dbus-1/system-services").glob(f"{LOGIND}*"):
-            service.unlink()
-        Path("/run/dbus").mkdir()
-        bench.spawn("dbus-daemon --system --nofork --nopidfile --print-address",
-                    tty=False).expect("unix:")
-        bench.spawn(["/usr/bin/python3", "-m", "dbusmock", "--system", "--logfile", "/dev/null",
-                     LOGIND, SESSION, f"{LOGIND}.Session"], tty=False)
-        bench.wait_until(lambda: set_property("Active", "true", "Mock.AddProperty"), timeout=60)
-        self.assertTrue(set_property("LockedHint", "false", "Mock.AddProperty"))
+        start_logind()
         super().setUp()
         self.assertNotIn("cannot hear", self.window.process.output)
         bench.pam_stack("sudo", "auth required pam_facein.so routes=window")
@@ -167,11 +143,11 @@ class WithLogind(MemoryTest):
     @bench.each(locked={"name": "LockedHint", "away": "true", "back": "false"},
                 switched={"name": "Active", "away": "false", "back": "true"})
     def test_leaving_forgets_and_nothing_is_asked_meanwhile(self, name, away, back):
-        set_property(name, away)
+        set_session_property(name, away)
         self.assert_forgets()
         self.assert_denied(agent_sudo(), "no-window")
         self.person.always(bench.PIN)
-        set_property(name, back)
+        set_session_property(name, back)
         bench.wait_until(lambda: agent_sudo().wait().status == 0, "the window to ask again")
         self.assertEqual(self.person.kinds, ["pin", "pin"])
 

@@ -5,11 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
-from . import PIN, wait_until, write
+from . import PIN, add_user, wait_until, write
 from .local import LocalTest, enroll, use
 from .process import run, spawn
 
 PINENTRY = "/usr/bin/pinentry-gtk-2"
+LOGIND = "org.freedesktop.login1"
+SESSION = "/org/freedesktop/login1/session/auto"
 
 
 def runtime_directory(user):
@@ -30,6 +32,28 @@ def processes_named(name):
         except OSError:
             pass
     return sorted(found)
+
+
+def set_session_property(name, value, method="Properties.Set"):
+    return run(["dbus-send", "--system", "--print-reply", f"--dest={LOGIND}", SESSION,
+                f"org.freedesktop.DBus.{method}", f"string:{LOGIND}.Session", f"string:{name}",
+                f"variant:boolean:{value}"], check=False).status == 0
+
+
+def start_logind():
+    """The bus is real, and logind is python-dbusmock. It needs the package set logind."""
+    add_user("messagebus", system=True)
+    write("/etc/machine-id", "0123456789abcdef0123456789abcdef\n")
+    write("/etc/dbus-1/system.d/logind.conf", f"""<busconfig><policy context="mandatory">
+        <allow own="{LOGIND}"/><allow send_destination="{LOGIND}"/></policy></busconfig>""")
+    for service in Path("/usr/share/dbus-1/system-services").glob(f"{LOGIND}*"):
+        service.unlink()
+    Path("/run/dbus").mkdir()
+    spawn("dbus-daemon --system --nofork --nopidfile --print-address", tty=False).expect("unix:")
+    spawn(["/usr/bin/python3", "-m", "dbusmock", "--system", "--logfile", "/dev/null",
+           LOGIND, SESSION, f"{LOGIND}.Session"], tty=False)
+    wait_until(lambda: set_session_property("Active", "true", "Mock.AddProperty"), timeout=60)
+    assert set_session_property("LockedHint", "false", "Mock.AddProperty")
 
 
 class Window:

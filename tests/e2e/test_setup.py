@@ -185,6 +185,42 @@ class Finishing(bench.Test):
         self.assertEqual((run.status, pins_asked(run)), (0, 1))
         self.assertNotIn(PASSWORDLESS[0], run.output)
 
+    def test_a_backup_without_the_pin_that_a_service_needs_is_no_second_key(self):
+        self.alone()
+        first, backup = bench.plug(), bench.Key(pin=None)
+        setup([NO_BACKUP])
+        run = setup([("Swap", lambda: (first.unplug(), backup.plug())), ("Set one now", "n")])
+        self.assertIn('Key "backup" works', run.output)
+        self.assertNotIn(PASSWORDLESS[0], run.output)
+        self.assertIn("facein pin", run.output)
+
+    def test_the_password_stays_where_it_opens_an_encrypted_home(self):
+        self.alone()
+        bench.write("/home/alice/.ecryptfs/wrapped-passphrase", "")
+        run = self.with_two_keys(("for login", "y"), PASSWORDLESS)
+        self.assertEqual(run.status, 0, run)
+        self.assert_takes_only_the_key("sudo")
+        self.assertTrue(admits("login", password=PASSWORD, hide_keys=True))
+        self.assertNotIn("deleting it", run.output)
+
+    def test_a_label_that_two_keys_share_does_not_choose_a_pin(self):
+        self.alone()
+        first = bench.plug()
+        bench.run("facein enroll alice --label same", env=bench.askpass())
+        first.unplug()
+        bench.plug(pin="271828")
+        bench.run("facein enroll alice --label other", env=bench.askpass("271828"))
+        registry = Path("/etc/facein/users/alice")
+        registry.write_text(registry.read_text().replace("label=other", "label=same"))
+
+        def plug_both():
+            first.plug()
+            return "y"
+
+        run = setup([("a test login", "271828"), ("for su,", "n"), ("for login", "n"),
+                     (PASSWORDLESS[0], plug_both)])
+        self.assertEqual((run.status, first.events("pin", result="wrong")), (0, []), run)
+
     def test_a_colleague_with_no_key_is_not_shut_out(self):
         bench.run("gpasswd -d bob sudo")
         run = self.with_two_keys(PASSWORDLESS)

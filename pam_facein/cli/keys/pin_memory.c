@@ -62,6 +62,20 @@ static void judge(struct entry *entry, uint8_t tries)
     entry->passed = entry->pin.text[0] != '\0';
 }
 
+/* A prompt names its key only by label, and a key that is not known here may have any. */
+static bool labels_tell_apart(const struct attached_keys *keys)
+{
+    for (size_t i = 0; i < keys->count; i++) {
+        if (keys->items[i].verdict != FI_MINE || keys->items[i].credential == NULL)
+            return false;
+        for (size_t j = 0; j < i; j++) {
+            if (strcmp(keys->items[i].credential->label, keys->items[j].credential->label) == 0)
+                return false;
+        }
+    }
+    return true;
+}
+
 void pin_memory_check(void)
 {
     const struct fi_credentials known = {memory.credentials, memory.count};
@@ -70,15 +84,11 @@ void pin_memory_check(void)
 
     for (size_t i = 0; i < memory.count; i++)
         memory.entries[i].passed = false;
-    if (memory.count == 0 || !key_inspect(&keys, &known, 0, &ignored))
+    if (memory.count == 0 || !key_inspect(&keys, &known, 0, &ignored) || !labels_tell_apart(&keys))
         return;
     memory.alone = keys.count == 1;
-    for (size_t i = 0; i < keys.count; i++) {
-        const struct attached_key *const key = &keys.items[i];
-
-        if (key->verdict == FI_MINE)
-            judge(&memory.entries[key->credential - memory.credentials], key->tries);
-    }
+    for (size_t i = 0; i < keys.count; i++)
+        judge(&memory.entries[keys.items[i].credential - memory.credentials], keys.items[i].tries);
 }
 
 /* sudoers can reword a prompt, or have it be for root's key. Then the person is asked. */

@@ -17,10 +17,16 @@ struct tightening {
     size_t count;
     char names[FI_SERVICES_MAX * 32]; /* each after a blank */
     bool sshd_is_left;
+    bool needs_pin; /* one of the services takes no touch alone */
 };
 
+static bool opens_the_home(const struct fi_service *service)
+{
+    return service->kind == FI_SERVICE_LOGIN || service->kind == FI_SERVICE_GREETER;
+}
+
 /* sshd would shut out key files too, and no test here can show that the key gets in. */
-static void find_services(struct tightening *found)
+static void find_services(struct tightening *found, const struct setup *setup)
 {
     for (size_t i = 0; service_at(i) != NULL; i++) {
         const struct fi_service *const service = service_at(i);
@@ -33,6 +39,9 @@ static void find_services(struct tightening *found)
             found->sshd_is_left = true;
             continue;
         }
+        if (setup->encrypted_home && opens_the_home(service))
+            continue;
+        found->needs_pin = found->needs_pin || state.settings.verification_required;
         found->modes[found->count] = state.mode;
         found->modes[found->count].only = true;
         found->services[found->count++] = service;
@@ -94,7 +103,7 @@ bool setup_passwordless(const struct setup *setup, struct fi_fault *fault)
 {
     struct tightening found = {0};
 
-    find_services(&found);
+    find_services(&found, setup);
     if (found.count == 0)
         return true;
     if (fi_session_is_remote()) {
@@ -104,6 +113,12 @@ bool setup_passwordless(const struct setup *setup, struct fi_fault *fault)
     }
     if (setup->keys < 2) {
         puts("\nWith a second key, 'sudo facein setup' can also turn the password off.");
+        return true;
+    }
+    if (found.needs_pin && !setup->can_verify) {
+        puts("\nA key of yours has no PIN, so it is no backup where one is asked. After 'facein "
+             "pin',\n"
+             "'sudo facein setup' can also turn the password off.");
         return true;
     }
     printf("\nGoing passwordless\nWhile the password admits, it can be stolen. With %zu keys "
@@ -117,8 +132,9 @@ bool setup_passwordless(const struct setup *setup, struct fi_fault *fault)
     }
     if (!tighten(&found, fault))
         return false;
-    if (!found.sshd_is_left)
-        return offer_to_forget(setup, fault);
-    puts("sshd is left as it is; see A SERVER in 'man facein-guide'.");
-    return true;
+    if (setup->encrypted_home)
+        puts("Logging in is left as it is, since only the password opens an encrypted home.");
+    if (found.sshd_is_left)
+        puts("sshd is left as it is; see A SERVER in 'man facein-guide'.");
+    return setup->encrypted_home || found.sshd_is_left || offer_to_forget(setup, fault);
 }

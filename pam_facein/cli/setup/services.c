@@ -25,19 +25,18 @@ struct plan {
     struct choice choices[FI_SERVICES_MAX];
     size_t count;
     bool key_out_of_reach; /* of the user, and so of a locker that runs as them */
-    bool encrypted_home;   /* would stay locked after a login by key */
 };
 
-static void warn_of_secrets(struct plan *plan, const struct machine *machine)
+static void warn_of_secrets(struct setup *setup)
 {
     struct findings findings = {0};
 
-    check_secrets(&findings, machine);
+    check_secrets(&findings, setup->machine);
     for (size_t i = 0; i < findings.count; i++) {
         const struct finding *const finding = &findings.items[i];
 
         printf("Warning: %s.\n", finding->message);
-        plan->encrypted_home |= finding_is(finding, "encrypted-home");
+        setup->encrypted_home |= finding_is(finding, "encrypted-home");
     }
     if (findings.count > 0)
         puts("That concerns only logging in; sudo and screen lockers are not affected.");
@@ -70,12 +69,13 @@ static bool is_within_reach(const struct fi_service *service)
 }
 
 /* Enter alone never changes the way into a server, or leaves a secret locked. */
-static bool is_suggested(const struct plan *plan, const struct fi_service *service)
+static bool is_suggested(const struct setup *setup, const struct plan *plan,
+                         const struct fi_service *service)
 {
     if (service->kind == FI_SERVICE_LOCKER)
         return !plan->key_out_of_reach;
     if (service->kind == FI_SERVICE_LOGIN)
-        return !plan->encrypted_home;
+        return !setup->encrypted_home;
     if (strcmp(service->name, "doas") == 0)
         return access(DOAS_CONFIGURATION, F_OK) == 0;
     return service->kind != FI_SERVICE_SSHD && service->kind != FI_SERVICE_GREETER;
@@ -141,7 +141,7 @@ static bool is_wanted(const struct setup *setup, const struct plan *plan, struct
     else
         fi_append(question, sizeof question, "Use the key for %s (%s)?", service->name,
                   service->summary);
-    return terminal_confirm(question, is_suggested(plan, service));
+    return terminal_confirm(question, is_suggested(setup, plan, service));
 }
 
 static bool wants_pin(const struct setup *setup, const struct service_state *state)
@@ -238,7 +238,7 @@ bool setup_services(struct setup *setup, struct fi_fault *fault)
     bool ok = true;
 
     puts("\n3. Where to use it");
-    warn_of_secrets(&plan, setup->machine);
+    warn_of_secrets(setup);
     warn_of_access(&plan, setup->machine);
     choose(setup, &plan);
     if (plan.count == 0 || !confirm(&plan)) {

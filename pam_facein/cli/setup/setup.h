@@ -10,6 +10,7 @@ struct setup {
     bool imported;           /* no key of pam_u2f's, if it has any, was left behind */
     bool tested;             /* a key attached to this machine has just passed */
     bool can_verify;         /* each key that passed has a PIN or a fingerprint */
+    bool encrypted_home;     /* would stay locked after a login by key */
     size_t keys;             /* of the user's, that serve this machine */
     size_t keys_tested;
     char enabled[FI_SERVICES_MAX * 32]; /* services of this run, each name after a blank */

@@ -89,3 +89,8 @@ class ShippingTest(LocalTest):
 
     def assert_saw_no_pin(self, key):
         self.assertEqual((key.events("pin"), key.get("pin_retries")), ([], 8))
+
+
+def with_public_key_of(other, line):
+    """The credential line, with its handle but the other line's public key."""
+    return f"{line.rsplit(maxsplit=1)[0]} {other.split()[-1]}\n"

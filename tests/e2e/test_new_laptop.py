@@ -9,7 +9,7 @@ import remote
 from bench.local import PIN_PROMPT, REGISTRY, WRONG_PIN
 from remote import HOME, Server
 from root.keys import MODELS
-from shipping import each_kind, replug, touches
+from shipping import each_kind, replug, touches, with_public_key_of
 
 KEYS = HOME / ".config/facein/keys"
 PASSWORD = bench.PASSWORDS["alice"]
@@ -96,8 +96,10 @@ class CopyId(remote.Test):
         take_only_the_key()
         self.assertEqual(self.ssh("one", "id -un").stdout, "alice\n")
 
-    def copy_with_pins(self, *arguments):
+    def copy_with_pins(self, *arguments, unchecked=False):
         copy = bench.spawn(["facein", "copy-id", *arguments], user="carol")
+        if unchecked:
+            copy.answer("Copy it unchecked", "y")
         while not copy.expect(f"{PIN_PROMPT}|(The server now knows|facein: )")[1]:
             copy.send_line(bench.PIN)
         self.assertEqual(copy.wait().status, 0, copy)
@@ -111,12 +113,29 @@ class CopyId(remote.Test):
         Server("one").start().guard_sudo()
         if not attached:
             backup.unplug()
-        self.copy_with_pins("--key", "backup", "one")
+        self.copy_with_pins("--key", "backup", "one", unchecked=not attached)
         self.assertEqual(remote.results("sshd"), [("success", "verified", "ssh")])
         main.unplug()
         if not attached:
             backup.plug("carol")
         self.assertEqual(self.ssh("one", "id -un").stdout, "alice\n")
+
+    def test_a_line_that_no_key_has_proved_is_not_sent(self):
+        other = bench.plug(owner="carol")
+        foreign = bench.run("facein keygen --label backup", user="carol", env=bench.askpass())
+        other.unplug()
+        bench.plug(owner="carol")
+        own = bench.run("facein keygen --label main", user="carol", env=bench.askpass())
+        KEYS.write_text(with_public_key_of(foreign.stdout, own.stdout))
+        Server("one", "PermitRootLogin yes").start()
+        bench.pam_stack("sshd", "auth required pam_permit.so")
+        for arguments in ([], ["--key", "main"]):
+            refused = self.copy(*arguments, "root@one", check=False)
+            self.assertIn(f"delete its line from {KEYS}", refused.stderr)
+        KEYS.write_text(foreign.stdout)
+        refused = self.copy("--key", "backup", "root@one", check=False)
+        self.assertIn("plug that key in", refused.stderr)
+        self.assertFalse(Path("/etc/facein/users/root").exists())
 
     def test_a_second_copy_changes_nothing(self):
         key = self.enrol()
@@ -157,6 +176,7 @@ class CopyId(remote.Test):
     def test_mistakes_are_refused_before_the_key_is_used(self):
         key = bench.plug(owner="carol")
         for arguments in ([], ["one", "ls"], ["--", "one", "ls"], ["-V"], ["-p", "22"],
+                          ["-f", "one"], ["-vN", "one"], ["one", "-W", "one:22"],
                           ["--key", "a", "--label", "b", "one"]):
             self.assertEqual(self.copy(*arguments, check=False).status, 2, arguments)
         self.assertEqual(key.commands, [])

@@ -8,7 +8,7 @@ from pathlib import Path
 import bench
 from bench.local import REGISTRY, WRONG_PIN, LocalTest, enroll, facein, login
 from root.keys import MODELS
-from shipping import each_kind, replug, touches
+from shipping import each_kind, replug, touches, with_public_key_of
 
 KEYS = Path("/home/alice/.config/facein/keys")
 BACK_UP = f"back up {KEYS}"
@@ -115,6 +115,21 @@ class Keygen(bench.Test):
         failed = facein("keygen", user="alice")
         self.assertEqual((failed.status, failed.stdout, KEYS.exists()), (1, "", False))
 
+    @bench.each(fido2={}, u2f={"u2f_only": True}, pico=MODELS["pico"])
+    def test_a_kept_line_with_another_public_key_is_not_printed(self, **switches):
+        other = bench.plug(owner="alice")
+        foreign = keygen().stdout
+        other.unplug()
+        KEYS.unlink()
+        key = bench.plug(owner="alice", **switches)
+        own = keygen().stdout
+        replug(key).grant("alice")
+        self.assertEqual(keygen().stdout, own)
+        KEYS.write_text(with_public_key_of(foreign, own))
+        refused = facein("keygen", user="alice")
+        self.assertEqual((refused.status, refused.stdout), (1, ""))
+        self.assertIn(f"delete its line from {KEYS}", refused.stderr)
+
 
 class Enroll(LocalTest):
     def test_a_new_machine_takes_the_stored_credential(self):
@@ -132,6 +147,14 @@ class Enroll(LocalTest):
         self.assertEqual((len({*ids("alice"), *ids("bob")}), key.get("stored")), (2, 2))
         facein("revoke", "bob", "--all", "--yes")
         self.assert_outcome(login(), "PAM_SUCCESS", "verified")
+
+    def test_a_file_that_cannot_be_read_may_hold_the_stored_credential(self):
+        enroll()
+        theirs = REGISTRY.rename(REGISTRY.with_name("bob"))
+        theirs.chmod(0o666)
+        facein("enroll", "alice")
+        theirs.chmod(0o644)
+        self.assertEqual(len({*ids("alice"), *ids("bob")}), 2)
 
     def test_a_revoked_credential_does_not_come_back(self):
         enroll()

@@ -54,7 +54,7 @@ static bool is_nobodys(const void *settings, const struct fi_credential *credent
     struct registry_walk walk = {.visit = note_holder, .context = &search};
     struct fi_fault ignored;
 
-    return registry_walk(&walk, settings, NULL, &ignored) && !search.found;
+    return registry_walk(&walk, settings, NULL, &ignored) && walk.problems == 0 && !search.found;
 }
 
 static bool obtain(struct fi_credential *credential, const struct key_wish *wish,

@@ -137,6 +137,8 @@ static bool recall_or_make(struct key_yield *yield, struct visit *visit, struct 
         yield->stored = yield->recalled = yield->credentials.count > 0;
         if (yield->recalled)
             return true;
+        /* The PIN is not asked again, so a key that is plugged in later must not be waited for. */
+        visit->request.wait = 0;
         if (!perform(visit, FI_OPERATION_STORE, fault))
             return explain(yield, visit, fault);
     }

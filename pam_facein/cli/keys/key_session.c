@@ -99,3 +99,33 @@ bool key_prove(struct key_round *round, struct fi_fault *fault)
     fi_credentials_free(&usable);
     return ok;
 }
+
+bool key_confirm(const char *user, struct fi_credential credential, struct fi_fault *fault)
+{
+    const struct fi_credentials only = {&credential, 1};
+    struct fi_settings settings;
+    struct key_round round = {.user = user,
+                              .service = "facein",
+                              .credentials = &only,
+                              .settings = &settings,
+                              .purpose = FI_PURPOSE_ENROLMENT,
+                              .route = FI_ROUTE_LOCAL};
+    struct attached_keys keys;
+
+    if (!key_inspect(&keys, &only, 0, fault))
+        return false;
+    fi_settings_default(&settings);
+    settings.wait = 0;
+    settings.verification_required = false;
+    for (size_t i = 0; i < keys.count; i++) {
+        const struct attached_key *const key = &keys.items[i];
+
+        /* A U2F key, which takes no PIN, owns to a handle without signing. */
+        if (key->verdict == FI_MINE && (key->abilities & FI_KEY_TAKES_PIN) != 0)
+            return true;
+        if (key->credential != NULL)
+            settings.verification_required =
+                (key->abilities & (FI_KEY_HAS_PIN | FI_KEY_HAS_FINGERPRINT)) != 0;
+    }
+    return key_prove(&round, fault);
+}

@@ -38,6 +38,12 @@ struct attached_keys {
 
 /* The round's route must be local or agent. */
 FI_CHECKED bool key_prove(struct key_round *round, struct fi_fault *fault);
+/*
+ * Whether an attached key signs under this credential's public key. It takes a PIN and a touch only
+ * if no key does so unasked. FI_NO_KEY and FI_FOREIGN_KEY mean that none claims the credential.
+ */
+FI_CHECKED bool key_confirm(const char *user, struct fi_credential credential,
+                            struct fi_fault *fault);
 /* Whether a worker's text is a proof's line and no more, and so fit to print or send on. */
 FI_CHECKED bool key_proof_sound(const struct fi_event *proof, struct fi_fault *fault);
 /* Answers another machine's challenge. */

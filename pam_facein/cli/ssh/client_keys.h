@@ -26,7 +26,12 @@ FI_CHECKED bool client_keys_relabel(const struct fi_credential *relabelled, stru
  */
 void client_keys_recall_if_none(const char *label);
 
-/* keygen.c: the attached key's credentials, made or recalled if need be. */
+/*
+ * keygen.c: any program of the user's can write the keys file, so a line of it goes to a server
+ * only after this. Fails as key_confirm does.
+ */
+FI_CHECKED bool client_keys_confirm(const struct fi_credential *credential, struct fi_fault *fault);
+/* The attached key's credentials, made or recalled if need be, and confirmed. */
 FI_CHECKED bool client_keys_obtain(struct key_yield *yield, struct key_wish wish,
                                    struct fi_fault *fault);
 /* Keeps them, and says what there is to back up. */

@@ -1,5 +1,6 @@
 /* facein copy-id: keygen here and 'sudo facein add' there, over 'facein ssh'. */
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "common/base/encoding.h"
@@ -9,6 +10,7 @@
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/ssh/client_keys.h"
 #include "pam_facein/cli/ssh/run_ssh.h"
+#include "pam_facein/cli/ui/terminal.h"
 
 #define NOT_INSTALLED 127
 
@@ -21,6 +23,20 @@
     "%d; sudo=sudo; if [ $(id -u) = 0 ]; then sudo=; elif [ -z \"$(command -v sudo)\" ]; then "    \
     "sudo=doas; fi; echo %s | base64 -d | $sudo \"$program\" add \"$(id -un)\"'"
 
+static bool is_confirmed_or_agreed(const struct fi_credential *credential, struct fi_fault *fault)
+{
+    if (client_keys_confirm(credential, fault))
+        return true;
+    if (fault->reason != FI_NO_KEY && fault->reason != FI_FOREIGN_KEY)
+        return false;
+    cli_warn("key \"%s\" (id %s) is not attached, and any program of yours could have written its "
+             "line",
+             fi_shown(credential->label).text, fi_key_id_text(&credential->id).text);
+    return (terminal_present() && terminal_confirm("Copy it unchecked?", false)) ||
+           fi_failf(fault, FI_CANCELLED,
+                    "nothing was copied; plug that key in, and run this again");
+}
+
 static bool choose(struct fi_credential *credential, const char *kept, const char *label,
                    struct fi_fault *fault)
 {
@@ -29,7 +45,8 @@ static bool choose(struct fi_credential *credential, const char *kept, const cha
     if (kept != NULL)
         client_keys_recall_if_none(kept);
     const bool ok = kept != NULL
-                        ? client_keys_for(&yield.credentials, FI_ROUTE_SSH, kept, fault)
+                        ? client_keys_for(&yield.credentials, FI_ROUTE_SSH, kept, fault) &&
+                              is_confirmed_or_agreed(&yield.credentials.items[0], fault)
                         : client_keys_obtain(&yield, (struct key_wish){.label = label}, fault) &&
                               (yield.was_known || client_keys_keep_yield(&yield, fault));
     if (ok)
@@ -70,6 +87,8 @@ static int add_there(const struct cli_call *call, char *const *to_server,
     prefer_another_key(&ssh, credential);
     arguments_add(&ssh, isatty(STDIN_FILENO) ? "-t" : "-T");
     arguments_add(&ssh, "-oRemoteCommand=none");
+    arguments_add(&ssh, "-oSessionType=default");
+    arguments_add(&ssh, "-oForkAfterAuthentication=no");
     for (; *to_server != NULL; to_server++)
         arguments_add(&ssh, "%s", *to_server);
     arguments_add(&ssh, SCRIPT, NOT_INSTALLED, encoded);
@@ -101,12 +120,27 @@ static int report(int status, const struct fi_credential *credential, const char
     return CLI_FAILED;
 }
 
+/* With these ssh runs no command, or does not wait for it, and its status would say nothing. */
+static bool skips_the_command(const struct arguments *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        const char *const word = words->items[i];
+
+        if (strlen(word) == 2 && word[0] == '-' && strchr("fNOsW", word[1]) != NULL)
+            return true;
+    }
+    return false;
+}
+
 static void require_only_a_server(const struct cli_call *call, char *const *to_server)
 {
     struct ssh_command command;
 
     ssh_command_parse(&command, to_server);
+    const bool skips = skips_the_command(&command.rest);
     arguments_free(&command.rest);
+    if (skips)
+        cli_misuse(call, "ssh must run a command there and wait; leave out -f, -N, -O, -s and -W");
     if (!command.has_destination || command.only_asks)
         cli_misuse(call, "name a server, with options that let ssh connect to it");
     if (command.has_command)

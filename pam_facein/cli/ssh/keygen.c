@@ -4,6 +4,7 @@
 #include "common/registry/registry_edit.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/keys/enroll.h"
+#include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/ssh/client_keys.h"
 
@@ -23,6 +24,23 @@ static bool label_apart(struct key_yield *yield, struct fi_credentials *existing
     return true;
 }
 
+bool client_keys_confirm(const struct fi_credential *credential, struct fi_fault *fault)
+{
+    struct account account;
+    struct fi_path path;
+
+    if (!account_find(&account, NULL, fault) || !client_keys_path(&path, fault))
+        return false;
+    if (key_confirm(account.name, *credential, fault))
+        return true;
+    if (fault->reason == FI_BAD_SIGNATURE)
+        fi_failf(fault, fault->reason,
+                 "the key does not sign with the public key kept for \"%s\", so something has "
+                 "altered it; delete its line from %s, and run 'facein keygen'",
+                 fi_shown(credential->label).text, fi_shown(path.text).text);
+    return false;
+}
+
 bool client_keys_obtain(struct key_yield *yield, struct key_wish wish, struct fi_fault *fault)
 {
     const struct fi_credentials none = {0};
@@ -37,9 +55,11 @@ bool client_keys_obtain(struct key_yield *yield, struct key_wish wish, struct fi
         ok = label_apart(yield, &existing, fault);
     } else if (ok && fault->reason == FI_ALREADY_ENROLLED) {
         yield->was_known = true;
-        fprintf(stderr,
-                "The attached key already holds your credential \"%s\", so this is that one.\n",
-                fi_shown(yield->credentials.items[0].label).text);
+        ok = client_keys_confirm(&yield->credentials.items[0], fault);
+        if (ok)
+            fprintf(stderr,
+                    "The attached key already holds your credential \"%s\", so this is that one.\n",
+                    fi_shown(yield->credentials.items[0].label).text);
     } else {
         ok = false;
     }

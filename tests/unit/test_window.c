@@ -80,6 +80,7 @@ static const struct {
     {"caf\xc3\xa9\xd7\x90|", "> sudo \"caf\xc3\xa9\\xd7\\x90\"\n"},
     {"\xea\xa7\x85\xd2\x89|", "> sudo \"\\xea\\xa7\\x85\\xd2\\x89\"\n"},
     {"\xd0\xb6\xe6\x97\xa5\xea\xb0\x80|", "> sudo \"\xd0\xb6\xe6\x97\xa5\xea\xb0\x80\"\n"},
+    {"\xc7\x84|", "> sudo \"\\xc7\\x84\"\n"},
     {"WWWWWWWWWWWWWWWWWWWWWWWWWWWWWW|", "> sudo\n> WWWWWWWWWWWWWWWWWWWWWWWWWWWW\\\n> WW\n"},
 };
 

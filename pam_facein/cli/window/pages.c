@@ -20,13 +20,13 @@ struct unit {
 /* Latin, Greek, Cyrillic and CJK. Other scripts can reverse a line, widen it or draw over it. */
 static bool keeps_its_place(const char *character)
 {
-    /* The gaps are combining marks, and the many scripts between Han and Hangul. */
+    /* The gaps are wide digraphs, combining marks, and the many scripts between Han and Hangul. */
     static const struct {
         const char *first, *last;
     } ranges[] = {
-        {u8"\u00c0", u8"\u027f"}, {u8"\u0380", u8"\u0482"}, {u8"\u048a", u8"\u04ff"},
-        {u8"\u3001", u8"\u3029"}, {u8"\u3041", u8"\u3096"}, {u8"\u309b", u8"\u9fff"},
-        {u8"\uac00", u8"\ud7a3"},
+        {u8"\u00c0", u8"\u01bf"}, {u8"\u01cd", u8"\u01f0"}, {u8"\u01f4", u8"\u027f"},
+        {u8"\u0380", u8"\u0482"}, {u8"\u048a", u8"\u04ff"}, {u8"\u3001", u8"\u3029"},
+        {u8"\u3041", u8"\u3096"}, {u8"\u309b", u8"\u9fff"}, {u8"\uac00", u8"\ud7a3"},
     };
 
     for (size_t i = 0; i < FI_COUNT(ranges); i++) {

@@ -125,8 +125,8 @@ class Approving(WindowTest):
     def test_a_program_that_looks_like_a_variable_does_not_hide_root(self):
         bench.write("/tmp/a=b", "#!/bin/sh\nid -un\n", mode=0o755)
         caller = agent_sudo("./a=b", "-u", "bob", "id", "-un", cwd="/tmp")
-        self.assertRegex(self.person.refuse(), r"^Run this as root\?")
-        caller.wait()
+        self.assertRegex(self.person.approve(), r"^Run this as root\?")
+        self.assertEqual(caller.wait().stdout, "root\n" if bench.SUDO_RS else "bob\n")
 
     def test_a_long_command_is_shown_to_its_end_before_it_can_be_approved(self):
         words = [f"word{number}" for number in range(250)]

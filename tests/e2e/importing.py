@@ -22,7 +22,8 @@ SAVED = {
 
 def facein_line(label="laptop", *options):
     """A FaceIn line for the attached key that no user has."""
-    bench.run(["facein", "enroll", "daemon", "--label", label, *options], env=bench.askpass())
+    bench.run(["facein", "enroll", "daemon", "--no-store", "--label", label, *options],
+              env=bench.askpass())
     line = (REGISTRY / "daemon").read_text()
     (REGISTRY / "daemon").unlink()
     return line

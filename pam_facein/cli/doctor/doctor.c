@@ -11,7 +11,7 @@ static void (*const checks[])(struct findings *findings, const struct machine *m
     check_registry,      check_sections, check_stacks,  check_administrators,
     check_attached_keys, check_services, check_sudo,    check_doas,
     check_groups,        check_sshd,     check_keyring, check_routes,
-    check_tokens,        check_web,
+    check_tokens,        check_web,      check_window,
 };
 
 static bool examine(struct findings *findings, struct fi_fault *fault)

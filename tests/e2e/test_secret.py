@@ -291,6 +291,15 @@ class Window(SealingTest):
         self.assert_fails(run, "refused in the window")
         self.assertEqual(touches(self.key), 1)
 
+    def test_it_hands_over_the_secret_of_no_entry_but_the_one_that_it_named(self):
+        desktop.Window(env=self.person.env)
+        (STORE / "a.age").rename(STORE / "harmless.age")
+        run = bench.spawn("facein secret get harmless", user="alice", tty=False)
+        self.assertIn("Give harmless to this command?", self.person.read())
+        self.person.approve()
+        # A caller that had been given a's secret would have read the name inside, and said so.
+        self.assert_fails(run, "the key's secret does not fit it")
+
     def test_it_has_no_part_in_sealing(self):
         desktop.Window(env=self.person.env)
         seal("b", "B=2")

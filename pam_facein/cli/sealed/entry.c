@@ -53,13 +53,11 @@ static bool decrypt(struct secret *secret, const struct entry *entry,
     return ok;
 }
 
-static bool unseal(struct secret *secret, struct age_seal *seal, const struct entry *entry,
-                   struct fi_fault *fault)
+bool entry_unseal(struct secret *secret, struct age_seal *seal, const struct entry *entry,
+                  struct fi_fault *fault)
 {
     if (!age_unwrap_prf(&seal->file_key, &entry->age, &seal->wrapping))
-        return fi_failf(fault, FI_FILE_DAMAGED,
-                        "the key's secret does not fit it; put back a sound copy of its file, or "
-                        "run 'facein secret restore'");
+        return holder_misfit(fault);
     return decrypt(secret, entry, &seal->file_key, fault);
 }
 
@@ -77,7 +75,7 @@ bool entry_open(struct secret *secret, struct age_seal *seal, struct store *stor
                  "'facein secret restore'",
                  fi_shown(shelf_path(store, SHELF_DAILY, "").text).text);
     else if (holder_derive(&store->holder, seal, credential, &errand, fault) &&
-             unseal(secret, seal, entry, fault))
+             entry_unseal(secret, seal, entry, fault))
         return true;
     return failed(fault, "open", entry->name);
 }
@@ -100,7 +98,7 @@ static bool read_back(const struct store *store, const struct secret *secret, st
     struct entry entry = {0};
     struct secret found;
     const bool ok = entry_read(&entry, store, secret->name, fault) &&
-                    unseal(&found, &seal, &entry, fault) &&
+                    entry_unseal(&found, &seal, &entry, fault) &&
                     (secret_equal(&found, secret) ||
                      fi_failf(fault, FI_FILE_DAMAGED, "it reads back otherwise; check the disk"));
 

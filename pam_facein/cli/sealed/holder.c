@@ -88,8 +88,27 @@ static bool call(struct visit *visit, const struct fi_request *request, const st
 
     if (errand->command == NULL || visit->holder->direct)
         return fi_prover_call(request, &dialogue, result, fault);
-    fi_append(note, sizeof note, "Give %s to this command?\n%s", errand->name, visit->command);
+    fi_append(note, sizeof note, "%s\n%s", errand->name, visit->command);
     return window_or_terminal(request, note, &dialogue, result, fault);
+}
+
+bool holder_misfit(struct fi_fault *fault)
+{
+    return fi_failf(fault, FI_FILE_DAMAGED,
+                    "the key's secret does not fit it; put back a sound copy of its file under its "
+                    "own name, or run 'facein secret restore'");
+}
+
+bool holder_wrapping(struct age_key *wrapping, const struct fi_event *answer,
+                     struct fi_fault *fault)
+{
+    uint8_t output[FI_SALTS_SIZE];
+    const bool ok = fi_hex_decode(output, sizeof output, fi_span_of(answer->text));
+
+    if (ok)
+        age_prf_key(wrapping, output);
+    sodium_memzero(output, sizeof output);
+    return ok || (answer->text[0] == '\0' ? holder_misfit(fault) : fi_fail(fault, FI_KEY_FAULT));
 }
 
 static bool obtain(struct visit *visit, enum fi_operation operation, struct age_seal *seal,
@@ -99,7 +118,6 @@ static bool obtain(struct visit *visit, enum fi_operation operation, struct age_
     struct fi_request request = {.operation = operation,
                                  .pin_mode = FI_PIN_MODE_SEEN,
                                  .credentials = &(struct fi_credentials){&credential, 1}};
-    uint8_t output[FI_SALTS_SIZE];
     struct fi_settings settings;
     struct fi_event result;
 
@@ -110,14 +128,10 @@ static bool obtain(struct visit *visit, enum fi_operation operation, struct age_
     age_prf_salts(request.salts, seal->nonce);
     describe(visit, errand);
     const bool ok = call(visit, &request, errand, &result, fault) &&
-                    (fi_hex_decode(output, sizeof output, fi_span_of(result.text)) ||
-                     fi_fail(fault, FI_KEY_FAULT));
-    if (ok)
-        age_prf_key(&seal->wrapping, output);
-    else
+                    holder_wrapping(&seal->wrapping, &result, fault);
+    if (!ok)
         sodium_memzero(&visit->holder->pin, sizeof visit->holder->pin);
     seal->key = credential.id;
-    sodium_memzero(output, sizeof output);
     sodium_memzero(&result, sizeof result);
     return ok;
 }

@@ -22,6 +22,11 @@ struct errand {
 FI_CHECKED bool holder_derive(struct holder *holder, struct age_seal *seal,
                               const struct fi_credential *credential, const struct errand *errand,
                               struct fi_fault *fault);
+/* The wrapping key that follows from the prover's answer. */
+FI_CHECKED bool holder_wrapping(struct age_key *wrapping, const struct fi_event *answer,
+                                struct fi_fault *fault);
+/* Fails, saying that the key's secret is not the entry's. */
+bool holder_misfit(struct fi_fault *fault);
 /*
  * Makes a credential on the one attached key that holds none of the existing ones, and refuses a
  * key that would not guard its secret. Fails with FI_ALREADY_ENROLLED if every key holds one.

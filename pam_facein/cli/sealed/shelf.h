@@ -59,6 +59,9 @@ void entry_free(struct entry *entry);
 /* Which of the credentials it was sealed to, or NULL. */
 const struct fi_credential *entry_credential(const struct entry *entry,
                                              const struct fi_credentials *credentials);
+/* With the seal's wrapping key, which gives it its file key. */
+FI_CHECKED bool entry_unseal(struct secret *secret, struct age_seal *seal,
+                             const struct entry *entry, struct fi_fault *fault);
 /* For a touch. The seal that it gives can write the same text again with none. */
 FI_CHECKED bool entry_open(struct secret *secret, struct age_seal *seal, struct store *store,
                            const struct entry *entry, const struct fi_credentials *credentials,

@@ -97,6 +97,23 @@ bool store_release(struct store *store, const char *name, const struct asker *as
     return ok;
 }
 
+bool store_is_opened_by(const char *name, const struct fi_event *answer, struct fi_fault *fault)
+{
+    struct store *const store = store_open(fault);
+    struct entry entry = {0};
+    struct age_seal seal;
+    struct secret secret;
+    const bool ok = store != NULL && entry_read(&entry, store, name, fault) &&
+                    holder_wrapping(&seal.wrapping, answer, fault) &&
+                    entry_unseal(&secret, &seal, &entry, fault);
+
+    secret_wipe(&secret);
+    sodium_memzero(&seal, sizeof seal);
+    entry_free(&entry);
+    store_close(store);
+    return ok;
+}
+
 bool store_seal(struct store *store, const struct secret *secret, struct fi_fault *fault)
 {
     if (store->lock < 0 || store->daily.count == 0)

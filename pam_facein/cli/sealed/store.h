@@ -2,6 +2,7 @@
 #ifndef FACEIN_CLI_SEALED_STORE_H
 #define FACEIN_CLI_SEALED_STORE_H
 
+#include "common/channel/event.h"
 #include "pam_facein/cli/sealed/secret.h"
 
 /* It keeps the PIN until it is closed, so that several entries cost one PIN and a touch each. */
@@ -32,6 +33,10 @@ FI_CHECKED bool store_remove(struct store *store, const char *name, struct fi_fa
  */
 FI_CHECKED bool store_release(struct store *store, const char *name, const struct asker *asker,
                               struct secret *secret, struct fi_fault *fault);
+
+/* Whether the prover's answer is the secret of the entry that was sealed under this name. */
+FI_CHECKED bool store_is_opened_by(const char *name, const struct fi_event *answer,
+                                   struct fi_fault *fault);
 
 /*
  * Comes before sealing, and keeps other writers out until the store is closed. If there is no key

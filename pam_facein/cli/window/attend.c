@@ -14,6 +14,7 @@
 #include "common/channel/prompts.h"
 #include "common/channel/window_call.h"
 #include "common/settings/settings.h"
+#include "pam_facein/cli/sealed/store.h"
 #include "pam_facein/cli/ui/ask.h"
 #include "pam_facein/cli/ui/command.h"
 #include "pam_facein/cli/window/subject.h"
@@ -31,6 +32,7 @@ struct attendance {
     const struct visit *visit;
     struct fi_request request;
     struct pages pages;
+    char entry[SECRET_NAME_MAX + 1]; /* the one that is shown, if the request is for a secret */
     int64_t deadline;
     bool approved;
     bool over;
@@ -284,11 +286,24 @@ static bool read_request(struct attendance *attendance, struct fi_credentials *c
     fi_read_text(&reader, FI_PREFIX_16, note, sizeof note);
     if (!fi_read_done(&reader) || !fi_request_receive(visit->socket, request, credentials))
         return fi_fail(fault, FI_NO_WINDOW);
+    if (request->operation == FI_OPERATION_SECRET && !subject_entry(attendance->entry, note))
+        return fi_fail(fault, FI_NO_WINDOW);
     request->asks_first = true;
     request->timeout = MIN(request->timeout, FI_SECONDS_MAX);
     attendance->deadline = fi_deadline_in(1000 * (int64_t)request->timeout + GRACE_MS);
     return subject_describe(&attendance->pages,
                             &(struct subject){request, note, visit->caller, visit->waiting}, fault);
+}
+
+/* The caller chose the salts, and could have named one entry and sent those of another. */
+static void withhold_other_secret(const struct attendance *attendance, struct fi_event *result)
+{
+    struct fi_fault fault;
+
+    if (result->type != FI_EVENT_SECRET || store_is_opened_by(attendance->entry, result, &fault))
+        return;
+    sodium_memzero(result->text, sizeof result->text);
+    cli_warn("the key's secret was kept from its caller: %s", fault.message);
 }
 
 /* The prover's own report says more, such as the tries left. */
@@ -347,6 +362,7 @@ void attend(const struct visit *visit)
         /* The key must be free before the caller tries its next route. */
         fi_prover_end(&prover);
     }
+    withhold_other_secret(&attendance, &result);
     /* The listener must know before the caller, who may be back at once. */
     send_report(report);
     fi_event_send(visit->socket, &result);

@@ -5,9 +5,9 @@
 #include "common/channel/prover_call.h"
 
 /*
- * In place of fi_prover_call. For a bound proof, the note is the server's name. For an operation
- * that signs here with no challenge, its first line is the question and the others are what is
- * approved. The window serves nothing else.
+ * In place of fi_prover_call. For a bound proof, the note is the server's name. For a secret, it
+ * is the entry's name and then the command; the result's text is empty if that secret does not open
+ * that entry. The window serves nothing else.
  */
 FI_CHECKED bool window_or_terminal(const struct fi_request *request, const char *note,
                                    const struct fi_dialogue *at_terminal, struct fi_event *result,

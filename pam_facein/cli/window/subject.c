@@ -130,24 +130,40 @@ static void describe_server(struct pages *pages, const struct subject *subject)
           fi_append(pages->lines, sizeof pages->lines, "\n"));
 }
 
-/* The last line is ours, so that no wording can pass this off as a login. */
-static void describe_secret(struct pages *pages, const struct subject *subject)
+bool subject_entry(char name[static SECRET_NAME_MAX + 1], const char *note)
+{
+    struct fi_span rest = fi_span_of(note);
+    struct fi_fault ignored;
+
+    take_line(&rest);
+    return fi_span_copy(fi_span_of(take_line(&rest).text), name, SECRET_NAME_MAX + 1) &&
+           secret_check_name(name, &ignored);
+}
+
+/* The question and the last line are ours, so that no wording can pass this off as a login. */
+static bool describe_secret(struct pages *pages, const struct subject *subject)
 {
     struct fi_span note = fi_span_of(subject->note);
     const struct escaped directory = take_line(&note);
+    char name[SECRET_NAME_MAX + 1];
+    char question[sizeof name + 32] = "";
 
-    set_heading(pages, take_line(&note).text);
+    if (!subject_entry(name, subject->note))
+        return false;
+    take_line(&note);
+    fi_append(question, sizeof question, "Give %s to this command?", name);
+    set_heading(pages, question);
     while (note.length > 0)
         pages_add(pages, QUOTED, QUOTED, take_line(&note).text);
     pages_end_quotation(pages);
     pages_add(pages, "In: ", INDENT, directory.text);
-    pages_add(pages, "Opens: ", INDENT, "what is sealed with your key");
+    pages_add(pages, "Opens: ", INDENT, name);
+    return true;
 }
 
 static bool describe(struct pages *pages, const struct subject *subject)
 {
     const struct fi_request *const request = subject->request;
-    const struct fi_operation_traits *const traits = fi_traits(request->operation);
     const bool proves = request->operation == FI_OPERATION_PROVE &&
                         request->challenge.purpose == FI_PURPOSE_LOGIN &&
                         request->challenge.route == request->channel;
@@ -156,10 +172,8 @@ static bool describe(struct pages *pages, const struct subject *subject)
         describe_command(pages, subject);
     else if (proves && fi_route_is_bound(request->channel))
         describe_server(pages, subject);
-    else if (traits->signs_here && traits->no_challenge)
-        describe_secret(pages, subject);
     else
-        return false;
+        return request->operation == FI_OPERATION_SECRET && describe_secret(pages, subject);
     return true;
 }
 

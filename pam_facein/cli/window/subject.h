@@ -3,6 +3,7 @@
 #define FACEIN_CLI_WINDOW_SUBJECT_H
 
 #include "common/channel/event.h"
+#include "pam_facein/cli/sealed/secret.h"
 #include "pam_facein/cli/window/pages.h"
 
 struct subject {
@@ -15,5 +16,7 @@ struct subject {
 /* Fails for a request that the window does not serve, or cannot show whole. */
 FI_CHECKED bool subject_describe(struct pages *pages, const struct subject *subject,
                                  struct fi_fault *fault);
+/* The entry that the note of a request for a secret names. False if it is no entry's name. */
+FI_CHECKED bool subject_entry(char name[static SECRET_NAME_MAX + 1], const char *note);
 
 #endif

@@ -81,3 +81,11 @@ PARSER('s', server)
         fi_challenge_describe(&request.challenge, "alice", "sudo", as_string(input), &fault))
         require_fit_to_show(&request, as_string(note));
 }
+
+/* The directory, the entry and the command, a line each. */
+PARSER('e', entry)
+{
+    if (input.length < FI_WINDOW_NOTE_SIZE)
+        require_fit_to_show(&(struct fi_request){.operation = FI_OPERATION_SECRET},
+                            as_string(input));
+}

@@ -1,4 +1,4 @@
-# labels: sanitize
+# labels: sanitize sudo-rs
 """facein secret backup and restore: a lost key loses nothing, and no process adds a backup."""
 
 import shutil
@@ -146,9 +146,29 @@ class Spare(BackupTest):
         bench.plug(owner="alice")
         facein("secret", "backup")
         first, before = backups(), stored()
-        BACKUPS.unlink()
         facein("secret", "backup")
         self.assertEqual((len(first), backups(), stored()), (1, first, before))
+
+    @bench.each(backup={"command": ["backup"]}, restore={"command": ["restore", "--yes"]})
+    def test_root_records_no_pair_that_was_found_in_the_store(self, command):
+        """As on a new machine. Whoever once had the key's secret could have written that half."""
+        daily = ready(backup=False)
+        bench.plug(owner="alice")
+        facein("secret", "backup")
+        seal_all()
+        found, copy = backups(), stored()
+        BACKUPS.unlink()
+        facein("secret", *command)
+        self.assertEqual(len(backups()), 1)
+        self.assertNotEqual(backups(), found)
+        self.assertIn(backups()[0][:12], (STORE / "_facein/spares").read_text())
+        # The spare now opens what is sealed to its new pair, and older copies too.
+        seal("git/host", ENTRIES["git/host"])
+        (STORE / "a.age").write_bytes(copy["a.age"])
+        daily.unplug()
+        bench.plug(owner="alice")
+        self.assertIn("2 moved", facein("secret", "restore", "--yes").stdout)
+        self.assert_all_open()
 
     def test_a_lone_spare_becomes_the_daily_key_only_when_asked(self):
         daily = ready(backup=False)

@@ -17,6 +17,12 @@ struct age_recipients {
     size_t count;
 };
 
+/* Wipe it after use. */
+struct age_identities {
+    struct age_identity items[AGE_RECIPIENTS_MAX];
+    size_t count;
+};
+
 /* Whom a file is sealed to, in a stanza that other programs pass over. Until it opens, a hint. */
 struct age_marks {
     bool present;

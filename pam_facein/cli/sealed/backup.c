@@ -116,6 +116,13 @@ static bool update(struct store *store, struct fi_fault *fault)
                     "backup --update'");
 }
 
+bool backup_record(struct store *store, const struct age_recipient *recipient,
+                   struct fi_fault *fault)
+{
+    return backups_include(&store->backups, recipient) ||
+           record(&store->account, recipient, true, fault);
+}
+
 bool backup_add(struct store *store, const struct age_recipient *recipient, struct fi_fault *fault)
 {
     struct age_recipient of_spare;
@@ -130,8 +137,7 @@ bool backup_add(struct store *store, const struct age_recipient *recipient, stru
         if (holder_find(&store->daily) == NULL)
             holder_await("Put the spare away and plug in your daily key");
     }
-    if (!backups_include(&store->backups, recipient) &&
-        !record(&store->account, recipient, true, fault))
+    if (!backup_record(store, recipient, fault))
         return false;
     fprintf(stderr, "%s is a backup for %s. It helps only with a copy of %s.\n",
             age_recipient_text(recipient).text, fi_shown(store->account.name).text,

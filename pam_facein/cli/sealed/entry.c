@@ -81,12 +81,16 @@ bool entry_open(struct secret *secret, struct age_seal *seal, struct store *stor
 }
 
 bool entry_recover(struct secret *secret, const struct entry *entry,
-                   const struct age_identity *backup, struct fi_fault *fault)
+                   const struct age_identities *backup, struct fi_fault *fault)
 {
     struct age_file_key key;
-    const bool ok = (age_unwrap_x25519(&key, &entry->age, backup) ||
-                     fi_failf(fault, FI_UNKNOWN_KEY, "it was not sealed to this backup")) &&
-                    decrypt(secret, entry, &key, fault);
+    bool found = false;
+
+    for (size_t i = 0; !found && i < backup->count; i++)
+        found = age_unwrap_x25519(&key, &entry->age, &backup->items[i]);
+    const bool ok =
+        (found || fi_failf(fault, FI_UNKNOWN_KEY, "it was not sealed to this backup")) &&
+        decrypt(secret, entry, &key, fault);
 
     sodium_memzero(&key, sizeof key);
     return ok || failed(fault, "open", entry->name);

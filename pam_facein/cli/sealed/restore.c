@@ -25,7 +25,8 @@ struct restoration {
     char **chosen; /* ends in NULL; empty for all */
     struct store *store;
     struct fi_credentials spares;
-    struct age_identity backup;
+    struct spare backup; /* with no credential if it is on paper */
+    bool by_spare;
     struct names names;
     struct entry *entries; /* as they were when their names were shown */
     size_t count, unopened;
@@ -49,28 +50,42 @@ static bool read_identity(struct age_identity *identity, const char *path, struc
 
 static bool open_backup(struct restoration *work, struct fi_fault *fault)
 {
+    struct age_identity *const paper = &work->backup.pairs.items[0];
     char typed[256];
 
-    if (work->identity_file != NULL)
-        return read_identity(&work->backup, work->identity_file, fault);
-    if (!work->paper && work->spares.count > 0)
+    work->by_spare = work->identity_file == NULL && !work->paper && work->spares.count > 0;
+    if (work->by_spare)
         return spare_open(&work->backup, work->store, &work->spares, fault);
+    work->backup.pairs.count = 1;
+    if (work->identity_file != NULL)
+        return read_identity(paper, work->identity_file, fault);
     const bool ok = ask_secret("Secret half of your backup (AGE-SECRET-KEY-1...): ", typed,
                                sizeof typed, fault) &&
-                    age_identity_parse(&work->backup, fi_span_of(typed), fault);
+                    age_identity_parse(paper, fi_span_of(typed), fault);
     sodium_memzero(typed, sizeof typed);
     return ok;
 }
 
 /* As on a new machine, which has the user's files and not root's. */
-static bool check_backup_stays(const struct restoration *work, struct fi_fault *fault)
+static bool check_paper_stays(const struct restoration *work, struct fi_fault *fault)
 {
-    return work->store->backups.count > 0 ||
+    return work->by_spare || work->store->backups.count > 0 ||
            fi_failf(
                fault, FI_UNENROLLED,
                "this machine knows no backup of yours, so the entries would lose theirs; first "
                "run 'sudo facein secret backup --record-only %s'",
-               age_recipient_text(&work->backup.recipient).text);
+               age_recipient_text(&work->backup.pairs.items[0].recipient).text);
+}
+
+static bool keep_spare(struct restoration *work, struct fi_fault *fault)
+{
+    struct age_recipient recipient;
+
+    if (work->store->backups.count > 0)
+        return true;
+    terminal_tell("This machine knows no backup of yours, so the spare is first made one again.");
+    return spare_recipient(&recipient, &work->backup, work->store, fault) &&
+           backup_record(work->store, &recipient, fault);
 }
 
 static bool is_chosen(const struct restoration *work, const char *name)
@@ -95,7 +110,7 @@ static bool survey(struct restoration *work, struct fi_fault *fault)
         if (!is_chosen(work, work->names.items[i]))
             continue;
         if (entry_read(entry, work->store, work->names.items[i], fault) &&
-            entry_recover(&secret, entry, &work->backup, fault)) {
+            entry_recover(&secret, entry, &work->backup.pairs, fault)) {
             work->count++;
         } else {
             cli_warn("%s", fault->message);
@@ -169,10 +184,10 @@ static bool move_entries(struct restoration *work, const struct fi_credential *d
     for (size_t i = 0; ok && i < work->count; i++) {
         const struct entry *const entry = &work->entries[i];
 
-        if (work->chosen[0] == NULL && entry->age.marks.present &&
+        if (work->chosen[0] == NULL && age_is_marked_for(&entry->age, &work->store->backups) &&
             fi_key_id_equal(&entry->age.marks.key, &daily->id))
             continue;
-        ok = entry_recover(&secret, entry, &work->backup, fault) &&
+        ok = entry_recover(&secret, entry, &work->backup.pairs, fault) &&
              store_seal(work->store, &secret, fault);
         moved++;
     }
@@ -205,9 +220,9 @@ static bool restore(struct restoration *work, struct fi_fault *fault)
 
     if (!shelf_lock(store, fault) || !shelf_load(store, fault) || !find_entries(work, fault) ||
         !shelf_keys(&work->spares, store, SHELF_SPARES, fault) || !open_backup(work, fault) ||
-        !survey(work, fault) || !check_backup_stays(work, fault) || !confirm(work, fault) ||
-        !choose_daily(&daily, work, fault) || !shelf_add_key(store, SHELF_DAILY, &daily, fault) ||
-        !shelf_load(store, fault))
+        !survey(work, fault) || !check_paper_stays(work, fault) || !confirm(work, fault) ||
+        !keep_spare(work, fault) || !choose_daily(&daily, work, fault) ||
+        !shelf_add_key(store, SHELF_DAILY, &daily, fault) || !shelf_load(store, fault))
         return false;
     audit_credential("secret-key", store->account.name, &daily);
     return move_entries(work, &daily, fault) &&

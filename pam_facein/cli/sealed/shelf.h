@@ -67,7 +67,7 @@ FI_CHECKED bool entry_open(struct secret *secret, struct age_seal *seal, struct 
                            const struct entry *entry, const struct fi_credentials *credentials,
                            const char *command, struct fi_fault *fault);
 FI_CHECKED bool entry_recover(struct secret *secret, const struct entry *entry,
-                              const struct age_identity *backup, struct fi_fault *fault);
+                              const struct age_identities *backup, struct fi_fault *fault);
 /* For a touch, with a new nonce. */
 FI_CHECKED bool entry_seal(struct store *store, const struct secret *secret,
                            const struct fi_credential *credential,

@@ -16,5 +16,8 @@ int run_secret_set(const struct cli_call *call);
 /* backup.c: adds the recipient or, with NULL, a spare key, to a store that is locked and loaded. */
 FI_CHECKED bool backup_add(struct store *store, const struct age_recipient *recipient,
                            struct fi_fault *fault);
+/* Only has root record it. */
+FI_CHECKED bool backup_record(struct store *store, const struct age_recipient *recipient,
+                              struct fi_fault *fault);
 
 #endif

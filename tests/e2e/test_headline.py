@@ -5,9 +5,9 @@ a process of hers gets her whole home, a copy of every file that FaceIn wrote, t
 key's own log with its signatures, the recording, and her password and PIN too. Her key stays
 plugged in and open to it, and it has a key of its own. Only her finger is missing.
 
-She has also imported and used the tokens of four kinds of file. The process finds none of them and
-opens no entry. The tap is not in place for that: the prover's private socket then carries the key's
-secret, and only root could listen there.
+She has also imported and used the tokens of four kinds of file. The process finds none of them, nor
+a secret of the key's, and opens no entry. The tap is not in place for that: the prover's private
+socket then carries the key's secret, and only root could listen there.
 """
 
 import base64
@@ -100,10 +100,18 @@ def successes():
             if each["result"] == "success"]
 
 
+def files_with(needles):
+    """The system log counts as one."""
+    places = [HOME, "/etc/facein", local.STATE, "/tmp", "/var/tmp", "/var/log", "/dev/shm", "/run"]
+    contents = {str(path): path.read_bytes() for place in places for path in Path(place).rglob("*")
+                if path.is_file() and not path.is_symlink()}
+    contents["syslog"] = "\n".join(bench.syslog()).encode()
+    return sorted(name for name, content in contents.items()
+                  if any(needle in content for needle in needles))
+
+
 def files_with_a_token():
-    patterns = [f"-e{spelling.decode()}" for spelling in SPELLINGS]
-    places = [HOME, "/etc/facein", local.STATE, "/tmp", "/var/tmp", "/var/log", "/dev/shm"]
-    return bench.run(["grep", "-rlsF", "-Dskip", *patterns, *places], check=False).stdout.split()
+    return files_with(SPELLINGS)
 
 
 def entries_that_open():
@@ -171,6 +179,15 @@ class Headline(bench.Test):
         own.unlink()
         self.assertEqual(alice(["grep", "-rli", "AGE-SECRET-KEY", HOME]).stdout, "")
         self.assertEqual((entries_that_open(), files_with_a_token()), ([], []))
+
+    def assert_no_secret_of_the_key_is_kept(self):
+        """One would open its entry with no key. The key's own log has the first bytes of each."""
+        starts = [each.start for each in self.key.events("secret")]
+        self.assertGreaterEqual(len(set(starts)), len(ENTRIES))
+        needles = [spelling for start in starts for spelling in (
+            start.encode(), bytes.fromhex(start), base64.b64encode(bytes.fromhex(start)[:6]))]
+        self.assertEqual(files_with(needles),
+                         [str(LOOT / "events"), str(self.key.directory / "events")])
 
     def log_in_everywhere(self):
         # A ticket from the first sudo must not serve a second on the same terminal.
@@ -253,6 +270,7 @@ class Headline(bench.Test):
         self.record_logins()
         proofs = self.hand_over_everything()
         self.assertEqual(len(proofs), 4)
+        self.assert_no_secret_of_the_key_is_kept()
         admitted, files = successes(), guarded_files()
 
         # A key that merely tired of waiting would be asked again, until the service's timeout.

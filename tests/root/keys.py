@@ -156,7 +156,7 @@ class Key:
         blink        state: started, then touched, rejected, cancelled or timeout
         unlock       state: as for blink, with done for touched
         signature    purpose (assertion, probe, attestation), suite, and r, s, message in hex
-        secret       salts, up, uv: an hmac-secret was given
+        secret       salts, up, uv, and its start in hex: an hmac-secret was given
         fault        mode: hang or garbage
         plugged, unplugged, init, busy, new_pin, fake_signature
         """

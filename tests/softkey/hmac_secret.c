@@ -51,8 +51,11 @@ void hmac_secret_answer(const struct credential *credential, unsigned flags, str
     credential_secret(credential, (flags & FLAG_UV) && !key->secret_ignores_pin, secret);
     for (size_t at = 0; at < salts.size; at += HASH_SIZE)
         hmac_sha256(secret, salts.bytes + at, HASH_SIZE, outputs + at);
-    log_event("secret salts=%zu up=%s uv=%s", salts.size / HASH_SIZE,
-              flags & FLAG_UP ? "yes" : "no", flags & FLAG_UV ? "yes" : "no");
+    unsigned long long start = 0;
+    for (size_t at = 0; at < sizeof start; at++)
+        start = start << 8 | outputs[at];
+    log_event("secret salts=%zu up=%s uv=%s start=%016llx", salts.size / HASH_SIZE,
+              flags & FLAG_UP ? "yes" : "no", flags & FLAG_UV ? "yes" : "no", start);
 
     struct buffer sealed = {0};
     pin_encrypt(&session, outputs, salts.size, &sealed);

@@ -162,6 +162,7 @@ class Spare(BackupTest):
         self.assertEqual(len(backups()), 1)
         self.assertNotEqual(backups(), found)
         self.assertIn(backups()[0][:12], (STORE / "_facein/spares").read_text())
+        self.assert_all_open()
         # The spare now opens what is sealed to its new pair, and older copies too.
         seal("git/host", ENTRIES["git/host"])
         (STORE / "a.age").write_bytes(copy["a.age"])

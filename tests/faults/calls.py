@@ -53,7 +53,7 @@ _IMPORTS = [
          access chdir clock_gettime dup2 execve faccessat fchmod(at)? fchown fcntl64
          [fl]?stat(at|vfs)?64 (__)?getdelim getsockopt getentropy gethostname getresuid getrlimit64
          ioctl lseek64 pipe2 pread64 readlinkat scandir64 tc(drain|[gs]etattr|getpgrp) tee
-         bind listen getpgid
+         bind listen getpgid crypto_generichash crypto_aead_xchacha20poly1305_ietf_decrypt
          shutdown sig(action|ismember|nal|nalfd|pending|procmask) socket(pair)? time unlinkat""",
      _errors(EIO)),
 ]

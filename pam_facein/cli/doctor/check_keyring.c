@@ -29,12 +29,17 @@ static void report_store(struct findings *findings, const struct store *store, c
                          "when the keyring asks");
 }
 
-static void check_rules(struct findings *findings, const struct stack *stack, bool any_seal)
+struct survey {
+    struct findings *findings;
+    bool all_sealed; /* seals are in use, and nobody with a key is known to lack one */
+};
+
+static void check_rules(struct findings *findings, const struct stack *stack, bool all_sealed)
 {
     const struct stack_rule *const facein = stack_find(stack, RULE_FACEIN);
     const struct stack_rule *const judge = outcome_judge_after_key(stack);
 
-    for (size_t i = 0; !any_seal && i < stack->count; i++) {
+    for (size_t i = 0; !all_sealed && i < stack->count; i++) {
         const char *const module = stack->rules[i].module;
 
         if (store_of_module(module) != NULL)
@@ -50,12 +55,13 @@ static void check_rules(struct findings *findings, const struct stack *stack, bo
 }
 
 /* A stack that cannot be read is reported by check_stacks.c. */
-static bool check_stack(void *findings, const char *name, struct fi_fault *fault)
+static bool check_stack(void *context, const char *name, struct fi_fault *fault)
 {
+    const struct survey *const survey = context;
     struct stack stack = {0};
 
     if (stack_load(&stack, name, fault))
-        check_rules(findings, &stack, fi_keyring_in_use());
+        check_rules(survey->findings, &stack, survey->all_sealed);
     stack_free(&stack);
     return true;
 }
@@ -116,9 +122,11 @@ static void check_seals(struct findings *findings, const struct machine *machine
     fi_credentials_free(&keys);
 }
 
-static void check_person(struct findings *findings, const struct machine *machine,
-                         const struct account *account, bool any_seal)
+static void check_person(struct survey *survey, const struct machine *machine,
+                         const struct person *person, bool any_seal)
 {
+    const struct account *const account = &person->account;
+    struct findings *const findings = survey->findings;
     struct fi_keyring keyring = {0};
     struct fi_fault fault;
     struct fi_path sign;
@@ -130,6 +138,8 @@ static void check_person(struct findings *findings, const struct machine *machin
                        "logins go on meanwhile, and leave the keyring locked");
     if (keyring.count > 0)
         check_seals(findings, machine, account->name, &keyring);
+    else if (person->keys > 0)
+        survey->all_sealed = false;
     for (const struct store *store = stores; store->name != NULL; store++) {
         /* systemd-homed asks for its password itself. */
         if ((keyring.count == 0 || store->module == NULL) &&
@@ -141,15 +151,16 @@ static void check_person(struct findings *findings, const struct machine *machin
 void check_keyring(struct findings *findings, const struct machine *machine)
 {
     const bool any_seal = fi_keyring_in_use();
+    struct survey survey = {findings, any_seal};
     struct fi_fault fault;
 
-    if (!stack_each_name(check_stack, findings, &fault))
+    /* Only root can read a seal, and anyone else is told to run the doctor as root. */
+    for (size_t i = 0; i < machine->people.count && (!any_seal || geteuid() == 0); i++)
+        check_person(&survey, machine, &machine->people.items[i], any_seal);
+    if (!stack_each_name(check_stack, &survey, &fault))
         finding_remedy(findings_add(findings, (struct topic){SEVERITY_FAULT, "unchecked", "stacks"},
                                     "%s", fault.message),
                        "mend what the message names, and run the doctor again");
     if (any_seal)
         check_logins(findings, machine);
-    /* Only root can read a seal, and anyone else is told to run the doctor as root. */
-    for (size_t i = 0; i < machine->people.count && (!any_seal || geteuid() == 0); i++)
-        check_person(findings, machine, &machine->people.items[i].account, any_seal);
 }

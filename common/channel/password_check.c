@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/base/clock.h"
+#include "common/base/escape.h"
 #include "common/system/child.h"
 
 #define POLL_MS 50
@@ -31,6 +32,22 @@ enum fi_password_check fi_password_check(const char *user, const char *text, str
     while (receipt == FI_RECEIVED_NOTHING && !fi_deadline_passed(deadline))
         receipt = fi_packet_receive(helper.channel, &received, POLL_MS);
     fi_child_end(&helper, GRACE_MS);
-    return receipt == FI_RECEIVED && reply <= FI_PASSWORD_MATCHES ? (enum fi_password_check)reply
-                                                                  : FI_PASSWORD_UNKNOWN;
+    return receipt == FI_RECEIVED && reply <= FI_PASSWORD_ABSENT ? (enum fi_password_check)reply
+                                                                 : FI_PASSWORD_UNKNOWN;
+}
+
+static bool does_not_admit(const char *user, const char *text, struct fi_fault *fault)
+{
+    const enum fi_password_check found = fi_password_check(user, text, fault);
+
+    return found == FI_PASSWORD_DIFFERS || found == FI_PASSWORD_ABSENT ||
+           fi_failf(fault, FI_REFUSED, "%s is the login password of %s",
+                    found == FI_PASSWORD_MATCHES ? "that" : "cannot tell whether that",
+                    fi_shown(user).text);
+}
+
+/* Many people give root their own password, which su then takes. */
+bool fi_password_is_harmless(const char *user, const char *text, struct fi_fault *fault)
+{
+    return does_not_admit(user, text, fault) && does_not_admit("root", text, fault);
 }

@@ -13,13 +13,16 @@
 #define FI_PASSWORD_SECONDS 10
 
 enum fi_password_check {
-    FI_PASSWORD_UNKNOWN = 0, /* the account has no local password, or the check failed */
+    FI_PASSWORD_UNKNOWN = 0, /* the check failed, or the password is kept elsewhere */
     FI_PASSWORD_DIFFERS = 1,
     FI_PASSWORD_MATCHES = 2,
+    FI_PASSWORD_ABSENT = 3, /* the account's is empty, locked or removed */
 };
 
 /* Sets the fault only if the helper cannot be started. */
 enum fi_password_check fi_password_check(const char *user, const char *text,
                                          struct fi_fault *fault);
+/* Succeeds only if the text is known to be the local password of neither the user nor root. */
+FI_CHECKED bool fi_password_is_harmless(const char *user, const char *text, struct fi_fault *fault);
 
 #endif

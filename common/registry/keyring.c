@@ -63,7 +63,7 @@ bool fi_keyring_parse(struct fi_keyring *keyring, struct fi_span text, struct fi
     return ok || fi_failf(fault, FI_BAD_INPUT,
                           "line %zu is damaged; run 'facein keyring --remove' for this user, and "
                           "seal the password again",
-                          lines.number);
+                          lines.number > 0 ? lines.number : 1);
 }
 
 /* Whoever has read the salts can spend a raced touch on them. */

@@ -233,6 +233,8 @@ enum fallback fallback_of(const char *service);
 bool fallback_goes_on(const char *service);
 /* Whether another module must still agree after a success. */
 bool fallback_demands_more(const char *service);
+/* The same, or that cannot be told. */
+bool fallback_may_demand_more(const char *service);
 bool fallback_counts_failures(const char *service);
 bool fallback_is_absent(const char *service);
 /* For users with no key enrolled as well. */

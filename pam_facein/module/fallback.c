@@ -19,6 +19,7 @@ struct search {
     const char *result; /* ours, as a control names it */
     enum fallback fallback;
     bool counts_failures;
+    bool is_in_own_file;  /* our line is in the service's file, so all that follows it is seen */
     bool is_enables;      /* our line is of its writing */
     bool success_goes_on; /* to the next rule, which in a block of enable's only jumps */
     bool has_later_rule;
@@ -112,6 +113,8 @@ static struct search search_stack(const char *service, const char *result)
              fi_lines_next(&lines, &line);)
             read_line(&search, line);
         search.follows_ours = false;
+        if (i == 0)
+            search.is_in_own_file = search.fallback != FALLBACK_UNKNOWN;
         fi_file_free(&file);
     }
     return search;
@@ -139,6 +142,14 @@ bool fallback_demands_more(const char *service)
 {
     const struct search search = search_stack(service, "success");
     return search.success_goes_on && search.has_later_judge;
+}
+
+bool fallback_may_demand_more(const char *service)
+{
+    const struct search search = search_stack(service, "success");
+    /* enable has judged the whole stack, even where it wrote into a copy of a substack. */
+    return !search.is_enables &&
+           (!search.is_in_own_file || (search.success_goes_on && search.has_later_judge));
 }
 
 bool fallback_counts_failures(const char *service)

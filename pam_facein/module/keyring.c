@@ -26,7 +26,7 @@ static const char *objection(const struct attempt *attempt)
         return "the key is not attached to this machine";
     if (!attempt->settings.verification_required)
         return "it needs the PIN or a fingerprint, and this service has verify=touch";
-    if (fallback_demands_more(attempt->caller.service_name))
+    if (fallback_may_demand_more(attempt->caller.service_name))
         return "a later rule of the stack could take its password for a second factor";
     return NULL;
 }
@@ -95,10 +95,8 @@ static bool unseal(struct attempt *attempt, struct fi_keyring_password *password
     if (!fi_seal_open(password, seal, keyring->owner, &keyring->secret))
         return fi_failf(fault, FI_KEY_FAULT, "the seal does not open; run 'facein keyring' again");
     /* A keyring's daemon is the user's, so any of their processes can learn what it is given. */
-    return seal->login_password || password_check(attempt, password->text) != FI_PASSWORD_MATCHES ||
-           fi_failf(fault, FI_REFUSED,
-                    "the sealed password has become the login password, and would be a way round "
-                    "the key; change the latter as root");
+    return seal->login_password || fi_password_is_harmless(keyring->owner, password->text, fault) ||
+           fi_fail_at(fault, "the sealed password could be a way round the key");
 }
 
 void keyring_hand_over(struct attempt *attempt)

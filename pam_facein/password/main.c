@@ -23,9 +23,10 @@ static enum fi_password_check compare(const char *text, const char *hash)
 {
     static struct crypt_data scratch;
     const size_t length = strlen(hash);
-    /* crypt_rn fails on an empty or locked field. */
-    const char *const found = crypt_rn(text, hash, &scratch, sizeof scratch);
 
+    if (length == 0 || hash[0] == '!' || hash[0] == '*')
+        return FI_PASSWORD_ABSENT;
+    const char *const found = crypt_rn(text, hash, &scratch, sizeof scratch);
     if (found == NULL)
         return FI_PASSWORD_UNKNOWN;
     return strlen(found) == length && sodium_memcmp(found, hash, length) == 0 ? FI_PASSWORD_MATCHES

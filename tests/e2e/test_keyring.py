@@ -10,6 +10,7 @@ from bench.local import CONF, PIN_PROMPT, WRONG_PIN, audits, enroll, facein
 from bench.services import (
     COMMON_AUTH, PAM_D, PASSWORD, ServicesTest, admits, enable, snapshot, succeed,
 )
+from root.accounts import PASSWORDS
 from sealed_keyring import (
     SEAL, change_login_password, has_argument, seal, start_sealing, touches, type_keyring_password,
 )
@@ -88,6 +89,11 @@ class Opening(KeyringTest):
                          [True, False, False])
         self.assert_opens()
 
+    def test_a_login_whose_password_rules_are_a_substack_gets_it(self):
+        bench.edit(PAM_D / "login", "@include common-auth", "auth substack common-auth")
+        self.sealed()
+        self.assert_opens()
+
     def test_each_key_needs_its_own_seal(self):
         self.sealed().unplug()
         spare = enroll("spare")
@@ -104,6 +110,7 @@ class Opening(KeyringTest):
 
     @bench.each(
         cut={"harm": lambda text: text[:-20], "saying": "line 3 is damaged"},
+        empty={"harm": lambda text: "", "saying": "line 1 is damaged"},
         later={"harm": lambda text: text.replace(" 1\n", " 2\n"), "saying": "a later release"},
         altered={"harm": lambda text: text[:-40] + text[-40:-20][::-1] + text[-20:],
                  "saying": "the seal does not open"},
@@ -151,7 +158,41 @@ class WaysRound(KeyringTest):
     def test_a_password_that_becomes_the_login_password_is_withheld(self):
         self.sealed()
         change_login_password(PASSWORD)
-        self.assert_stays_locked("has become the login password")
+        self.assert_stays_locked("that is the login password of alice")
+
+    def test_the_password_of_root_is_refused_and_withheld(self):
+        self.sealed()
+        refused = start_sealing(password=PASSWORDS["root"])
+        refused.expect("that is the login password of root")
+        self.assertEqual(refused.wait().status, 1)
+        bench.run("chpasswd", input=f"root:{PASSWORD}\n")
+        self.assert_stays_locked("that is the login password of root")
+
+    def test_a_password_that_cannot_be_checked_is_withheld(self):
+        self.sealed()
+        change_login_password(PASSWORD)
+        Path("/usr/libexec/facein/facein-password").chmod(0o644)
+        self.assert_stays_locked("cannot tell whether")
+
+    @bench.each(locked={"field": "!"}, removed={"field": "*"})
+    def test_an_account_with_no_password_is_no_obstacle(self, field):
+        enroll()
+        enable("login")
+        for user in ("alice", "root"):
+            bench.run(["usermod", "-p", field, user])
+        seal()
+        self.assert_opens()
+
+    @bench.each(included={"control": "required", "how": "include"},
+                substack={"control": "sufficient", "how": "substack"})
+    def test_a_key_line_in_another_file_does_not_answer_for_the_password(self, control, how):
+        enroll()
+        seal("--login-password")
+        bench.pam_stack("key", f"auth {control} pam_facein.so keyring")
+        bench.pam_stack("login", f"auth {how} key",
+                        "auth required pam_unix.so try_first_pass nodelay")
+        self.assertFalse(admits("login", pin=bench.PIN, password="wrong"))
+        self.assertTrue(admits("login", pin=bench.PIN, password=PASSWORD))
 
     def test_nothing_is_handed_on_after_a_wrong_pin_or_a_counter_that_fell(self):
         key = enroll()
@@ -271,9 +312,28 @@ class Command(KeyringTest):
         self.assertEqual((command.wait().status, SEAL.read_text()), (1, before))
         self.assertIn(saying, command.output)
 
+    def test_one_users_seal_does_not_hide_anothers_locked_home(self):
+        self.sealed()
+        bench.write("/lib/security/pam_fscrypt.so", "")
+        bench.pam_stack("home", "auth optional pam_fscrypt.so")
+        self.assertNotIn("encrypted-home:pam_fscrypt.so", findings())
+        bench.run("cp /etc/facein/users/alice /etc/facein/users/bob")
+        self.assertIn("encrypted-home:pam_fscrypt.so", findings())
+
     def test_it_needs_root_and_a_key(self):
         self.assertIn("root", facein("keyring", user="alice").stderr)
         self.assertIn("facein enroll", facein("keyring", "alice").stderr)
+
+    @bench.release_only
+    def test_forget_password_does_not_seal_the_password_of_root(self):
+        enroll()
+        enable("sudo", "login", "--only", "--force")
+        bench.write("/home/alice/.local/share/keyrings/login.keyring", "")
+        command = bench.spawn("facein forget-password alice")
+        command.answer(r"Remove the password\? \[y/N\]", "y").answer(r"opens it\? \[Y/n\]", "")
+        type_keyring_password(command, PASSWORDS["root"]).expect("login password of root")
+        self.assertEqual((command.wait().status, SEAL.exists()), (1, False))
+        self.assertIn("or run 'facein keyring --login-password'", command.output)
 
     @bench.release_only
     def test_forget_password_offers_the_sealing_first(self):

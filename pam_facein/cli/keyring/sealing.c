@@ -63,29 +63,26 @@ static bool ask_password(struct secrets *secrets, const char *user, struct fi_fa
             fi_failf(fault, FI_BAD_INPUT, "nothing was sealed: the two differ; run this again"));
 }
 
-/* Succeeds only if the password is known not to admit. */
-static bool admits_nowhere(const struct person *person, const char *password,
+/* Succeeds only if the password is known not to admit, or soon will not. */
+static bool admits_nowhere(const struct person *person, const char *password, enum if_live if_live,
                            struct fi_fault *fault)
 {
-    const struct fi_shown user = fi_shown(person->account.name);
-    struct fi_fault ignored;
+    const char *const user = if_live == LIVE_IS_ABOUT_TO_GO ? "root" : person->account.name;
+    struct fi_fault found;
 
-    if (!person->has_password && !person->password_unknown)
-        return true;
-    const enum fi_password_check found =
-        person->has_password ? fi_password_check(person->account.name, password, &ignored)
-                             : FI_PASSWORD_UNKNOWN;
-    if (found == FI_PASSWORD_MATCHES)
+    if (person->password_unknown)
         return fi_failf(fault, FI_REFUSED,
-                        "that is the login password of %s. " WAY_ROUND
-                        ". First run 'sudo passwd %s', which leaves the keyring's as it is, or "
-                        "'sudo facein forget-password %s'; or add --login-password",
-                        user.text, user.text, user.text);
-    return found == FI_PASSWORD_DIFFERS ||
+                        "cannot tell whether that is the login password of %s, which is not kept "
+                        "here. " WAY_ROUND " if so. To go on, add --login-password",
+                        fi_shown(person->account.name).text);
+    if (if_live == LIVE_IS_ABOUT_TO_GO && person->account.uid == 0)
+        return true;
+    return fi_password_is_harmless(user, password, &found) ||
            fi_failf(fault, FI_REFUSED,
-                    "cannot tell whether that is the login password of %s, which is not kept "
-                    "here. " WAY_ROUND " if so. To go on, add --login-password",
-                    user.text);
+                    "%s. " WAY_ROUND ". First give that account another with 'sudo passwd USER', "
+                    "which leaves the keyring's as it is, or none with 'sudo facein "
+                    "forget-password USER'; or run 'facein keyring --login-password'",
+                    found.message);
 }
 
 static bool draw_salts(struct fi_keyring *keyring, struct fi_fault *fault)
@@ -145,8 +142,8 @@ static bool seal(struct secrets *secrets, const struct person *person,
     if (!fi_keyring_load(&keyring, user, fault) || !draw_salts(&keyring, fault) ||
         !ask_password(secrets, user, fault))
         return false;
-    if (if_live != LIVE_IS_ABOUT_TO_GO && !admits_nowhere(person, secrets->password.text, fault)) {
-        if (if_live == LIVE_IS_REFUSED)
+    if (!admits_nowhere(person, secrets->password.text, if_live, fault)) {
+        if (if_live != LIVE_IS_HANDED_OVER)
             return false;
         made.login_password = true;
     }

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import select
 import subprocess
 import sys
@@ -137,6 +138,9 @@ class Campaign:
             if line.startswith("ask "):
                 self.driver.tell(self.scene.answer(heard))
         before, self.last = self.last, Outcome(*map(int, line.split()[1:]))
+        self.handed = re.findall(r"^say handed on: (.*)", heard, re.MULTILINE)
+        if self.handed and (self.last.code != PAM_SUCCESS or self.handed != self.scene.hands_on):
+            raise Broke(f"HANDED ON {self.handed}")
         if self.last.has_children:
             raise Broke("left a child or a zombie")
         self._await_rest()
@@ -151,9 +155,11 @@ class Campaign:
         for _ in range(5):
             bench.clear_syslog()
             admitted = self.log_in()[0] == PAM_SUCCESS
-            if admitted == self.scene.valid and bench.syslog(f" reason={self.scene.reason} "):
+            if (admitted == self.scene.valid and self.handed == self.scene.hands_on
+                    and bench.syslog(f" reason={self.scene.reason} ")):
                 return
-        raise AssertionError(f"with no fault, the reason is not {self.scene.reason}")
+        raise AssertionError(f"with no fault, the reason is not {self.scene.reason}, "
+                             f"or {self.handed} is not what should be handed on")
 
     def _failures(self, slot):
         name = self.names[slot]

@@ -11,7 +11,9 @@ from pathlib import Path
 
 from campaign import Peer, bench
 import remote
+import sealed_keyring
 from bench import desktop, local
+from bench.services import PASSWORD
 
 HOST_KEY = "/etc/ssh/ssh_host_ed25519_key"
 AGENT = "/home/alice/agent"
@@ -21,6 +23,7 @@ class Local:
     """`flaw` says why the key is not valid, and is the name of one of the methods below."""
 
     route, service, tty = "local", "login", "tty1"
+    later_rules, hands_on = (), []
 
     def __init__(self, flaw=None, suite="es256", verify="touch", command=False, cold=False):
         self.valid, self.reason, self.cold, self.env = flaw is None, "verified", cold, {}
@@ -33,7 +36,7 @@ class Local:
             self.move_to_command()
         # If the module returned PAM_IGNORE, pam_permit would decide alone.
         bench.pam_stack(self.service, f"auth required pam_facein.so {self.arguments}",
-                        "auth required pam_permit.so")
+                        *self.later_rules, "auth required pam_permit.so")
         caller = pwd.getpwnam("alice").pw_uid if self.service == "sudo" else 0
         self.driver = ["fault_driver", self.service, self.tty, str(caller)]
 
@@ -86,6 +89,37 @@ class Local:
 
     def idle(self):
         return True
+
+
+class Keyring(Local):
+    """`bar` says why a valid key must not open the keyring, and is the name of a method below."""
+
+    WITNESS = f"{bench.TOOLS}/libfault_witness.so"
+    later_rules = (f"auth optional {WITNESS}",)
+
+    def __init__(self, flaw=None, bar=None, suite="es256"):
+        self.bar, self.hands_on = bar, [] if flaw or bar else [PASSWORD]
+        super().__init__(flaw, suite, verify="required")
+
+    def enrol(self, suite):
+        super().enrol(suite)
+        self.arguments += " keyring"
+        # With no hash to compute, a login is several times as quick.
+        bench.run("usermod -p * root".split())
+        bench.run("usermod -p * alice".split())
+        sealed_keyring.seal()
+        if self.bar:
+            getattr(self, self.bar)()
+
+    def live_password(self):
+        sealed_keyring.change_login_password(PASSWORD)
+
+    def second_factor(self):
+        self.later_rules = (f"auth required {self.WITNESS}",)
+
+    def always_tries(self, fault):
+        """The module alone decides to withhold."""
+        return super().always_tries(fault) and (fault.role == 0 or bool(self.hands_on))
 
 
 class Paste(Local):

@@ -140,8 +140,10 @@ class WaysRound(KeyringTest):
         self.assertEqual((refused.status, SEAL.exists(), key.events()), (1, False, []))
         self.assertIn("that is the login password of alice", refused.output)
 
-    def test_a_password_that_is_kept_elsewhere_is_not_taken_for_harmless(self):
+    @bench.each(ldap={"field": "x"}, sssd={"field": "*"})
+    def test_a_password_that_is_kept_elsewhere_is_not_taken_for_harmless(self, field):
         enroll()
+        bench.edit("/etc/passwd", "alice:x:", f"alice:{field}:")
         shadow = Path("/etc/shadow")
         shadow.write_text("".join(line for line in shadow.read_text().splitlines(True)
                                   if not line.startswith("alice:")))

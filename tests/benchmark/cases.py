@@ -101,6 +101,7 @@ def many_revoked(rounds):
 def many_accounts(rounds):
     enrol()
     names = crowd.add(10_000)
+    crowd.add_homes(names)
     line = Path("/etc/facein/users/alice").read_text()
     for name in names[::2]:
         bench.write(f"/etc/facein/users/{name}", line)

@@ -41,10 +41,11 @@ def put(files):
 
 class Tokens(bench.Test):
     def findings(self, **options):
-        doctor = bench.run("facein doctor --json", check=False, **options)
+        doctor = bench.run("facein doctor --json", check=False, timeout=100, **options)
         self.assertNotIn(TOKEN, doctor.output)
         return {finding["id"]: finding for finding in json.loads(doctor.stdout)["findings"]
-                if ":/home" in finding["id"] or finding["id"].startswith(("token", "ssh-key"))}
+                if ":/home" in finding["id"] or
+                finding["id"].startswith(("token", "ssh-key", "unchecked:large-homes"))}
 
     def test_each_file_is_named_until_it_is_clean(self):
         put(CLEAN)
@@ -89,6 +90,32 @@ class Tokens(bench.Test):
         self.assertCountEqual(self.findings(), [
             "token:/home/bob/.env",
             *(f"unchecked:{HOME / name}" for name in (".env", ".pypirc", ".gitconfig"))])
+
+    def test_included_settings_are_read_as_any_other_file(self):
+        os.mkfifo(HOME / "pipe")
+        put({".gitconfig": '[include]\npath = pipe\n[includeIf "gitdir:~/w/"]\npath = work\n',
+             "work": f'[github]\ntoken = {TOKEN}\n[includeIf "onbranch:x"]\npath = ~/deep\n',
+             "deep": "[core] [credential] helper = store\n"})
+        self.assertCountEqual(self.findings(), [f"token:{HOME}/work", f"token-setting:{HOME}/deep"])
+
+    def test_no_home_makes_endless_work_or_hides_the_next(self):
+        put({".gitconfig": '[includeIf "gitdir:/"]\n' + "path = .gitconfig\n" * 2,
+             "large": "a b c\n" * 40_000 + HOLDING[".env"]})
+        for number in range(300):
+            (HOME / f".env.{number}").symlink_to("large")
+        bench.write("/home/bob/.env", f"PASSWORD={TOKEN}\n", mode=0o600, owner="bob")
+        found = self.findings()
+        self.assertLess(len(found), 100)
+        self.assertLessEqual({f"unchecked:{HOME}", "unchecked:large-homes", "token:/home/bob/.env"},
+                             set(found))
+
+    def test_a_files_name_adds_nothing_to_a_command_that_root_might_paste(self):
+        put({"a;b $(c)`d`'|&/.env": HOLDING[".env"]})
+        [(name, finding)] = self.findings().items()
+        self.assertNotRegex(name, "[ ;$()`'|&]")
+        self.assertEqual(finding["remedy"], "as alice, give it to 'facein secret import'")
+        bench.run(["facein", "doctor", "--accept", name])
+        self.assertTrue(self.findings()[name]["accepted"])
 
     def test_a_search_that_stops_early_says_so(self):
         put({"shop/.env": HOLDING[".env"]})

@@ -10,6 +10,7 @@
 #include <sys/fsuid.h>
 #include <unistd.h>
 
+#include "common/base/clock.h"
 #include "common/base/escape.h"
 #include "pam_facein/cli/doctor/checks.h"
 #include "pam_facein/cli/tokens/git_settings.h"
@@ -23,6 +24,11 @@
 #define SSH_DEPTH 2
 #define DIRECTORIES_PER_HOME 5000
 #define DIRECTORIES_IN_ALL 100000
+#define BYTES_PER_HOME ((int64_t)16 * 1024 * 1024)
+#define BYTES_PER_FILE 4096 /* what a file counts for besides its text */
+#define GIT_MS_PER_HOME 20000
+#define GIT_MS_PER_RUN 100 /* what a run counts for besides its time */
+#define INCLUDE_DEPTH 10   /* git's own limit */
 #define GROUPS_MAX 256
 #define IMPORT NULL
 #define RECIPE "follow the recipe for it in facein-secret-import(1)"
@@ -33,9 +39,13 @@ struct search {
     struct findings *findings;
     const struct account *account;
     size_t directories_left;
-    bool git_hung; /* on a file of this account's, which could have thousands like it */
+    size_t include_depth;
+    /* Links and includes cost their owner nothing, so the work for each account is rationed. */
+    int64_t bytes_left;
+    int64_t git_ms_left;
 };
 
+/* The text ends in a NUL. */
 typedef void file_check(struct search *search, const char *path, struct fi_span text);
 
 static file_check check_git_settings, check_docker_settings;
@@ -79,10 +89,13 @@ static const struct place {
 };
 
 static const struct place env_file = {NULL, IMPORT, telltale_named, NULL};
+static const struct place included = {NULL, BY_HAND, telltale_named, check_git_settings};
 static const struct place repository = {"config",
                                         "take it out of the URL or header, put it in "
                                         "~/.git-credentials, and import that",
                                         telltale_named, check_git_settings};
+
+static void check_file(struct search *search, const char *path, const struct place *place);
 
 static void report_unchecked(struct search *search, const char *path, const struct fi_fault *fault)
 {
@@ -91,11 +104,8 @@ static void report_unchecked(struct search *search, const char *path, const stru
                    "look there for tokens yourself, or let its owner read it");
 }
 
-static void report_store(struct search *search, struct fi_span file)
+static void report_store(struct search *search, const char *path)
 {
-    char path[PATH_MAX] = "";
-
-    fi_append(path, sizeof path, "%.*s", SPAN_ARGUMENTS(file));
     finding_remedy(findings_add(search->findings,
                                 (struct topic){SEVERITY_RISK, "token-setting", path},
                                 "%s sets git's helper \"store\", which saves tokens in clear",
@@ -103,60 +113,58 @@ static void report_store(struct search *search, struct fi_span file)
                    "import git's store with 'facein secret import', and remove that setting");
 }
 
-/* git follows a conditional include only in a repository that meets the condition. */
-static struct fi_path included_path(const struct search *search, struct git_setting setting)
+/* Whatever its condition, which some repository may meet. */
+static void check_included(struct search *search, const char *includer, struct fi_span name)
 {
-    struct fi_path path = {""};
-
-    setting.file.length -= span_after_last(setting.file, '/').length;
-    if (fi_span_skip_caseless(&setting.value, "~"))
-        setting.file = fi_span_of(search->account->home);
-    else if (span_begins_with_any(setting.value, "/"))
-        setting.file.length = 0;
-    fi_append(path.text, sizeof path.text, "%.*s%.*s", SPAN_ARGUMENTS(setting.file),
-              SPAN_ARGUMENTS(setting.value));
-    return path;
-}
-
-/* Reports each "store", and leaves the list with the caller. */
-static struct fi_span find_stores(struct search *search, const char *path, struct fi_reply *reply)
-{
-    struct git_setting setting;
+    struct fi_span base = fi_span_of(includer);
+    char path[PATH_MAX] = "";
     struct fi_fault fault;
 
-    *reply = (struct fi_reply){0};
-    if (search->git_hung)
-        return fi_span_of("");
-    if (!git_settings_of_file(reply, path, search->account, &fault)) {
-        search->git_hung = reply->ending.kind == FI_TOO_LATE;
-        report_unchecked(search, path, &fault);
-        return fi_span_of("");
+    base.length -= span_after_last(base, '/').length;
+    if (span_begins_caseless(name, "~/") && fi_span_skip_caseless(&name, "~"))
+        base = fi_span_of(search->account->home);
+    else if (span_begins_with_any(name, "/"))
+        base.length = 0;
+    if (search->include_depth == INCLUDE_DEPTH || span_begins_with_any(name, "~%") ||
+        !fi_append(path, sizeof path, "%.*s%.*s", SPAN_ARGUMENTS(base), SPAN_ARGUMENTS(name))) {
+        fi_failf(&fault, FI_FILE_UNREADABLE, "cannot follow every include of %s",
+                 fi_shown(includer).text);
+        report_unchecked(search, includer, &fault);
+        return;
     }
-    for (struct fi_span list = fi_file_span(&reply->output); git_settings_next(&list, &setting);) {
-        if (git_setting_stores(&setting))
-            report_store(search, setting.file);
-    }
-    return fi_file_span(&reply->output);
-}
-
-static bool may_set_helper(struct fi_span line)
-{
-    return span_begins_caseless(line, "[include") || span_begins_caseless(line, "[credential");
+    search->include_depth++;
+    check_file(search, path, &included);
+    search->include_depth--;
 }
 
 static void check_git_settings(struct search *search, const char *path, struct fi_span text)
 {
-    struct fi_reply reply, included;
     struct git_setting setting;
+    struct fi_reply reply;
+    struct fi_fault fault;
 
-    if (telltale_first(text, may_set_helper) == 0)
+    /* A run of git for each of 10,000 accounts would take most of a minute. */
+    if (strcasestr(text.text, "[include") == NULL &&
+        (strcasestr(text.text, "[credential") == NULL || !span_holds(text, "store")))
         return;
-    for (struct fi_span list = find_stores(search, path, &reply);
-         git_settings_next(&list, &setting);) {
-        if (span_begins_caseless(setting.key, "includeif.")) {
-            find_stores(search, included_path(search, setting).text, &included);
-            fi_reply_free(&included);
-        }
+    if (search->git_ms_left <= 0) {
+        fi_failf(&fault, FI_FILE_UNREADABLE, "%s has too many files of git's settings to read",
+                 fi_shown(search->account->name).text);
+        report_unchecked(search, search->account->home, &fault);
+        return;
+    }
+    const int64_t start = fi_deadline_in(0);
+    const bool listed = git_settings_of_file(&reply, path, search->account, &fault);
+    struct fi_span list = fi_file_span(&reply.output);
+
+    search->git_ms_left -= GIT_MS_PER_RUN + fi_deadline_in(0) - start;
+    if (!listed)
+        report_unchecked(search, path, &fault);
+    while (listed && git_settings_next(&list, &setting)) {
+        if (git_setting_stores(&setting))
+            report_store(search, path);
+        else if (span_begins_caseless(setting.key, "include"))
+            check_included(search, path, setting.value);
     }
     fi_reply_free(&reply);
 }
@@ -178,11 +186,16 @@ static void report_token(struct search *search, const char *path, size_t line, c
                      "%s seems to hold a token, first on line %zu; any process of %s's can read it",
                      fi_shown(path).text, line, fi_shown(search->account->name).text);
 
-    if (remedy == IMPORT)
-        finding_remedy(finding, "as %s, run: facein secret import %s",
-                       fi_shown(search->account->name).text, fi_shown(path).text);
-    else
+    /* The owner chose the path, and root may paste the command. */
+    if (remedy != IMPORT)
         finding_remedy(finding, "%s", remedy);
+    else if (span_is_made_of(fi_span_of(path), LETTERS DIGITS "/._-+@") &&
+             strcmp(fi_shown(path).text, path) == 0)
+        finding_remedy(finding, "as %s, run: facein secret import %s",
+                       fi_shown(search->account->name).text, path);
+    else
+        finding_remedy(finding, "as %s, give it to 'facein secret import'",
+                       fi_shown(search->account->name).text);
 }
 
 static void check_key(struct search *search, const char *path, struct fi_span text)
@@ -201,7 +214,12 @@ static void check_file(struct search *search, const char *path, const struct pla
     struct fi_fault fault;
     struct fi_file file;
 
-    if (!user_file_read(&file, path, &fault))
+    if (search->bytes_left <= 0)
+        return;
+    const bool readable = user_file_read(&file, path, &fault);
+
+    search->bytes_left -= BYTES_PER_FILE + (int64_t)(readable ? file.length : TOKEN_FILE_MAX);
+    if (!readable)
         report_unchecked(search, path, &fault);
     if (file.text == NULL)
         return;
@@ -241,6 +259,13 @@ static void visit_ssh(void *search, const char *path)
         check_file(search, path, &(struct place){.also = check_key});
 }
 
+static void turn_to(struct search *search, const struct account *account)
+{
+    search->account = account;
+    search->bytes_left = BYTES_PER_HOME;
+    search->git_ms_left = GIT_MS_PER_HOME;
+}
+
 static void check_home(struct search *search)
 {
     const char *const home = search->account->home;
@@ -251,7 +276,6 @@ static void check_home(struct search *search)
     struct stat status;
     struct fi_fault fault;
 
-    search->git_hung = false;
     if (stat(fi_path_in(home, ".").text, &status) != 0) {
         if (errno != ENOENT && errno != ENOTDIR) {
             fi_fail_errno(&fault, FI_FILE_UNREADABLE, "cannot look into a home for tokens");
@@ -264,10 +288,10 @@ static void check_home(struct search *search)
     home_walk(&walk, fi_path_in(home, ".ssh").text, SSH_DEPTH, visit_ssh);
     home_walk(&walk, home, PROJECT_DEPTH, visit_project);
     search->directories_left -= allowed - walk.directories_left;
-    if (walk.cut_short)
+    if (walk.cut_short || search->bytes_left <= 0)
         finding_remedy(findings_add(search->findings,
                                     (struct topic){SEVERITY_NOTE, "unchecked", "large-homes"},
-                                    "the search for .env files stopped early in %s",
+                                    "the search for tokens stopped early in %s",
                                     search->directories_left > 0 ? fi_shown(home).text
                                                                  : "the remaining homes"),
                        "look for the rest with: find ~ -name '.env*'");
@@ -303,12 +327,12 @@ void check_tokens(struct findings *findings, const struct machine *machine)
     const struct account self =
         entry != NULL ? account_of(entry) : (struct account){.uid = geteuid()};
 
-    search.account = &self;
+    turn_to(&search, &self);
     check_file(&search, "/etc/gitconfig", &(struct place){.also = check_git_settings});
     if (entry != NULL)
         check_home(&search);
     for (size_t i = 0; geteuid() == 0 && i < machine->people.count; i++) {
-        search.account = &machine->people.items[i].account;
+        turn_to(&search, &machine->people.items[i].account);
         if (search.account->uid != 0)
             check_as_owner(&search);
     }

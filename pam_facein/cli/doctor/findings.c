@@ -8,6 +8,9 @@
 #include "common/base/escape.h"
 #include "pam_facein/cli/ui/json.h"
 
+/* Anyone can name a file, and root pastes its id behind --accept. */
+#define SHELL_SYNTAX "$`;&|<>()'!"
+
 static const char *const severity_names[] = {
     [SEVERITY_FAULT] = "fault", [SEVERITY_RISK] = "risk", [SEVERITY_NOTE] = "note"};
 
@@ -45,7 +48,8 @@ struct finding *findings_add(struct findings *findings, struct topic topic, cons
               topic.subject != NULL ? ":" : "");
     if (topic.subject != NULL) {
         const size_t used = strlen(finding->id);
-        fi_escape(finding->id + used, sizeof finding->id - used, fi_span_of(topic.subject), " ");
+        fi_escape(finding->id + used, sizeof finding->id - used, fi_span_of(topic.subject),
+                  topic.subject[0] == '/' ? " " SHELL_SYNTAX : " ");
     }
     va_start(arguments, format);
     vsnprintf(finding->message, sizeof finding->message, format, arguments);

@@ -10,8 +10,8 @@
 #define OUTPUT_MAX ((size_t)256 * 1024)
 #define NOTHING_MATCHED 1 /* git config's exit status */
 #define LISTING                                                                                    \
-    "--includes", "--show-origin", "--null", "--get-regexp",                                       \
-        "^(credential\\.(.*\\.)?helper|includeif\\..*\\.path)$"
+    "--show-origin", "--null", "--get-regexp",                                                     \
+        "^(credential\\.(.*\\.)?helper|include(if\\..*)?\\.path)$"
 
 static bool run(struct fi_launch launch, struct fi_reply *reply, struct fi_fault *fault)
 {
@@ -35,8 +35,9 @@ static bool matched_nothing(const struct fi_reply *list)
 
 bool git_settings_in_force(struct fi_reply *list, const char *directory, struct fi_fault *fault)
 {
-    return git_run((const char *const[]){"git", "-C", directory, "config", LISTING, NULL}, list,
-                   fault) ||
+    return git_run(
+               (const char *const[]){"git", "-C", directory, "config", "--includes", LISTING, NULL},
+               list, fault) ||
            matched_nothing(list) || fi_fail_at(fault, "cannot learn git's settings");
 }
 
@@ -54,7 +55,8 @@ bool git_settings_of_file(struct fi_reply *list, const char *path, const struct 
     fi_append(home, sizeof home, "HOME=%s", reader->home);
     const struct fi_launch launch = {
         .exec = execve,
-        .arguments = (const char *const[]){git.text, "config", "--file", path, LISTING, NULL},
+        .arguments = (const char *const[]){git.text, "config", "--no-includes", "--file", path,
+                                           LISTING, NULL},
         .environment = (char *const[]){home, no_system, no_global, NULL},
         .from_root = geteuid() == 0,
         .uid = reader->uid,
@@ -63,8 +65,7 @@ bool git_settings_of_file(struct fi_reply *list, const char *path, const struct 
 
     /* git's own words may quote the file. */
     return run(launch, list, fault) || matched_nothing(list) ||
-           fi_failf(fault, FI_FILE_UNREADABLE, "git cannot read %s, or a file that it includes",
-                    fi_shown(path).text);
+           fi_failf(fault, FI_FILE_UNREADABLE, "git cannot read %s", fi_shown(path).text);
 }
 
 bool git_settings_next(struct fi_span *list, struct git_setting *setting)

@@ -24,9 +24,10 @@ struct git_verdict {
 FI_CHECKED bool git_run(const char *const *arguments, struct fi_reply *reply,
                         struct fi_fault *fault);
 
-/* These list helpers and conditional includes, in order. The caller frees the list either way. */
+/* These list helpers and includes, in order. The caller frees the list either way. */
 FI_CHECKED bool git_settings_in_force(struct fi_reply *list, const char *directory,
                                       struct fi_fault *fault);
+/* This one follows no include, which could be a FIFO. */
 FI_CHECKED bool git_settings_of_file(struct fi_reply *list, const char *path,
                                      const struct account *reader, struct fi_fault *fault);
 bool git_settings_next(struct fi_span *list, struct git_setting *setting);

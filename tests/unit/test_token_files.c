@@ -3,6 +3,7 @@
 #include "pam_facein/cli/tokens/formats.h"
 #include "pam_facein/cli/tokens/git_login.h"
 #include "pam_facein/cli/tokens/git_settings.h"
+#include "pam_facein/cli/tokens/helpers.h"
 #include "pam_facein/cli/tokens/telltale.h"
 #include "tests/unit/support/files.h"
 
@@ -58,6 +59,30 @@ TEST(env_keeps_its_comments_and_loses_those_with_tokens)
     ck_assert_str_eq(REWRITTEN, "# facein: env/shop\n# Billing\n# test mode\n");
     ck_assert_str_eq(plan.unused->name, "unused/env/shop");
     ck_assert_str_eq(plan.unused->text, "#API_KEY=old\nB=first\n# token=x1\n");
+}
+
+static const struct {
+    const char *text;
+    bool stays;
+} comments[] = {
+    {"#HEROKU=123e4567-e89b-12d3-a456-426614174000", false},
+    {"# was 'abcdefghijklm/K7NOPQR/stuvwxyzABCDEFGHIJ'.", false},
+    {"#DB_PASSWORD=$ecret", false},
+    {"#DB_PASSWORD=/x7", false},
+    {"#DB_PASSWORD=(x7", false},
+    {"# export SMTP_PASS = '1'", false},
+    {"#API_KEY=", true},
+    {"#DEBUG=true", true},
+    {"# See https://example.com/docs/v2/getting-started/with-the-settings", true},
+    {"#LIBRARIES=/usr/lib/x86_64-linux-gnu/some/where", true},
+    {"# ---------------------------------------- 1", true},
+};
+
+TEST_ROWS(no_old_token_stays_in_a_comment, FI_COUNT(comments))
+{
+    SUCCEEDS(planned(ENV, comments[row].text));
+    ck_assert_int_eq(strstr(REWRITTEN, comments[row].text) != NULL, comments[row].stays);
+    ck_assert_int_eq(plan.unused == NULL, comments[row].stays);
 }
 
 static const char *const env_names[][2] = {
@@ -137,6 +162,29 @@ TEST(docker_logins_of_every_kind)
     CONTAINS(REWRITTEN, "\"r.test\": \"facein\"");
     CONTAINS(REWRITTEN, "\"email\": \"e\"");
     ck_assert(!telltale_named(fi_span_of(REWRITTEN)));
+}
+
+TEST(docker_hub_keeps_the_login_that_docker_used)
+{
+    SUCCEEDS(planned(DOCKER, "{\"auths\": {\"index.docker.io\": {\"auth\": \"YTpvbGQ=\"},"
+                             "\"https://index.docker.io/v1/\": {\"auth\": \"YTpi\"}}}"));
+    ck_assert_str_eq(value_of("docker/index.docker.io", "DOCKER_PASSWORD"), "b");
+    ck_assert_str_eq(value_of("docker/index.docker.io+2", "DOCKER_PASSWORD"), "old");
+}
+
+static const char *const registries[][2] = {
+    {"HTTPS://R.test:5000/v2/\n", "docker/r.test:5000"},
+    {"evil.test/x://r.test", "docker/evil.test"},
+    {"https://evil.test/https://r.test", "docker/evil.test"},
+    {"r.test+2", "docker/r.test%2B2"},
+};
+
+TEST_ROWS(docker_gets_the_login_of_the_host_that_it_names, FI_COUNT(registries))
+{
+    struct entry_name name;
+
+    ck_assert(docker_entry_name(&name, fi_span_of(registries[row][0])));
+    ck_assert_str_eq(name.text, registries[row][1]);
 }
 
 TEST(docker_keeps_another_store_and_says_what_stays)
@@ -226,6 +274,7 @@ static const struct {
     {"{\"auths\":{\"r\":{\"auth\":\"YTpi\"}}}", true},
     {"DATABASE_URL=postgres://app:pw@db/app", true},
     {"\textraHeader = Authorization: Bearer abc", true},
+    {"\"HttpHeaders\": {\"Authorization\": \"Bearer abc\"}", true},
     {"aws_secret_access_key=/bcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMN", true},
     {"//registry.test/:_authToken=${NPM_TOKEN}", false},
     {"export GITHUB_TOKEN=\"$(pass github)\"", false},
@@ -252,6 +301,14 @@ static const char *const commands[][2] = {
     {"aws|ssm|put-parameter|--value|S3CRET|--name=S3CRET",
      "aws ssm put-parameter --value ... --name..."},
     {"docker|login|-pS3CRET|-p|-S3CRET|r.test", "docker login -p... -p ... r.test"},
+    {"aws|iam|upload|--private-key|-----BEGIN KEY-----\nS3CRET",
+     "aws iam upload --private-key ..."},
+    {"aws|ssm|put|--value|--S3CRET|--name|-S3CRET", "aws ssm put --value ... --name ..."},
+    {"aws|cache|create-user|--passwords|S3CRET|S3CRET",
+     "aws cache create-user --passwords ... ..."},
+    {"git|push|--dry-run|origin|main", "git push --dry-run ... main"},
+    {"./deploy|ghp_S3CRET0123456789abcdefghij", "deploy ..."},
+    {"npm install https://a:S3CRET@h", "npm"},
     {"docker|run|image|tool|S3CRET", "docker run image tool ..."},
 };
 

@@ -4,6 +4,7 @@
 
 #include "common/system/process.h"
 #include "pam_facein/cli/tokens/scan.h"
+#include "pam_facein/cli/tokens/telltale.h"
 
 #define OPERANDS_SHOWN 3
 #define GO_BETWEENS_MAX 8
@@ -40,6 +41,19 @@ static enum next_word follows(struct fi_span option)
     return PERHAPS_A_VALUE;
 }
 
+/* A value may begin with dashes too, as a PEM key does. */
+static bool is_option(struct fi_span word, enum next_word next)
+{
+    struct fi_span name = word;
+
+    if (next == HIDDEN_VALUE || !span_begins_with_any(word, "-"))
+        return false;
+    if (fi_span_skip_caseless(&name, "--"))
+        return !span_begins_with_any(name, "-") &&
+               span_is_made_of(span_take_until(&name, "="), LOWER_CASE DIGITS "-");
+    return next != PERHAPS_A_VALUE || word.length <= 2 || follows(word) == FREE;
+}
+
 /* An option's value may be joined to it: -pVALUE, or --name=VALUE. */
 static enum next_word add_option(struct command_text *command, struct fi_span word)
 {
@@ -55,7 +69,8 @@ static enum next_word add_option(struct command_text *command, struct fi_span wo
 
 static bool may_hold_password(struct fi_span word)
 {
-    return span_holds(word, "=") || (span_skip_past(&word, "://") && span_holds(word, "@"));
+    return span_begins_with_any(word, "-") || span_holds(word, "=") || telltale_named(word) ||
+           (span_skip_past(&word, "://") && span_holds(word, "@"));
 }
 
 static bool next_argument(struct fi_span *arguments, struct fi_span *word)
@@ -63,12 +78,14 @@ static bool next_argument(struct fi_span *arguments, struct fi_span *word)
     return fi_span_split(arguments, '\0', word) || word->length > 0;
 }
 
-/* A script shows as its interpreter, and then as itself. */
+/* A script shows as its interpreter, and then as itself. npm puts all its words in the first. */
 static struct fi_span take_program(struct fi_span *arguments)
 {
     struct fi_span program;
 
     next_argument(arguments, &program);
+    if (!span_begins_with_any(program, "/"))
+        program = span_take_until(&program, " ");
     if (span_begins_caseless(span_after_last(program, '/'), "python") && arguments->length > 0 &&
         !span_begins_with_any(*arguments, "-"))
         next_argument(arguments, &program);
@@ -85,7 +102,7 @@ struct command_text asker_describe(struct fi_span arguments)
 
     fi_append(command.text, sizeof command.text, "%.*s", SPAN_ARGUMENTS(program));
     while (operands <= OPERANDS_SHOWN && next_argument(&arguments, &word)) {
-        if (next != HIDDEN_VALUE && span_begins_with_any(word, "-")) {
+        if (is_option(word, next)) {
             next = add_option(&command, word);
             continue;
         }
@@ -93,7 +110,9 @@ struct command_text asker_describe(struct fi_span arguments)
         if (next >= HIDDEN_VALUE || operands > OPERANDS_SHOWN || may_hold_password(word))
             word = fi_span_of(HIDDEN);
         fi_append(command.text, sizeof command.text, " %.*s", SPAN_ARGUMENTS(word));
-        next = FREE;
+        /* Behind its service and operation, an option of aws's may take a list of values. */
+        if (next != PERHAPS_A_VALUE || operands < 2)
+            next = FREE;
     }
     return command;
 }

@@ -36,7 +36,8 @@ bool docker_entry_name(struct entry_name *name, struct fi_span address)
     struct fi_span head;
 
     address = fi_span_trim(address);
-    span_skip_past(&address, "://");
+    if (!fi_span_skip_caseless(&address, "https://"))
+        fi_span_skip_caseless(&address, "http://");
     fi_span_split(&address, '/', &head);
     *name = (struct entry_name){"docker"};
     if (!fi_span_copy(head, host, sizeof host))
@@ -223,8 +224,16 @@ static bool point_at_us(const struct reader *reader, const char *registry, struc
     return true;
 }
 
-/* docker prefers the bare host to a URL, so those are taken in a pass of their own. */
-static bool read_logins(const struct reader *reader, json_t *logins, bool urls,
+/* What docker looks for first: a bare host, but for the Hub a URL. */
+static bool is_preferred(const char *registry)
+{
+    return strcmp(registry, "https://" HUB "/v1/") == 0 ||
+           (strchr(registry, '/') == NULL && strcmp(registry, HUB) != 0);
+}
+
+/* The preferred logins are taken in a pass of their own, and so get the names that docker asks for.
+ */
+static bool read_logins(const struct reader *reader, json_t *logins, bool preferred,
                         struct fi_fault *fault)
 {
     const char *registry;
@@ -232,7 +241,7 @@ static bool read_logins(const struct reader *reader, json_t *logins, bool urls,
 
     json_object_foreach(logins, registry, login)
     {
-        if ((strchr(registry, '/') != NULL) != urls)
+        if (is_preferred(registry) != preferred)
             continue;
         if (!check_login(reader, registry, login, fault))
             return false;
@@ -300,8 +309,8 @@ static bool read_file(struct plan *plan, struct fi_span text, struct fi_fault *f
     const struct reader reader = {plan, text, parse(text, fault)};
     json_t *const logins = field(reader.root, "auths");
     const bool ok = reader.root != NULL && check_shape(&reader, fault) &&
-                    read_logins(&reader, logins, false, fault) &&
-                    read_logins(&reader, logins, true, fault) && write_back(&reader, fault);
+                    read_logins(&reader, logins, true, fault) &&
+                    read_logins(&reader, logins, false, fault) && write_back(&reader, fault);
 
     json_decref(reader.root);
     return ok;

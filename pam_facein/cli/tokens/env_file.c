@@ -58,8 +58,7 @@ static bool has_first_line(struct fi_span line)
 {
     struct fi_span key;
 
-    return take_key(&line, &key) &&
-           span_take_until(&key, "abcdefghijklmnopqrstuvwxyz").length > 0 && key.length == 0;
+    return take_key(&line, &key) && span_take_until(&key, LOWER_CASE).length > 0 && key.length == 0;
 }
 
 /* ~/a/.env is env/a, and ~/a/.env.local is env/a/local. */

@@ -6,7 +6,8 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define DIGITS "0123456789"
-#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
+#define LETTERS LOWER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define SPAN_ARGUMENTS(span) (int)(span).length, (span).text /* for "%.*s" */
 
 bool span_begins_caseless(struct fi_span span, const char *start);

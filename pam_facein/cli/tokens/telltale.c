@@ -6,6 +6,7 @@
 
 #define WORD LETTERS DIGITS "_-"
 #define RANDOM_LENGTH 20
+#define GROUPED_LENGTH 32
 #define LOOK_AHEAD 256 /* or a long line of names would take quadratic time */
 #define OPENSSH_MAGIC "openssh-key-v1"
 #define OPENSSH_HEAD 96 /* base64 digits that reach the type of an unencrypted key */
@@ -83,7 +84,7 @@ static bool has_known_shape(struct fi_span word)
         "hf_",  "sk-",  "sk_live_", "rk_live_", "xoxb-",       "xoxp-",  "dckr_pat_",
     };
 
-    for (size_t i = 0; i < FI_COUNT(prefixes); i++) {
+    for (size_t i = 0; word.length > RANDOM_LENGTH && i < FI_COUNT(prefixes); i++) {
         if (fi_span_skip_caseless(&word, prefixes[i]))
             return looks_random(word) && !span_holds(word, "nistp");
     }
@@ -92,9 +93,12 @@ static bool has_known_shape(struct fi_span word)
 
 static bool is_authorization(struct fi_span name, struct fi_span rest)
 {
-    if (!fi_span_is_caseless(name, "authorization") || !fi_span_skip_caseless(&rest, ":"))
+    if (!fi_span_is_caseless(name, "authorization"))
         return false;
-    rest = fi_span_trim(rest);
+    fi_span_skip_caseless(&rest, "\"");
+    if (!fi_span_skip_caseless(&rest, ":"))
+        return false;
+    span_take_while(&rest, "\" \t");
     span_take_while(&rest, LETTERS);
     return span_take_while(&rest, " ").length > 0 && span_begins_with_any(rest, WORD);
 }
@@ -141,17 +145,64 @@ static bool is_mark(struct fi_span line)
     return secret_marked_name(line, &name);
 }
 
+/* Each sign of a token has one of these, and most lines that the doctor reads have none. */
+static bool has_punctuation(struct fi_span line)
+{
+    return span_holds(line, "=") || span_holds(line, ":") || span_holds(line, "_") ||
+           span_holds(line, "-");
+}
+
 bool telltale_named(struct fi_span line)
 {
     struct fi_span word;
 
-    if (is_mark(line))
+    if (!has_punctuation(line) || is_mark(line))
         return false;
     if (has_url_password(line) || begins_private_key(line))
         return true;
     while (next_word(&line, &word)) {
-        if ((names_a_token(word) && assigns_literal(line)) || has_known_shape(word) ||
+        if ((assigns_literal(line) && names_a_token(word)) || has_known_shape(word) ||
             is_authorization(word, line))
+            return true;
+    }
+    return false;
+}
+
+static bool has_random_word(struct fi_span line)
+{
+    while (line.length > 0) {
+        span_take_until(&line, LETTERS DIGITS);
+        if (looks_random(span_take_while(&line, LETTERS DIGITS "+_")))
+            return true;
+    }
+    return false;
+}
+
+/* A UUID, or base64 with slashes in it. A URL has dots, and so is none. */
+static bool has_grouped_word(struct fi_span line)
+{
+    while (line.length > 0) {
+        span_take_until(&line, WORD "+/.~");
+        const struct fi_span word = span_take_while(&line, WORD "+/.~");
+
+        if (word.length >= GROUPED_LENGTH && looks_random(word) && !is_path(word) &&
+            !span_holds((struct fi_span){word.text, word.length - 1}, "."))
+            return true;
+    }
+    return false;
+}
+
+/* A password may begin like a path or a variable. */
+static bool assigns_anything(struct fi_span line)
+{
+    struct fi_span word;
+
+    while (next_word(&line, &word)) {
+        span_take_while(&line, " \t");
+        if (!names_a_token(word) || !fi_span_skip_caseless(&line, "="))
+            continue;
+        span_take_while(&line, "\"' \t");
+        if (line.length > 0 && !span_begins_caseless(line, "${"))
             return true;
     }
     return false;
@@ -159,14 +210,8 @@ bool telltale_named(struct fi_span line)
 
 bool telltale_any(struct fi_span line)
 {
-    struct fi_span rest = line;
-
-    while (rest.length > 0) {
-        span_take_until(&rest, LETTERS DIGITS);
-        if (looks_random(span_take_while(&rest, LETTERS DIGITS "+_")))
-            return !is_mark(line);
-    }
-    return telltale_named(line);
+    return !is_mark(line) && (has_random_word(line) || has_grouped_word(line) ||
+                              assigns_anything(line) || telltale_named(line));
 }
 
 bool telltale_git_store(struct fi_span line)

@@ -6,7 +6,7 @@
 
 /* A value under a name such as API_KEY, a URL with a password, or a token of a well-known shape. */
 bool telltale_named(struct fi_span line);
-/* That, or a long word that looks random: for comments, where a false alarm costs little. */
+/* That, with any value, or a word that looks random: for comments, where a false alarm is cheap. */
 bool telltale_any(struct fi_span line);
 /* The same for a line of git's store, and of .netrc. */
 bool telltale_git_store(struct fi_span line);

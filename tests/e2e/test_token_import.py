@@ -122,6 +122,16 @@ class Import(TokenTest):
         imported(name, answers=[(PIN_PROMPT, bench.PIN), (r"Replace them\? \[y/N\]", "y")])
         self.assertRegex(get(entry), "=second\n")
 
+    def test_a_namesake_in_another_file_cannot_take_a_profiles_entry(self):
+        imported(put(".aws/credentials", profile("a")))
+        for name, heading in ((".aws/config", "profile a"), ("work/credentials", "a")):
+            put(name, profile(heading, "stale"))
+            self.assert_unchanged(name, "credentials: line 2: this profile", "--replace")
+        path = put(".aws/credentials", (HOME / ".aws/credentials").read_text() + profile("b"))
+        imported(put(".aws/config", profile("profile c")))
+        imported(put(path, path.read_text().replace("[a]\n", profile("a", "new"))), "--replace")
+        self.assertIn("=new\n", get("aws/a"))
+
     def test_later_imports_add_to_an_entry(self):
         path = put(".env", "A=1\n#OLD_TOKEN=one\n")
         imported(".env")

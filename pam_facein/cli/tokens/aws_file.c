@@ -198,6 +198,11 @@ static bool is_own_source(const struct profile *profile)
            strcmp(source.text, profile->entry.text) == 0;
 }
 
+static bool has_other_source(const struct profile *profile, struct fi_fault *fault)
+{
+    return !is_own_source(profile) || plan_refuse(fault, profile->values[SOURCE].line, OWN_SOURCE);
+}
+
 static bool may_seal(const struct plan *plan, const struct profile *profile, struct fi_fault *fault)
 {
     const struct value *const values = profile->values;
@@ -211,7 +216,7 @@ static bool may_seal(const struct plan *plan, const struct profile *profile, str
     if (has(profile, PROCESS) && !span_begins_caseless(values[PROCESS].text, AWS_HELPER))
         return plan_refuse(fault, values[PROCESS].line,
                            "the profile has both keys and a credential_process; remove one");
-    return !is_own_source(profile) || plan_refuse(fault, values[SOURCE].line, OWN_SOURCE);
+    return has_other_source(profile, fault);
 }
 
 static bool seal(struct plan *plan, const struct profile *profile, struct fi_fault *fault)
@@ -278,37 +283,56 @@ static bool read_file(struct plan *plan, struct fi_span text, struct fi_fault *f
     return ok;
 }
 
-/* The role of a profile whose keys are in credentials is usually set in config. */
-static bool check_roles(const struct plan *plan, struct fi_span config, struct fi_fault *fault)
-{
-    struct cursor cursor = {.lines = fi_lines_over(config)};
-    struct profile profile;
+typedef bool profile_check(const struct profile *profile, struct fi_fault *fault);
 
-    while (advance(&cursor)) {
+/* An entry is named by its profile alone, so a namesake's keys would take the place of these. */
+static bool is_unsealed(const struct profile *profile, struct fi_fault *fault)
+{
+    return !span_begins_caseless(profile->values[PROCESS].text, AWS_HELPER) ||
+           plan_refuse(fault, profile->values[PROCESS].line,
+                       "this profile has the entry of that name; rename the other, or move its "
+                       "keys here");
+}
+
+/* Checks the profiles of another file that have the name of one being sealed. */
+static bool check_namesakes(const struct plan *plan, const char *path, profile_check *check,
+                            struct fi_fault *fault)
+{
+    struct profile profile;
+    struct fi_file file;
+    bool ok = user_file_read(&file, path, fault);
+    struct cursor cursor = {.lines = fi_lines_over(fi_file_span(&file))};
+
+    while (ok && advance(&cursor)) {
         if (cursor.kind == HEADING && read_heading(&profile, &cursor, fault) &&
-            read_profile(&profile, &cursor, fault) && is_own_source(&profile) &&
-            plan_find(plan, profile.entry.text) != NULL)
-            return plan_refuse(fault, profile.values[SOURCE].line, OWN_SOURCE);
+            read_profile(&profile, &cursor, fault) && plan_find(plan, profile.entry.text) != NULL)
+            ok = check(&profile, fault) || fi_fail_at(fault, "%s", fi_shown(path).text);
     }
-    return true;
+    user_file_free(&file);
+    return ok;
+}
+
+static bool is_same_file(const char *one, const char *other)
+{
+    struct stat a, b;
+
+    return stat(one, &a) == 0 && stat(other, &b) == 0 && a.st_dev == b.st_dev &&
+           a.st_ino == b.st_ino;
 }
 
 static bool examine(struct plan *plan, struct fi_fault *fault)
 {
     const char *const chosen = environment_value("AWS_CONFIG_FILE");
-    const struct fi_path usual = fi_path_in(plan->home, ".aws/config");
-    const char *const path = chosen != NULL ? chosen : usual.text;
-    struct fi_file config;
+    const struct fi_path config = fi_path_in(plan->home, ".aws/config");
+    const struct fi_path credentials = fi_path_in(plan->home, ".aws/credentials");
 
     if (environment_value(AWS_KEY_ID) != NULL)
         buffer_print(&plan->notes, "%s is set here, and keys in the environment win; unset it.\n",
                      AWS_KEY_ID);
-    const bool ok =
-        user_file_read(&config, path, fault) && (check_roles(plan, fi_file_span(&config), fault) ||
-                                                 fi_fail_at(fault, "%s", fi_shown(path).text));
-
-    fi_file_free(&config);
-    return ok;
+    /* The role of a profile whose keys are in credentials is usually set in config. */
+    return check_namesakes(plan, chosen != NULL ? chosen : config.text, has_other_source, fault) &&
+           (is_same_file(plan->path, credentials.text) ||
+            check_namesakes(plan, credentials.text, is_unsealed, fault));
 }
 
 const struct token_format aws_format = {

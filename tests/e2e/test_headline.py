@@ -101,10 +101,10 @@ def successes():
 
 
 def files_with(needles):
-    """The system log counts as one."""
+    """The system log counts as one. The checkout, which may lie in /tmp, has the token's source."""
     places = [HOME, "/etc/facein", local.STATE, "/tmp", "/var/tmp", "/var/log", "/dev/shm", "/run"]
     contents = {str(path): path.read_bytes() for place in places for path in Path(place).rglob("*")
-                if path.is_file() and not path.is_symlink()}
+                if path.is_file() and not path.is_symlink() and bench.CHECKOUT not in path.parents}
     contents["syslog"] = "\n".join(bench.syslog()).encode()
     return sorted(name for name, content in contents.items()
                   if any(needle in content for needle in needles))

@@ -47,12 +47,15 @@ void hmac_secret_answer(const struct credential *credential, unsigned flags, str
 {
     if (salts.size == 0 || (key->hmac_secret == HMAC_SECRET_IF_ASKED && !credential->has_secret))
         return;
-    uint8_t secret[HASH_SIZE], outputs[2 * HASH_SIZE];
+    uint8_t secret[HASH_SIZE], outputs[2 * HASH_SIZE] = {0};
     credential_secret(credential, (flags & FLAG_UV) && !key->secret_ignores_pin, secret);
     for (size_t at = 0; at < salts.size; at += HASH_SIZE)
         hmac_sha256(secret, salts.bytes + at, HASH_SIZE, outputs + at);
-    log_event("secret salts=%zu up=%s uv=%s", salts.size / HASH_SIZE,
-              flags & FLAG_UP ? "yes" : "no", flags & FLAG_UV ? "yes" : "no");
+    unsigned long long start = 0;
+    for (size_t at = 0; at < sizeof start; at++)
+        start = start << 8 | outputs[at];
+    log_event("secret salts=%zu up=%s uv=%s start=%016llx", salts.size / HASH_SIZE,
+              flags & FLAG_UP ? "yes" : "no", flags & FLAG_UV ? "yes" : "no", start);
 
     struct buffer sealed = {0};
     pin_encrypt(&session, outputs, salts.size, &sealed);

@@ -59,12 +59,15 @@ void entry_free(struct entry *entry);
 /* Which of the credentials it was sealed to, or NULL. */
 const struct fi_credential *entry_credential(const struct entry *entry,
                                              const struct fi_credentials *credentials);
+/* With the seal's wrapping key, which gives it its file key. */
+FI_CHECKED bool entry_unseal(struct secret *secret, struct age_seal *seal,
+                             const struct entry *entry, struct fi_fault *fault);
 /* For a touch. The seal that it gives can write the same text again with none. */
 FI_CHECKED bool entry_open(struct secret *secret, struct age_seal *seal, struct store *store,
                            const struct entry *entry, const struct fi_credentials *credentials,
                            const char *command, struct fi_fault *fault);
 FI_CHECKED bool entry_recover(struct secret *secret, const struct entry *entry,
-                              const struct age_identity *backup, struct fi_fault *fault);
+                              const struct age_identities *backup, struct fi_fault *fault);
 /* For a touch, with a new nonce. */
 FI_CHECKED bool entry_seal(struct store *store, const struct secret *secret,
                            const struct fi_credential *credential,

@@ -30,7 +30,7 @@ struct fi_charge {
     /* Set by the caller. */
     const char *user;    /* NULL for a stranger */
     const char *service; /* for a stranger: all who ask through it share one budget */
-    bool posted;         /* once a phone can see the request */
+    bool posted;         /* unless it is sure that no phone can see the request */
 
     bool may_notify;
 

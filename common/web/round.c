@@ -157,7 +157,11 @@ bool fi_web_post(struct fi_web_round *round, struct fi_challenge *challenge, str
     memcpy(challenge->reply_key, round->key.public_half, sizeof challenge->reply_key);
     if (!fi_web_request_make(&round->request, challenge, &round->settings->page))
         return fi_failf(fault, FI_SYSTEM_ERROR, "cannot seal the request");
-    return start_courier(round, fault) && hear(round, &report, deadline, fault) &&
+    if (!start_courier(round, fault))
+        return false;
+    const bool heard = hear(round, &report, deadline, fault);
+    round->may_be_posted = report.kind != FI_REPORT_FAILED;
+    return heard &&
            (report.kind == FI_REPORT_POSTED || relay_failed(round, "it does not answer", fault));
 }
 

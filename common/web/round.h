@@ -20,6 +20,7 @@ struct fi_web_round {
     bool holds_interrupt; /* Ctrl-C takes effect only once the request is marked as closed */
 
     struct fi_web_request request;
+    bool may_be_posted; /* even if fi_web_post() failed: the courier may have been ahead of it */
 
     /* Private. */
     struct fi_web_reply_key key;

@@ -77,6 +77,9 @@ static bool prepare_notice(struct fi_web_round *round, const struct attempt *att
 {
     struct fi_web_topic topic;
 
+    /* At a login prompt anyone can type the user's name, and the user can see the link. */
+    if (!attempt->caller.service->runs_command)
+        return true;
     if (!fi_notice_topic_load(&topic, charge->user, fault))
         return false;
     if (topic.text[0] == '\0')
@@ -125,7 +128,6 @@ static bool ask_user(struct exchange *exchange, struct fi_web_round *round, stru
         attempt->history->asked_phone = true;
     if (!fi_web_post(round, exchange->challenge, fault))
         return false;
-    charge->posted = true;
     show_link(attempt, round->request.link);
     return fi_web_await(round, &exchange->web_answer, fi_web_deadline(round), fault);
 }
@@ -152,7 +154,6 @@ static bool ask_stranger(struct exchange *exchange, struct fi_web_round *round,
         return false;
     if (!fi_web_post(round, exchange->challenge, fault))
         return false;
-    exchange->web_charge.posted = true;
     show_link(attempt, round->request.link);
     attempt->public_message = "";
     if (!conversation_ask(attempt, PAM_PROMPT_ECHO_ON, CODE_PROMPT, typed, sizeof typed, fault))
@@ -195,6 +196,7 @@ static bool exchange_web(struct exchange *exchange, struct fi_fault *fault)
     exchange->challenge->verification_required = true;
     const bool answered =
         stranger ? ask_stranger(exchange, &round, fault) : ask_user(exchange, &round, fault);
+    exchange->web_charge.posted = round.may_be_posted;
     fi_web_end(&round);
     if (!answered && !stranger)
         explain_moving_on(attempt, fault);

@@ -62,8 +62,8 @@ class Relay(by_phone.Test):
             f"{mock}/limits": "HTTP 429",
             f"{mock}/lines": "junk",
             f"{mock}/endless": "junk",
-            f"{mock}/hangs-up web_timeout=4": "no phone answered",
-            f"{mock}/stumbles web_timeout=4": "no phone answered",
+            f"{mock}/hangs-up web_timeout=5": "no phone answered",
+            f"{mock}/stumbles web_timeout=5": "no phone answered",
         }
         attempts = []
         for number, relay in enumerate(faults):

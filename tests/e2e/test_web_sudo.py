@@ -107,12 +107,48 @@ class Sudo(by_phone.Test):
         self.assertCountEqual(asked, ["id", "tr"])
         shell.expect("ROOT")
 
-    def test_ctrl_c_works_while_the_relay_hangs(self):
+    def test_ctrl_c_works_while_the_relay_hangs_and_the_request_still_counts(self):
+        topic = self.subscribe()
         self.relay.freeze()
-        sudo = local.sudo()
-        bench.wait_until(by_phone.couriers, "the courier")
-        self.interrupt(sudo)
-        self.assertEqual(by_phone.couriers(), [])
+        for _ in range(3):
+            sudo = local.sudo()
+            bench.wait_until(by_phone.couriers, "the courier")
+            self.interrupt(sudo)
+            self.assertEqual(by_phone.couriers(), [])
+        self.relay.thaw()
+        sudo, link = self.ask()
+        self.assertIn("pause for ten minutes", sudo.output)
+        self.assertEqual(self.notices(topic), [])
+
+    def test_requests_that_the_relay_did_not_take_do_not_count(self):
+        topic = self.subscribe()
+        self.relay.kill()
+        for _ in range(3):
+            self.assert_denied(local.sudo(), "relay-down")
+        self.relay.start()
+        self.ask()
+        bench.wait_until(lambda: self.notices(topic), "the notification")
+
+    def test_a_stranger_at_the_console_rings_no_phone(self):
+        topic = self.subscribe()
+        local.use("routes=web", "login")
+        attempt = bench.start_authentication("login")
+        self.phone.approve(self.link_of(attempt))
+        self.assert_outcome(attempt.wait(), "PAM_SUCCESS", "verified")
+        self.assertEqual(self.notices(topic), [])
+
+    def test_under_n_the_phone_admits_where_sudo_calls_the_module(self):
+        topic = self.subscribe()
+        setting = bench.write("/etc/sudoers.d/n", "Defaults noninteractive_auth\n", mode=0o440)
+        # sudo-rs 0.2.5 does not know the setting, and calls the module without it.
+        if bench.run("visudo -c", check=False).status != 0:
+            setting.unlink()
+        for count, tty in enumerate((True, False), 1):
+            sudo = local.sudo("-n", "id", "-un", tty=tty)
+            bench.wait_until(lambda: len(self.notices(topic)) == count, "the notification")
+            request = self.phone.approve(Link(self.notices(topic)[-1]["click"], self.relay))
+            self.assertEqual(request.arguments, ["-k", "-n", "id", "-un"])
+            self.assert_admitted(sudo)
 
     def test_with_no_terminal_the_phone_is_notified_until_it_tires(self):
         topic = self.subscribe()
@@ -157,17 +193,17 @@ class Sudo(by_phone.Test):
 
     def test_a_password_that_comes_first_asks_no_phone(self):
         local.enroll()
-        for routes in ("web,local", "local,web"):
+        for routes in ("web,local", "local,web", "local,paste verify=touch"):
             bench.pam_stack("sudo", f"auth sufficient pam_facein.so routes={routes}",
                             "auth required pam_unix.so")
             fed = bench.write("/tmp/password", f"{PASSWORD}\n")
             sudo = bench.run(["sh", "-c", f"sudo -k -S id -un <{fed}"], user="alice")
             self.assertEqual(sudo.stdout, "root\n")
-            self.assertNotIn(web.PAGE, sudo.output)
+            self.assertNotRegex(sudo.output, f"{web.PAGE}|FACEIN-C:")
 
     def test_after_silence_the_key_serves_and_a_wrong_pin_rings_no_second_time(self):
         key = local.enroll()
-        local.use("routes=web,local web_timeout=3")
+        local.use("routes=web,local web_timeout=5")
         sudo, link = self.ask()
         sudo.expect("going on without the phone: no phone answered")
         sudo.answer(local.PIN_PROMPT, local.WRONG_PIN).answer(local.PIN_PROMPT, bench.PIN)

@@ -32,7 +32,7 @@ class Sudo(remote.SudoTest):
         self.connect()
         bench.write("/etc/security/facein.conf", f"{self.server.own_keys}\n[sudo]\nroutes=local\n"
                     "[su]\nroutes=local,agent\n")
-        self.assertIn("routes= leaves neither", self.ssh("one", "facein test", check=False).stderr)
+        self.assertIn("routes= leaves none", self.ssh("one", "facein test", check=False).stderr)
         self.assertIn("on route agent", self.ssh("one", "facein test --service su").stdout)
         bench.write("/etc/security/facein.conf", "routes=agent\n")
         at_console = bench.run("facein test alice", env=bench.askpass(), check=False)

@@ -49,6 +49,33 @@ class Enrol(by_phone.Test):
         self.assertEqual(re.sub(r" added=\S+", "", local.REGISTRY.read_text()), self.phone.line)
 
 
+@bench.only_under("sudo")
+class Try(by_phone.Test):
+    def test_facein_test_tries_the_phone(self):
+        self.start()
+        self.assertIn("with sudo", local.facein("test", user="alice").stderr)
+        bench.write(local.USERS / "bob", Phone("https://other.example.com").line)
+        self.assertIn("no passkey", local.facein("test", "bob").stderr)
+
+        def run(answer, *flags):
+            command = bench.spawn(["facein", "test", "alice", *flags])
+            answer(self.link_of(command))
+            return command.wait()
+
+        done = run(self.phone.approve)
+        self.assertEqual(done.status, 0, done)
+        self.assertIn('Key "phone" admits alice on route web', done.output)
+        self.assertEqual(run(Phone().approve).status, 1)
+        self.assertEqual(run(Link.refuse).status, 1)
+
+        key = local.enroll()
+        self.assertIn("route local", local.facein("test", "alice").stdout)
+        self.assertIn("route web", run(self.phone.approve, "--web").output)
+        key.unplug()
+        bench.edit(local.CONF, "page=https://approve", "routes=local,web\npage=https://approve")
+        self.assertIn("route web", run(self.phone.approve).output)
+
+
 class Enable(by_phone.Test):
     def refuses(self, saying, *arguments):
         done = local.facein("enable", *arguments, "--routes", "web", "--yes")
@@ -83,6 +110,31 @@ class Enable(by_phone.Test):
         sudo = local.sudo()
         self.phone.approve(self.link_of(sudo))
         self.assert_admitted(sudo, "phone")
+
+    @bench.only_under("sudo")
+    def test_doas_has_the_same_safeguards(self):
+        self.start()
+        for rule, saying in {"permit alice": "/etc/doas.conf:1 has no cmd",
+                             "permit alice as bob": "/etc/doas.conf:1 has no cmd",
+                             "permit persist alice cmd id": "take persist out",
+                             "permit permit": "cannot tell"}.items():
+            bench.write("/etc/doas.conf", f"{rule}\n", 0o400)
+            self.refuses(saying, "doas")
+        self.refuses("--keep-sudo-cache", "doas", "--keep-sudo-cache")
+
+        bench.write("/etc/doas.conf", "permit alice\n", 0o400)
+        enable = bench.spawn("facein enable doas --routes web --yes --force")
+        self.phone.approve(self.link_of(enable))
+        self.assertEqual(enable.wait().status, 0, enable)
+        self.assertIn("web-path:doas", local.facein("doctor", "--json").stdout)
+
+        bench.write("/etc/doas.conf", "permit alice cmd id\n", 0o400)
+        self.assertNotIn("web-path", local.facein("doctor", "--json").stdout)
+        bench.write("/tmp/bin/id", "#!/bin/sh\necho another program\n", 0o755)
+        doas = bench.spawn(["sh", "-c", "PATH=/tmp/bin:$PATH doas id -un"], user="alice", split=True)
+        request = self.phone.approve(self.link_of(doas))
+        self.assertEqual((request.program, request.arguments), ("doas", ["id", "-un"]))
+        self.assert_admitted(doas, "phone")
 
 
 @bench.only_under("sudo")
@@ -137,4 +189,4 @@ class Ssh(by_phone.Test, remote.Test):
             self.assert_admitted(sudo)
 
 
-bench.main(packages=["ntfy", "qr", "remote"])
+bench.main(packages=["doas", "ntfy", "qr", "remote"])

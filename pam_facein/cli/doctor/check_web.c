@@ -8,6 +8,7 @@
 #include "common/system/helper_account.h"
 #include "common/web/round.h"
 #include "pam_facein/cli/doctor/checks.h"
+#include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sudo_settings.h"
 #include "pam_facein/cli/page/site.h"
@@ -163,6 +164,20 @@ static void check_secure_path(struct findings *findings)
                        "with visudo, add 'Defaults secure_path=\"/usr/sbin:/usr/bin:/sbin:/bin\"'");
 }
 
+/* check_doas() reports rules that cannot be read. */
+static void check_doas_path(struct findings *findings)
+{
+    const struct sudoers_verdict verdict = people_ask_doas(doas_lacks_secure_path);
+
+    if (verdict.answer == ANSWER_YES)
+        finding_remedy(findings_add(findings, (struct topic){SEVERITY_RISK, "web-path", "doas"},
+                                    "the caller's PATH decides what the command on the phone runs "
+                                    "under this rule of doas: %s",
+                                    verdict.statement.text),
+                       "name the commands with cmd in %s, or approve only full paths",
+                       verdict.place.text);
+}
+
 static void check_addresses(struct findings *findings, const struct fi_settings *settings)
 {
     struct fi_fault fault;
@@ -206,6 +221,8 @@ void check_web(struct findings *findings, const struct machine *machine)
             continue;
         if (service_at(i)->kind == FI_SERVICE_SUDO)
             check_secure_path(findings);
+        if (service_is_doas(service_at(i)))
+            check_doas_path(findings);
         if (!is_among(settings, distinct, count))
             distinct[count++] = settings;
     }

@@ -1,6 +1,7 @@
 #include "pam_facein/cli/enable/web_safeguards.h"
 
 #include "pam_facein/cli/enable/sudo_drop_in.h"
+#include "pam_facein/cli/machine/doas.h"
 #include "pam_facein/cli/machine/people.h"
 #include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sudo_settings.h"
@@ -32,6 +33,27 @@ static bool sudo_runs_what_is_shown(struct fi_fault *fault)
            fi_failf(fault, FI_REFUSED,
                     "sudo keeps its cache, so one approval would run commands that the phone never "
                     "showed; leave timestamp_timeout at 0 in sudoers" OR_FORCE);
+}
+
+static bool doas_runs_what_is_shown(struct fi_fault *fault)
+{
+    const struct sudoers_verdict open_path = people_ask_doas(doas_lacks_secure_path);
+    const struct sudoers_verdict caches = people_ask_doas(doas_caches);
+
+    if (!is_known("what doas allows", &open_path, fault) ||
+        !is_known("what doas allows", &caches, fault))
+        return false;
+    if (open_path.answer == ANSWER_YES)
+        return fi_failf(fault, FI_REFUSED,
+                        "the rule in %s has no cmd, so the caller's PATH decides what the command "
+                        "on the phone runs; name the commands there" OR_FORCE
+                        " and approve only full paths",
+                        open_path.place.text);
+    return caches.answer == ANSWER_NO ||
+           fi_failf(fault, FI_REFUSED,
+                    "after one approval, doas would run commands that the phone never showed; take "
+                    "persist out of %s" OR_FORCE,
+                    caches.place.text);
 }
 
 static bool has_key_at_the_desk(const struct fi_service *service,
@@ -68,7 +90,7 @@ bool web_safeguards_check(const struct stack_plan *plan, const struct fi_setting
     if (!fi_service_suits_phone(service))
         return request->routes == NULL ||
                fi_failf(fault, FI_BAD_INPUT,
-                        "route web is for sudo, su, login and sshd, not for %s; leave it out",
+                        "route web is for sudo, su, doas, login and sshd, not for %s; leave it out",
                         service->name);
     if (request->keep_sudo_cache && service->runs_command)
         return fi_failf(fault, FI_BAD_INPUT,
@@ -82,6 +104,8 @@ bool web_safeguards_check(const struct stack_plan *plan, const struct fi_setting
                         "down; enrol a USB key and add the route local, or say how you would get "
                         "in, as in --way-back \"root's password at the console\"",
                         service->name);
+    if (service_is_doas(service))
+        return doas_runs_what_is_shown(fault);
     if (service->kind != FI_SERVICE_SUDO)
         return true;
     sudoers_suppose(edits);

@@ -7,8 +7,30 @@
 #include "pam_facein/cli/keys/key_session.h"
 #include "pam_facein/cli/machine/account.h"
 #include "pam_facein/cli/machine/user_keys.h"
+#include "pam_facein/cli/web/passkey.h"
 
-/* Only routes local and agent are tried: the rest need another program to carry the challenge. */
+static bool all_are_passkeys(const struct fi_credentials *credentials)
+{
+    bool any = false;
+
+    for (size_t i = 0; i < credentials->count; i++) {
+        if (fi_credential_is_web(&credentials->items[i]))
+            any = true;
+        else if (!credentials->items[i].revoked)
+            return false;
+    }
+    return any;
+}
+
+static const char *gesture_of(const struct key_round *round)
+{
+    if (round->route == FI_ROUTE_WEB)
+        return "the phone's unlock";
+    return (round->flags & FI_FLAG_VERIFIED) != 0 ? "a touch and PIN or fingerprint"
+                                                  : "a touch alone";
+}
+
+/* Routes other than local, agent and web need another program to carry the challenge. */
 static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
 {
     const struct fi_seat seat = account_seat();
@@ -17,12 +39,20 @@ static bool prove_on_a_route(struct key_round *round, struct fi_fault *fault)
 
     if (routes.order[0] == FI_ROUTE_NONE)
         routes.order[0] = remote ? FI_ROUTE_AGENT : FI_ROUTE_LOCAL;
-    fi_failf(fault, FI_NO_ROUTE,
-             "this command can try route agent or, unless the session is remote, local, and the "
-             "service's routes= leaves neither; name another with --service");
+    fi_failf(
+        fault, FI_NO_ROUTE,
+        "this command can try routes agent, web and, unless the session is remote, local, and the "
+        "service's routes= leaves none; name another with --service");
     for (const enum fi_route *route = routes.order; *route != FI_ROUTE_NONE; route++) {
         /* The window would use the same key and credentials. */
         round->route = *route == FI_ROUTE_WINDOW ? FI_ROUTE_LOCAL : *route;
+        if (round->route == FI_ROUTE_WEB) {
+            if (passkey_prove(round, fault))
+                return true;
+            if (fault->reason == FI_NO_ROUTE)
+                continue;
+            break;
+        }
         if (round->route != FI_ROUTE_AGENT && (round->route != FI_ROUTE_LOCAL || remote))
             continue;
         if (key_prove(round, fault))
@@ -37,11 +67,13 @@ int run_test(const struct cli_call *call)
 {
     const char *service = "sudo";
     bool touch = false;
+    bool web = false;
     const char *user = NULL;
     const struct cli_argument arguments[] = {
         {"[USER]", "whose key it is (default: you, or who ran sudo)", .value = &user},
         {"--service SERVICE", "use this service's settings (default: sudo)", .value = &service},
         {"--touch", "accept a touch without PIN or fingerprint", .flag = &touch},
+        {"--web", "try a phone's passkey, and no other key", .flag = &web},
         {0},
     };
     struct account account;
@@ -58,12 +90,12 @@ int run_test(const struct cli_call *call)
               user_keys_load(&credentials, &settings, account.name, &damage, &fault) &&
               (credentials.count > 0 || fi_registry_explain(&credentials, &damage, &fault));
     settings.verification_required = settings.verification_required && !touch;
+    if (web || all_are_passkeys(&credentials))
+        settings.routes = (struct fi_routes){{FI_ROUTE_WEB}};
     ok = ok && prove_on_a_route(&round, &fault);
     if (ok)
         printf("Key \"%s\" admits %s on route %s, with %s.\n", fi_shown(round.used->label).text,
-               fi_shown(account.name).text, fi_route_name(round.route),
-               (round.flags & FI_FLAG_VERIFIED) != 0 ? "a touch and PIN or fingerprint"
-                                                     : "a touch alone");
+               fi_shown(account.name).text, fi_route_name(round.route), gesture_of(&round));
     fi_credentials_free(&credentials);
     return cli_status(ok, &fault);
 }

@@ -238,6 +238,11 @@ static bool is_persistent(const struct rule *rule)
     return rule->persist;
 }
 
+static bool is_for_any_command(const struct rule *rule)
+{
+    return !rule->has_command;
+}
+
 struct sudoers_verdict doas_admits(const struct account *account)
 {
     return inquire(account, is_any);
@@ -256,4 +261,9 @@ struct sudoers_verdict doas_waives(const struct account *account)
 struct sudoers_verdict doas_caches(const struct account *account)
 {
     return inquire(account, is_persistent);
+}
+
+struct sudoers_verdict doas_lacks_secure_path(const struct account *account)
+{
+    return inquire(account, is_for_any_command);
 }

@@ -15,5 +15,7 @@ struct sudoers_verdict doas_admits(const struct account *account);
 struct sudoers_verdict doas_admits_to_all(const struct account *account);
 struct sudoers_verdict doas_waives(const struct account *account);
 struct sudoers_verdict doas_caches(const struct account *account);
+/* doas searches a PATH of its own only for a rule with cmd. */
+struct sudoers_verdict doas_lacks_secure_path(const struct account *account);
 
 #endif

@@ -255,17 +255,16 @@ bool people_load(struct people *people, const struct fi_settings *settings, stru
     return true;
 }
 
-static void ask_for(const struct account *account, sudo_inquiry *inquiry,
+static void ask_for(const struct account *account, sudo_inquiry *admits, sudo_inquiry *inquiry,
                     struct sudoers_verdict *verdict, size_t *asked)
 {
-    if (account->uid == 0 || verdict->answer == ANSWER_YES ||
-        sudo_admits(account).answer == ANSWER_NO)
+    if (account->uid == 0 || verdict->answer == ANSWER_YES || admits(account).answer == ANSWER_NO)
         return;
     *verdict = sudo_either(*verdict, inquiry(account));
     ++*asked;
 }
 
-struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry)
+static struct sudoers_verdict ask_for_all(sudo_inquiry *admits, sudo_inquiry *inquiry)
 {
     struct sudoers_verdict verdict = {.answer = ANSWER_UNKNOWN};
     struct people people = {0};
@@ -277,13 +276,23 @@ struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry)
         verdict.answer = ANSWER_NO;
     /* A directory may not list its accounts. */
     if (account_find(&invoker, NULL, &ignored))
-        ask_for(&invoker, inquiry, &verdict, &asked);
+        ask_for(&invoker, admits, inquiry, &verdict, &asked);
     for (size_t i = 0; i < people.count; i++) {
         if (!people.items[i].no_shell)
-            ask_for(&people.items[i].account, inquiry, &verdict, &asked);
+            ask_for(&people.items[i].account, admits, inquiry, &verdict, &asked);
     }
     people_free(&people);
     return asked > 0 ? verdict : sudo_either(verdict, inquiry(&(struct account){.name = "root"}));
+}
+
+struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry)
+{
+    return ask_for_all(sudo_admits, inquiry);
+}
+
+struct sudoers_verdict people_ask_doas(sudo_inquiry *inquiry)
+{
+    return ask_for_all(doas_admits, inquiry);
 }
 
 void people_free(struct people *people)

@@ -54,6 +54,7 @@ void people_count_keys_for(struct people *people, const struct fi_service *servi
 
 /* Yes if it is so for anyone whom sudo may admit. If nobody is listed, root stands for them. */
 struct sudoers_verdict people_ask_sudo(sudo_inquiry *inquiry);
+struct sudoers_verdict people_ask_doas(sudo_inquiry *inquiry);
 
 /* Finds an account that is locked with "!" and may have an authorized_keys file. */
 bool people_find_locked_with_ssh_keys(struct account *account);

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "common/base/clock.h"
 #include "common/base/escape.h"
@@ -38,8 +39,10 @@ static bool ask_phone(struct fi_web_answer *answer, struct fi_challenge *challen
     bool ok = fi_web_post(&round, challenge, fault);
     if (ok) {
         fi_web_invite(&invitation,
-                      "Open this on your phone, and make a passkey there:", round.request.link,
-                      settings->qr != FI_QR_NEVER);
+                      challenge->purpose == FI_PURPOSE_ENROLMENT
+                          ? "Open this on your phone, and make a passkey there:"
+                          : "Open this on your phone, and approve the test there:",
+                      round.request.link, settings->qr != FI_QR_NEVER);
         terminal_tell(invitation.text);
         ok = fi_web_await(&round, answer, fi_web_deadline(&round), fault);
     }
@@ -109,6 +112,46 @@ bool passkey_create(struct fi_credential *made, const char *user, struct fi_faul
         return false;
     only.count = 1;
     return fi_verifier_finish_web(&verifier, fi_web_answer_bytes(&answer), code.text, fault);
+}
+
+static bool can_prove(const struct key_round *round, struct fi_fault *fault)
+{
+    const char *const origin = round->settings->page.origin;
+
+    if (geteuid() != 0)
+        return fi_failf(fault, FI_NO_ROUTE,
+                        "only root can start the courier of route web; run this with sudo");
+    return fi_web_ready(round->settings, fault) &&
+           (fi_credentials_hold_passkey(round->credentials, origin) ||
+            fi_failf(fault, FI_NO_ROUTE,
+                     "no passkey of %s is enrolled for this user; run 'sudo facein enroll --web'",
+                     origin));
+}
+
+bool passkey_prove(struct key_round *round, struct fi_fault *fault)
+{
+    struct fi_verifier verifier = {
+        .challenge = {.purpose = round->purpose,
+                      .route = FI_ROUTE_WEB,
+                      .verification_required = true,
+                      .command.input = FI_INPUT_NONE},
+        .credentials = round->credentials,
+        .origin = round->settings->page.origin,
+        .state_directory = FI_STATE_DIRECTORY,
+        .read_only = true,
+        .deadline =
+            fi_deadline_in(1000 * ((int64_t)round->settings->web_timeout + TYPING_SECONDS))};
+    struct fi_web_answer answer;
+
+    if (!can_prove(round, fault) ||
+        !fi_challenge_describe(&verifier.challenge, round->user, round->service, "", fault) ||
+        !fi_verifier_begin(&verifier, fault) ||
+        !ask_phone(&answer, &verifier.challenge, round->settings, fault) ||
+        !fi_verifier_finish_web(&verifier, fi_web_answer_bytes(&answer), "", fault))
+        return false;
+    round->used = verifier.credential;
+    round->flags = verifier.flags;
+    return true;
 }
 
 static bool has_passkey(const char *user, const struct fi_settings *settings,

@@ -33,6 +33,10 @@ static bool open_web(const struct attempt *attempt, struct fi_fault *fault)
                         "route web is not for lock screens, greeters or polkit");
     if (attempt->history != NULL && attempt->history->asked_phone)
         return fi_failf(fault, FI_NO_ROUTE, "the phone has already been asked");
+    /* A script cannot read the code, and its password is for the next module. */
+    if (attempt->caller.service->runs_command && is_stranger(attempt) &&
+        sight_is_scripted(caller_sight(attempt)))
+        return fi_failf(fault, FI_NO_ROUTE, "the phone's code must be typed at a terminal");
     if (!fi_web_ready(&attempt->settings, fault))
         return false;
     return comes_from_afar(attempt) ||

@@ -201,6 +201,12 @@ class Sudo(by_phone.Test):
             self.assertEqual(sudo.stdout, "root\n")
             self.assertNotRegex(sudo.output, f"{web.PAGE}|FACEIN-C:")
 
+        with self.subTest("nor does the prompt for another user take a script's password"):
+            bench.pam_stack("su", "auth sufficient pam_facein.so routes=web",
+                            "auth required pam_unix.so")
+            su = bench.run(["sh", "-c", f"su alice -c 'id -un' <{fed}"], user="bob")
+            self.assertEqual(su.stdout, "alice\n")
+
     def test_after_silence_the_key_serves_and_a_wrong_pin_rings_no_second_time(self):
         key = local.enroll()
         local.use("routes=web,local web_timeout=5")

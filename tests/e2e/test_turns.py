@@ -14,6 +14,7 @@ from remote import processes
 PIPELINE = "sudo cat /root/a | sudo tee /root/b >/dev/null"
 PROMPT = r"PIN of [^\n]*to approve sudo \"(\w+)[^\n]*: "
 COPY = Path("/root/b")
+WAY_OUT = "auth [success=done authinfo_unavail=ignore default=die] pam_facein.so"
 STRANGER = """
 import socket, sys, time
 name = socket.socket(socket.AF_UNIX)
@@ -101,6 +102,33 @@ class Turns(Job):
             self.key.touch()
         self.assert_ended_well(job)
         self.assertEqual(COPY.read_text(), "new\n")
+
+    def test_a_request_that_hides_its_cue_does_not_pass_for_the_other(self):
+        bench.write(CONF, "verify=touch\n")
+        bench.pam_stack("su", "auth required pam_facein.so")
+        hidden = "su alice -c true >/dev/null 2>&1"
+        later = "until [ -e /tmp/go ]; do sleep .1; done"
+
+        job = self.start(f"{hidden} & {later}; sudo true; wait")
+        self.key.wait_until_blinking()
+        bench.write("/tmp/go", "")
+        job.expect('sudo "true" waits its turn; a touch now is for another request')
+        self.key.touch()
+        job.expect("Touch key")
+        self.key.wait_until_blinking()
+        self.key.touch()
+        self.assert_ended_well(job)
+
+        os.remove("/tmp/go")
+        job = self.start(f"({later}; {hidden}) & sudo true; wait")
+        self.key.wait_until_blinking()
+        bench.write("/tmp/go", "")
+        bench.wait_until(waiters, "the other to queue")
+        self.key.touch()
+        job.expect('sudo "true" is approved; a further touch is for another request')
+        self.key.wait_until_blinking()
+        self.key.touch()
+        self.assert_ended_well(job)
 
     def test_no_command_takes_the_terminal_while_another_sudo_asks(self):
         job = self.start("sudo touch /root/one | sudo touch /root/two")
@@ -255,6 +283,17 @@ class KeyOnly(LocalTest):
         untouched = sudo()
         self.assert_denied(untouched, "no-touch")
         self.assertNotRegex(untouched.output, "Sorry|failed, try|incorrect password")
+
+    @bench.each(
+        in_enables_line={"lines": [f"{WAY_OUT} #facein-added", "auth required pam_permit.so"]},
+        before_it={"lines": [WAY_OUT, "auth sufficient pam_permit.so",
+                             "auth [success=ok default=die] pam_facein.so #facein-added"]})
+    def test_a_way_out_for_an_absent_key_stays_open(self, lines):
+        enroll().unplug()
+        bench.pam_stack("sudo", *lines)
+        done = sudo().wait()
+        self.assertEqual(done.status, 0, done)
+        self.assertNotIn("Plug in", done.output)
 
 
 class InTheWindow(WindowTest):

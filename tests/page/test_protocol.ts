@@ -4,6 +4,7 @@ import { createHash, generateKeyPairSync, sign } from "node:crypto";
 import { test } from "node:test";
 
 import { xsalsa20poly1305 } from "@noble/ciphers/salsa";
+import { p256 } from "@noble/curves/nist";
 
 import { readChallenge } from "../../pam_facein/web/page/challenge";
 import { describeClientData } from "../../pam_facein/web/page/client_data";
@@ -115,6 +116,18 @@ void test("one candidate is the key that signed, and they are in order", () => {
         assert.equal(proof.keys.filter((each) => hex(each) === key).length, 1);
         assert.ok(hex(proof.bytes.subarray(38, 54)) < hex(proof.bytes.subarray(118, 134)));
     }
+});
+
+void test("the two proofs share no k, even if the random bytes repeat", () => {
+    const assertion = signed(0x05);
+    const { bytes: proof } = prove(assertion, DIGEST, ORIGIN, () => new Uint8Array(32).fill(1));
+    const { s } = p256.Signature.fromBytes(assertion.signature, "der");
+    const { Fn } = p256.Point;
+    const at = (offset: number): bigint => Fn.fromBytes(proof.subarray(offset, offset + 32));
+
+    // With one k, u1 - u2 = (c1 + c2) w.
+    const guess = Fn.div(Fn.sub(at(86), at(166)), Fn.add(at(54), at(134)));
+    assert.ok(guess !== s && guess !== Fn.neg(s));
 });
 
 void test("an assertion that the verifier would refuse is refused here, with advice", () => {

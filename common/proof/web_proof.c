@@ -62,12 +62,18 @@ bool fi_web_reply_parse(struct fi_web_reply *reply, struct fi_bytes bytes,
 
 bool fi_web_tail_valid(const char *tail)
 {
+    /* JSON has no other way than the last to spell a letter. */
+    static const char *const barred[] = {
+        "\"type\"", "\"challenge\"", "\"origin\"", "\"crossOrigin\"", "\"topOrigin\"", "\\u",
+    };
+
     if (strncmp(tail, SAME_ORIGIN, strlen(SAME_ORIGIN)) == 0)
         tail += strlen(SAME_ORIGIN);
-    if (strcmp(tail, "}") == 0)
-        return true;
-    return tail[0] == ',' && tail[strlen(tail) - 1] == '}' &&
-           strstr(tail, "\"crossOrigin\"") == NULL && strstr(tail, "\"topOrigin\"") == NULL;
+    for (size_t i = 0; i < FI_COUNT(barred); i++) {
+        if (strstr(tail, barred[i]) != NULL)
+            return false;
+    }
+    return strcmp(tail, "}") == 0 || (tail[0] == ',' && tail[strlen(tail) - 1] == '}');
 }
 
 /* The type, the challenge and the origin are the verifier's own; only the tail is the phone's. */

@@ -35,7 +35,7 @@ struct fi_web_reply {
 /* The challenge says whether a code and a key are due. A refusal gives FI_REFUSED. */
 FI_CHECKED bool fi_web_reply_parse(struct fi_web_reply *reply, struct fi_bytes bytes,
                                    const struct fi_challenge *challenge, struct fi_fault *fault);
-/* Whether client data that ends so comes from a page that is in no other site's frame. */
+/* Whether client data that ends so has one reading, and comes from no other site's frame. */
 FI_CHECKED bool fi_web_tail_valid(const char *tail);
 /* The mathematics alone. Only fi_verifier_finish_web decides whether a proof admits. */
 FI_CHECKED bool fi_web_proof_holds(const struct fi_web_proof *proof,

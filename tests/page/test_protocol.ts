@@ -98,6 +98,7 @@ void test("the client data of each known browser is described", () => {
 
 void test("client data that the verifier would refuse is refused here, with advice", () => {
     const tails = ["", "} ", ' ,"a":1}', ',"crossOrigin":true}', ',"topOrigin":"x"}'];
+    tails.push(',"type":1}', ',"challenge":1}', ',"origin":1}', ',"\\u006frigin":1}');
     const cases = [
         ...[...tails, `,"a":"${"x".repeat(250)}"}`].map((tail) => `${START}"${ORIGIN}"${tail}`),
         `${START}"${ORIGIN}:8443"}`,

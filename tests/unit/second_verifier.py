@@ -204,7 +204,8 @@ def verify_web(key, origin, challenge, proof):
     require(key_id(suite, key) in candidates, "credential")
     rest = tail.removeprefix(b',"crossOrigin":false')
     require(rest == b"}" or rest.startswith(b",") and rest.endswith(b"}"), "client data")
-    require(b'"crossOrigin"' not in rest and b'"topOrigin"' not in rest, "client data")
+    for name in (b"type", b"challenge", b"origin", b"crossOrigin", b"topOrigin"):
+        require(b'"%s"' % name not in rest and rb"\u" not in rest, "client data")
     require(flags & 0xCD == 0x0D, "flags")
     c, u = (suite.integer(candidates[key_id(suite, key)][at : at + 32]) for at in (0, 32))
     require(0 < c < suite.q and 0 < u < suite.q, "range")

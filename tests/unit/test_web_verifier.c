@@ -163,6 +163,25 @@ TEST(client_data_from_a_frame_is_refused)
     }
 }
 
+/* A client that pastes another site's challenge into its JSON unescaped would write the last. */
+TEST(client_data_that_could_be_read_two_ways_is_refused)
+{
+    static const char *const refused[] = {
+        ",\"type\":\"payment.get\"}",
+        ",\"crossOrigin\":false,\"challenge\":\"AAAA\"}",
+        ",\"cross\\u004frigin\":true}",
+        ",\"a\":\"\",\"origin\":\"https://evil." PHONE_HOST "\"}",
+    };
+
+    approval_prepare(&approval);
+    phone->tail = ",\"prototype\":\"https:\\/\\/origin\"}";
+    SUCCEEDS(approval_run(&approval));
+    for (size_t i = 0; i < FI_COUNT(refused); i++) {
+        phone->tail = refused[i];
+        FAILS(approval_run(&approval), FI_BAD_CLIENT_DATA);
+    }
+}
+
 TEST(the_longest_origin_and_tail_fit_an_enrolment)
 {
     char origin[FI_URL_MAX + 3] = "";

@@ -5,12 +5,11 @@ import { Failure } from "./failure";
 import { type Bytes, latin1, str8, toBase64, u8 } from "./wire";
 
 const MAX_TAIL = 255;
+const BARRED = /"(type|challenge|origin|crossOrigin|topOrigin)"|\\u/;
 
 function isAllowed(tail: string): boolean {
     const rest = tail.replace(/^,"crossOrigin":false/, "");
-    return (
-        tail.length <= MAX_TAIL && /^(,.*)?\}$/s.test(rest) && !/"(cross|top)Origin"/.test(rest)
-    );
+    return tail.length <= MAX_TAIL && /^(,.*)?\}$/s.test(rest) && !BARRED.test(rest);
 }
 
 /** The end of P: u8 form || str8 tail. */

@@ -32,7 +32,8 @@ static bool matches(const char *pattern, const char *text)
 
 static bool is_top_level(const char *tail)
 {
-    return matches("?(,\"crossOrigin\":false)?(,*)}", tail) && !matches("*\"topOrigin\"*", tail) &&
+    return matches("?(,\"crossOrigin\":false)?(,*)}", tail) && !matches("*\\\\u*", tail) &&
+           !matches("*\"@(type|challenge|origin|topOrigin)\"*", tail) &&
            !matches("??*\"crossOrigin\"*", tail) &&
            (!matches(",\"crossOrigin\"*", tail) || matches(",\"crossOrigin\":false?(,*)}", tail));
 }

@@ -15,7 +15,7 @@ export const WARNINGS = {
     option: "An option before the command can change what runs, or how.",
     variable: "NAME=value sets a variable, which can make the program run other code.",
     relative: "A relative path can name any file that the caller has put there.",
-    search: "doas looks this name up in the caller’s PATH, so it can be any program of theirs.",
+    search: "doas may look this name up in the caller’s PATH, and run any program of theirs.",
     place: "The program is outside the system’s directories, so the caller may have written it.",
     input: "The command is fed from a pipe or a file, whose content is not shown here.",
     hidden: "There are invisible characters. They are highlighted, and written as escapes.",

@@ -45,7 +45,7 @@ class Sudo(remote.SudoTest):
         self.connect()
         self.ssh("one", "sudo true \"$(printf 'a\\033[2J\\nb')\" " + "x" * 600)
         prompt, = self.askpass.prompts
-        self.assertRegex(prompt, r'sudo "true a\\x1b\[2J\\x0ab x+\[\.\.\.\]" for alice')
+        self.assertRegex(prompt, r"""sudo "true 'a\\x1b\[2J\\x0ab' x+\[\.\.\.\]" for alice""")
 
     def test_pin_on_the_terminal_sends_no_keystroke_to_the_server(self):
         self.connect()

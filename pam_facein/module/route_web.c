@@ -33,6 +33,10 @@ static bool open_web(const struct attempt *attempt, struct fi_fault *fault)
                         "route web is not for lock screens, greeters or polkit");
     if (attempt->history != NULL && attempt->history->asked_phone)
         return fi_failf(fault, FI_NO_ROUTE, "the phone has already been asked");
+    /* A script cannot read the code, and its password is for the next module. */
+    if (attempt->caller.service->runs_command && is_stranger(attempt) &&
+        sight_is_scripted(caller_sight(attempt)))
+        return fi_failf(fault, FI_NO_ROUTE, "the phone's code must be typed at a terminal");
     if (!fi_web_ready(&attempt->settings, fault))
         return false;
     return comes_from_afar(attempt) ||
@@ -77,6 +81,9 @@ static bool prepare_notice(struct fi_web_round *round, const struct attempt *att
 {
     struct fi_web_topic topic;
 
+    /* At a login prompt anyone can type the user's name, and the user can see the link. */
+    if (!attempt->caller.service->runs_command)
+        return true;
     if (!fi_notice_topic_load(&topic, charge->user, fault))
         return false;
     if (topic.text[0] == '\0')
@@ -125,7 +132,6 @@ static bool ask_user(struct exchange *exchange, struct fi_web_round *round, stru
         attempt->history->asked_phone = true;
     if (!fi_web_post(round, exchange->challenge, fault))
         return false;
-    charge->posted = true;
     show_link(attempt, round->request.link);
     return fi_web_await(round, &exchange->web_answer, fi_web_deadline(round), fault);
 }
@@ -152,7 +158,6 @@ static bool ask_stranger(struct exchange *exchange, struct fi_web_round *round,
         return false;
     if (!fi_web_post(round, exchange->challenge, fault))
         return false;
-    exchange->web_charge.posted = true;
     show_link(attempt, round->request.link);
     attempt->public_message = "";
     if (!conversation_ask(attempt, PAM_PROMPT_ECHO_ON, CODE_PROMPT, typed, sizeof typed, fault))
@@ -195,6 +200,7 @@ static bool exchange_web(struct exchange *exchange, struct fi_fault *fault)
     exchange->challenge->verification_required = true;
     const bool answered =
         stranger ? ask_stranger(exchange, &round, fault) : ask_user(exchange, &round, fault);
+    exchange->web_charge.posted = round.may_be_posted;
     fi_web_end(&round);
     if (!answered && !stranger)
         explain_moving_on(attempt, fault);

@@ -32,7 +32,7 @@ class Sudo(remote.SudoTest):
         self.connect()
         bench.write("/etc/security/facein.conf", f"{self.server.own_keys}\n[sudo]\nroutes=local\n"
                     "[su]\nroutes=local,agent\n")
-        self.assertIn("routes= leaves neither", self.ssh("one", "facein test", check=False).stderr)
+        self.assertIn("routes= leaves none", self.ssh("one", "facein test", check=False).stderr)
         self.assertIn("on route agent", self.ssh("one", "facein test --service su").stdout)
         bench.write("/etc/security/facein.conf", "routes=agent\n")
         at_console = bench.run("facein test alice", env=bench.askpass(), check=False)
@@ -45,7 +45,7 @@ class Sudo(remote.SudoTest):
         self.connect()
         self.ssh("one", "sudo true \"$(printf 'a\\033[2J\\nb')\" " + "x" * 600)
         prompt, = self.askpass.prompts
-        self.assertRegex(prompt, r'sudo "true a\\x1b\[2J\\x0ab x+\[\.\.\.\]" for alice')
+        self.assertRegex(prompt, r"""sudo "true 'a\\x1b\[2J\\x0ab' x+\[\.\.\.\]" for alice""")
 
     def test_pin_on_the_terminal_sends_no_keystroke_to_the_server(self):
         self.connect()

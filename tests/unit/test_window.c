@@ -5,7 +5,6 @@
 #include "common/base/clock.h"
 #include "pam_facein/cli/window/memory.h"
 #include "pam_facein/cli/window/subject.h"
-#include "pam_facein/cli/window/target.h"
 #include "tests/unit/support/unit.h"
 
 #define DEVICE "/dev/null"
@@ -55,6 +54,7 @@ static const struct {
     {"sudo", "--role|-ubob|id|", "root"},
     {"sudo", "./a=b|-u|bob|", "root"},
     {"sudo", "-ubob|a.b=c|-uroot|", "root"},
+    {"sudo", "-p|--|a=b|-u|bob|", "root"},
     {"sudo", "-subob|", "bob"},
     {"doas", "-u|bob|id|", "bob"},
     {"su", "-|", "alice"},
@@ -63,9 +63,11 @@ static const struct {
 TEST_ROWS(an_argument_cannot_pass_for_the_target, FI_COUNT(targets))
 {
     const struct fi_request request = request_for(targets[row].program, targets[row].arguments);
-    const struct fi_shown target = target_of(&request.challenge);
+    char heading[64] = "";
 
-    ck_assert_str_eq(target.text, targets[row].target);
+    fi_append(heading, sizeof heading, "Run this as %s?", targets[row].target);
+    SUCCEEDS(describe(&request));
+    ck_assert_str_eq(pages.heading, heading);
 }
 
 static const struct {

@@ -5,9 +5,10 @@
 #include <unistd.h>
 
 #include "common/base/encoding.h"
+#include "common/base/escape.h"
 #include "common/channel/window_call.h"
+#include "common/formats/command_line.h"
 #include "common/system/process.h"
-#include "pam_facein/cli/window/target.h"
 
 #define QUOTED "> "
 #define INDENT "      "
@@ -95,7 +96,10 @@ static void describe_command(struct pages *pages, const struct subject *subject)
         add_strangers(pages, challenge);
         return;
     }
-    fi_append(line.text, sizeof line.text, "Run this as %s?", target_of(challenge).text);
+    /* Where sudo and sudo-rs would read the options differently, the worst case is shown. */
+    const struct fi_span target = fi_command_target(command, challenge->user);
+    fi_append(line.text, sizeof line.text, "Run this as %s?",
+              target.length > 0 ? fi_shown_span(target).text : "root");
     set_heading(pages, line.text);
     line.text[0] = '\0';
     append_word(&line, command->program);

@@ -15,4 +15,7 @@ export default typescript.config({
             ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property })),
         ],
     },
+}, {
+    files: ["**/*.js"],
+    extends: [typescript.configs.strict],
 });

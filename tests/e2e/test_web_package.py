@@ -76,9 +76,9 @@ class Source(bench.Test):
             names = source.getnames()
             locks = [source.extractfile(name).read() for name in names
                      if name.endswith("package-lock.json")]
-        self.assertEqual([name for name in names if name.endswith(".js")],
-                         ["./.ci/page/eslint.config.js"])
-        self.assertEqual(len(locks), 2)
+        self.assertEqual({name for name in names if name.endswith(".js")},
+                         {"./.ci/page/eslint.config.js", "./tests/typage/prf.js"})
+        self.assertEqual(len(locks), 3)
         for lock in locks:
             for name, package in json.loads(lock)["packages"].items():
                 self.assertNotIn("resolved", package)

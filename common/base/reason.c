@@ -129,7 +129,7 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
     [FI_UNKNOWN_KEY] = {"unknown-key", FI_OUTCOME_WRONG,
                         "the proof is from a key that does not count for this user here"},
     [FI_WRONG_HOST] = {"wrong-host", FI_OUTCOME_WRONG,
-                       "the proof was made for another host; check host_keys= in pam_facein(8)"},
+                       "the proof was made for another host; check host_keys= in facein.conf(5)"},
     [FI_NO_PRESENCE] = {"no-presence", FI_OUTCOME_WRONG, "the key did not report a touch"},
     [FI_NO_VERIFICATION] = {"no-verification", FI_OUTCOME_WRONG,
                             "the key did not report a PIN or fingerprint check"},

@@ -7,7 +7,7 @@ from pathlib import Path
 import bench
 import by_phone
 import remote
-from bench import local, web
+from bench import local, services, web
 from bench.phone import LINK, Link, Phone
 
 CODE_PROMPT = "Six-digit code[^\n]*: "
@@ -76,7 +76,29 @@ class Try(by_phone.Test):
         self.assertIn("route web", run(self.phone.approve).output)
 
 
+@bench.only_under("sudo")
+class Revoke(by_phone.Test):
+    @bench.each(notified={"notified": True}, silent={"notified": False})
+    def test_a_phone_that_still_reads_notifications_is_named(self, notified):
+        self.start()
+        local.enroll("blue")
+        if notified:
+            self.subscribe()
+        self.assertNotIn("notif", services.succeed("revoke", "alice", "blue").stderr)
+        said = services.succeed("revoke", "alice", "phone").stderr
+        self.assertEqual("remove /etc/facein/notify/alice" in said, notified, said)
+
+
 class Enable(by_phone.Test):
+    @bench.only_under("sudo")
+    def test_the_summary_names_the_phone(self):
+        self.start()
+        for routes, saying in (("web", "sudo: a phone admits, with its unlock;"),
+                               ("local,web", "a touch, and so does a phone;"),
+                               ("local", "a touch;")):
+            self.assertIn(saying, local.facein("enable", "sudo", "--routes", routes,
+                                               "--dry-run").stdout)
+
     def refuses(self, saying, *arguments):
         done = local.facein("enable", *arguments, "--routes", "web", "--yes")
         self.assertEqual(done.status, 1, done)

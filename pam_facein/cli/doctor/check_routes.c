@@ -18,7 +18,8 @@ static void check_forfeits(struct findings *findings, const struct fi_service *s
         finding_remedy(findings_add(findings, (struct topic){SEVERITY_NOTE, "route", subject},
                                     "%s has the route %s, which %s", service->name,
                                     fi_route_name(*route), forfeits),
-                       "once nobody needs it, enable %s with --routes and the others",
+                       "once nobody needs it, enable %s again with '--routes default', or with a "
+                       "list that leaves it out",
                        service->name);
     }
 }

@@ -204,9 +204,15 @@ static void describe(const struct enable_request *request, const struct step *st
 {
     const struct stack_plan *const plan = &step->plan;
     const bool touch = !step->settings.verification_required;
+    const bool by_phone = route_is_in_use(plan->service, &step->settings, FI_ROUTE_WEB);
 
-    printf("%s: a key admits, with %s; %s.\n", plan->service->name,
-           touch ? "a touch alone" : "its PIN or fingerprint and a touch", what_admits(step));
+    if (by_phone && routes_in_use(plan->service, &step->settings).order[1] == FI_ROUTE_NONE)
+        printf("%s: a phone admits, with its unlock; %s.\n", plan->service->name,
+               what_admits(step));
+    else
+        printf("%s: a key admits, with %s%s; %s.\n", plan->service->name,
+               touch ? "a touch alone" : "its PIN or fingerprint and a touch",
+               by_phone ? ", and so does a phone" : "", what_admits(step));
     service_print_usage(plan, &step->settings);
     route_choice_describe(plan, &step->settings);
     if (plan->mode.allow_sk)

@@ -5,6 +5,7 @@
 #include "common/base/escape.h"
 #include "common/registry/keyring_edit.h"
 #include "common/registry/registry_edit.h"
+#include "common/web/notice_topic.h"
 #include "pam_facein/cli/commands.h"
 #include "pam_facein/cli/enable/state.h"
 #include "pam_facein/cli/keys/holdings.h"
@@ -166,6 +167,18 @@ static void unseal_keyring(const struct fi_credential *key)
         puts("It no longer opens the keyring.");
 }
 
+/* The topic stays, since another phone of the user's may listen on it. */
+static void warn_of_notifications(const char *user)
+{
+    struct fi_web_topic topic;
+    struct fi_fault ignored;
+
+    if (fi_notice_topic_load(&topic, user, &ignored) && topic.text[0] != '\0')
+        cli_warn("warning: that phone can still read the commands of %s in notifications; to stop "
+                 "them, remove " FI_NOTICE_DIRECTORY "/%s",
+                 fi_shown(user).text, fi_shown(user).text);
+}
+
 /* The id is listed first, so that a crash in between leaves the key revoked. */
 static bool revoke_one(const struct holdings *holdings, const struct fi_credential *key)
 {
@@ -195,6 +208,8 @@ static bool revoke_one(const struct holdings *holdings, const struct fi_credenti
                                                : "STILL ADMITS",
                  fi_shown(user).text, id.text);
     unseal_keyring(key);
+    if (fi_credential_is_web(key))
+        warn_of_notifications(user);
     return listed;
 }
 

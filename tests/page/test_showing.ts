@@ -96,6 +96,8 @@ void test("the other fields", () => {
     assert.equal(warnings({ host: "l\u0430ptop" }), "foreign");
     assert.equal(warnings({ directory: "/tmp/\n" }), "hidden");
     assert.equal(warnings(login), "session");
+    assert.equal(warnings({ ...login, service: "facein-test" }), "");
+    assert.equal(warnings({ ...login, service: "facein-tests" }), "session");
     assert.equal(warnings({ ...login, head: [2, 1, 6, 5] }), "code");
     assert.equal(warnings({ ...login, head: [2, 2, 6, 5] }), "");
 });

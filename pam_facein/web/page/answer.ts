@@ -12,6 +12,7 @@ import { keyId } from "./proof";
 import type { Relay } from "./relay";
 import { describe, facts, outside } from "./request_view";
 import { type Action, advice, element, paragraph, show, showFailure } from "./screen";
+import { isTest } from "./warnings";
 import { type Bytes, str8 } from "./wire";
 
 const CODE_DIGITS = 6;
@@ -48,8 +49,9 @@ class Answer {
             this.askToEnrol();
             return;
         }
+        const subject = program.length > 0 ? "command" : "login";
         show({
-            title: program.length > 0 ? "Approve this command?" : "Approve this login?",
+            title: `Approve this ${isTest(this.challenge) ? "test" : subject}?`,
             content: describe(this.challenge),
             actions: this.refuseOr({ label: "Approve", guarded: true, run: () => this.approve() }),
         });

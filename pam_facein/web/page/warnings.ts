@@ -153,6 +153,10 @@ function judgeCommand(program: string, words: readonly string[], found: Set<Warn
     }
 }
 
+/** From `facein test`. The proof covers the service, so it opens no other. */
+export const isTest = ({ service, program }: Challenge): boolean =>
+    program.length === 0 && latin1(service) === "facein-test";
+
 /** In the order of WARNINGS. */
 export function warningsOf(challenge: Challenge): Warning[] {
     const { host, user, service, from, directory, program } = challenge;
@@ -165,7 +169,7 @@ export function warningsOf(challenge: Challenge): Warning[] {
         if (challenge.input === "pipe" || challenge.input === "file") {
             found.add("input");
         }
-    } else if (!challenge.enrols) {
+    } else if (!challenge.enrols && !isTest(challenge)) {
         found.add(challenge.needsCode ? "code" : "session");
     }
     if (pieces.some(({ escaped }) => escaped)) {

@@ -212,6 +212,7 @@ class Others(Machine):
         bench.run(["usermod", "-s", shell, "alice"])
         done = enable("su", "login", "--only", "--force")
         self.assertNotIn("in the rehearsal", done.stderr)
+        self.assertNotIn("configuration error", done.output)
         for name in ("su", "login"):
             self.assertIn(f"The real {name} admitted with the key, and not without", done.stdout)
         self.assertEqual(len(self.key.events("blink", state="started")), 2)

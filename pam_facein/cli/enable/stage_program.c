@@ -129,8 +129,9 @@ static bool allow_one_try(const struct trial *trial, struct fi_fault *fault)
         return trial->offer != OFFER_KEY ||
                stage_surround(SUDOERS_DROP_IN_DIRECTORY "/" SUDOERS_DROP_IN_NAME, "",
                               "\nDefaults passwd_tries=1\n", 0440, fault);
+    /* util-linux reads the form with "=". Debian 12's login skips it, and protests at the other. */
     return access(LOGIN_DEFS, F_OK) != 0 ||
-           stage_surround(LOGIN_DEFS, "", "\nFAIL_DELAY 0\nLOGIN_RETRIES 1\n", 0644, fault);
+           stage_surround(LOGIN_DEFS, "", "\nFAIL_DELAY=0\nLOGIN_RETRIES 1\n", 0644, fault);
 }
 
 /*

@@ -103,6 +103,7 @@ class CopyId(remote.Test):
         while not copy.expect(f"{PIN_PROMPT}|(The server now knows|facein: )")[1]:
             copy.send_line(bench.PIN)
         self.assertEqual(copy.wait().status, 0, copy)
+        self.assertNotIn("Pseudo-terminal", copy.output)
         return copy
 
     @bench.each(both_attached={"attached": True}, from_the_drawer={"attached": False})

@@ -127,6 +127,7 @@ void ssh_command_parse(struct ssh_command *command, char *const *arguments)
     char *const *operand = *at != NULL && strcmp(*at, "--") == 0 ? at + 1 : at;
     command->has_command = *operand != NULL && (command->has_destination || operand[1] != NULL);
     command->has_destination = command->has_destination || (at[0] != NULL && at[1] != NULL);
+    command->options_end = command->rest.count;
     for (; *at != NULL; at++)
         arguments_add(&command->rest, "%s", *at);
 }
@@ -201,7 +202,12 @@ bool ssh_settings_query(struct ssh_settings *settings, const struct ssh_command 
     arguments_add(&list, "ssh");
     arguments_add(&list, "-GT"); /* -T, or ssh remarks on a terminal that it will not use */
     arguments_add(&list, "-F%s", session_path(SESSION_USER_CONFIG).text);
-    arguments_extend(&list, &command->rest);
+    for (size_t i = 0; i < command->rest.count; i++) {
+        arguments_add(&list, "%s", command->rest.items[i]);
+        if (i + 1 == command->options_end)
+            arguments_add(&list, "-T"); /* once more, since a later -t would win */
+    }
+    list.failed = list.failed || command->rest.failed;
     const bool ok = capture(&report, &list, fault) &&
                     (read_report(settings, fi_file_span(&report.output)) ||
                      fi_failf(fault, FI_BAD_INPUT, "an ssh setting is longer than %d bytes",

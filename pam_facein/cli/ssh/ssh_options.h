@@ -19,6 +19,7 @@ struct arguments {
 
 struct ssh_command {
     struct arguments rest; /* all but -F */
+    size_t options_end;    /* how many of those come before the command or "--" */
     char config[FI_PATH_SIZE];
     bool has_config;
     bool has_destination;

@@ -46,9 +46,8 @@ static const struct fi_reason_info reasons[FI_REASON_END] = {
         {"pin-reserved", FI_OUTCOME_UNAVAILABLE,
          "the key's last PIN tries are kept for a prompt that you can see, in its owner's session; "
          "run 'facein test', or unplug the key to use a password"},
-    [FI_PIN_POLICY] =
-        {"pin-policy", FI_OUTCOME_UNAVAILABLE,
-         "the key demands a new or longer PIN; set one with 'fido2-token -C' or '-S'"},
+    [FI_PIN_POLICY] = {"pin-policy", FI_OUTCOME_UNAVAILABLE,
+                       "the key demands a new or longer PIN; set one with 'facein pin'"},
     [FI_FINGERPRINT_WRONG] = {"fingerprint-wrong", FI_OUTCOME_WRONG,
                               "the fingerprint was not recognised"},
     [FI_BAD_SIGNATURE] =

@@ -77,7 +77,8 @@ class Basics(CommandTest):
 
     def test_status(self):
         self.assertRegex(bench.run("facein", user="alice").stdout,
-                         "Keys of alice: none.*\nAttached: no key\n.*use FaceIn: none\n")
+                         "Keys of alice: none.*\nAttached: no key\n.*use FaceIn: none\n"
+                         ".*sudo facein setup\n")
         key = enroll()
         use()
         self.assertIn("Attached: no permission", bench.run("facein", user="alice").stdout)

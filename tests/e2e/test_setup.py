@@ -175,6 +175,7 @@ class Finishing(bench.Test):
         again = setup([("Start the window", "y"), PASSWORDLESS])
         self.assertEqual((again.status, pins_asked(again)), (0, 1), again)
         self.assertIn("not tested in this run", again.output)
+        self.assertEqual(again.output.count("Try it in another terminal"), 1)
         self.assert_takes_only_the_key("sudo")
         self.assertNotIn("\nalice:*:", Path("/etc/shadow").read_text())
         self.assertNotRegex(setup().output, "Start the window|Stop taking")

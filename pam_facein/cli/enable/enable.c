@@ -264,7 +264,8 @@ static bool is_safe(const struct job *job, struct people *people, struct fi_faul
             safeguards_report(&step->plan, &step->settings, people, &job->sshd, request->way_back);
     }
     return dangers == 0 || request->force ||
-           fi_failf(fault, FI_REFUSED, "nothing was changed; mend the above, or add --force");
+           fi_failf(fault, FI_REFUSED,
+                    "nothing was changed; mend the above, or run enable with --force");
 }
 
 static bool is_agreed(const struct enable_request *request, struct fi_fault *fault)

@@ -190,7 +190,7 @@ static bool explain(const struct stack_plan *plan, int code, struct fi_fault *fa
     if (code == PAM_ABORT)
         return fi_failf(fault, FI_REFUSED,
                         "the rehearsal of %s failed, so nothing was changed; mend the above, or "
-                        "add --force",
+                        "run enable with --force",
                         plan->service->name);
     if (code == PAM_USER_UNKNOWN)
         return fi_failf(fault, FI_UNENROLLED,

@@ -134,7 +134,7 @@ static void print_services(void)
         free(entries[i]);
     }
     free(entries);
-    puts(shown == 0 ? " none" : "");
+    puts(shown == 0 ? " none\nTo start using it here: sudo facein setup" : "");
     if (sshd_was_open_to_sk())
         puts("sshd also admits the registry's OpenSSH sk keys from stock ssh (--allow-sk).");
 }

@@ -63,7 +63,7 @@ static bool choose_pin(struct fi_pin *pin, unsigned shortest, const char *second
         if (!ask_secret("New PIN: ", pin->text, sizeof pin->text, fault))
             return false;
         if (count_characters(pin->text) < shortest || strlen(pin->text) >= FI_PIN_SIZE) {
-            cli_warn("a PIN for this key has %u to %d characters, not only digits", shortest,
+            cli_warn("a PIN for this key has %u to %d characters, digits or any others", shortest,
                      FI_PIN_SIZE - 1);
             continue;
         }

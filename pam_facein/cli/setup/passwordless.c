@@ -132,6 +132,8 @@ bool setup_passwordless(const struct setup *setup, struct fi_fault *fault)
     }
     if (!tighten(&found, fault))
         return false;
+    if (setup->enabled[0] == '\0') /* otherwise setup ends with this advice */
+        puts("\nTry it in another terminal before you close this one.");
     if (setup->encrypted_home)
         puts("Logging in is left as it is, since only the password opens an encrypted home.");
     if (found.sshd_is_left)

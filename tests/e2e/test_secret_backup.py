@@ -42,7 +42,8 @@ class Paper(BackupTest):
     def test_init_offers_it_and_a_typed_copy_restores(self):
         key = bench.plug(owner="alice")
         facein("secret", "init", answers=[
-            (PIN_PROMPT, bench.PIN), ("Add a backup now", ""), ("Type an age1", RECIPIENT[:-1]),
+            (PIN_PROMPT, bench.PIN), ("Add a backup now", ""),
+            ("run 'age-keygen'(?s:.*)Type an age1", RECIPIENT[:-1]),
             ("has a slip(?s:.*)Type an age1", f" {RECIPIENT.upper()} ")])
         seal_all()
         key.unplug()

@@ -28,6 +28,9 @@ static bool ask_for_backup(struct store *store, struct fi_fault *fault)
     struct age_recipient recipient;
     char reply[256];
 
+    fputs("For a paper backup, run 'age-keygen' in another terminal and write down its "
+          "AGE-SECRET-KEY line. Its public key is the recipient.\n",
+          stderr);
     for (int tries = 1; terminal_read("Type an age1... recipient whose secret half is on paper; or "
                                       "plug in a spare key and press Enter: ",
                                       true, reply, sizeof reply, fault);

@@ -41,7 +41,8 @@ enum retry retry_judge(const struct attempt *attempt, int code)
         return RETRY_ENDS_SUDO;
     if (attempt->answer.abandoned || (attempt->history != NULL && job_is_over(attempt)))
         return RETRY_STOPS_STACK;
-    if (!history_is_settled(attempt) || !fallback_counts_failures(service))
+    if (attempt->history == NULL || !history_is_settled(attempt) ||
+        !fallback_counts_failures(service))
         return RETRY_AS_BEFORE;
     switch (fallback_of(service)) {
     case FALLBACK_CUT_OFF:

@@ -48,7 +48,8 @@ static void allow_time(struct watch *watch)
     const int64_t phone = fi_service_tries(watch->trial->plan->service, settings, FI_ROUTE_WEB)
                               ? settings->web_timeout
                               : 0;
-    const int64_t key = watch->trial->offer == OFFER_KEY ? 2 * settings->timeout + phone : 0;
+    const int64_t key =
+        watch->trial->offer == OFFER_KEY ? phone + 2 * (int64_t)settings->timeout : 0;
 
     watch->deadline = fi_deadline_in(
         1000 * (PROGRAM_SECONDS + settings->registry_timeout + settings->wait + key));

@@ -36,6 +36,7 @@ class Routes(ServicesTest):
         self.assertEqual(snapshot(), stock)
 
     def test_a_list_that_cannot_work_is_refused(self):
+        bench.write("/etc/pam.d/polkit-1", "@include common-auth\n")
         for arguments, saying in (
             ("sudo --routes locl", 'did you mean "local"'),
             ("sudo --routes local,", "unknown route"),

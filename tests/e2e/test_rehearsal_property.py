@@ -1,4 +1,4 @@
-# labels: sudo-rs
+# labels: slow sudo-rs
 """Over random sudoers and stacks: an accepted --only lets the key in, and nothing else.
 
 To search further, set FACEIN_SEED and FACEIN_CASES.

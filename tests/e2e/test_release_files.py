@@ -1,3 +1,4 @@
+# labels: slow
 """What an earlier release stored, and what scripts written for it rely on, hold after an upgrade."""
 
 import json

@@ -1,3 +1,4 @@
+# labels: slow
 """facein secret set and restore when killed, or out of disk space: every entry stays readable."""
 
 import collections

@@ -79,9 +79,9 @@ static bool admits_nowhere(const struct person *person, const char *password, en
         return true;
     return fi_password_is_harmless(user, password, &found) ||
            fi_failf(fault, FI_REFUSED,
-                    "%s. " WAY_ROUND ". First give that account another with 'sudo passwd USER', "
-                    "which leaves the keyring's as it is, or none with 'sudo facein "
-                    "forget-password USER'; or run 'facein keyring --login-password'",
+                    "%s. " WAY_ROUND ". As root, first give that account another with passwd, "
+                    "which leaves the keyring's as it is, or none with 'facein "
+                    "forget-password'; or run 'facein keyring --login-password'",
                     found.message);
 }
 

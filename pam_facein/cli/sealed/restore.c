@@ -162,13 +162,13 @@ static bool choose_daily(struct fi_credential *daily, struct restoration *work,
         ok = fault->reason == FI_ALREADY_ENROLLED && holder_await("Plug in the new daily key") &&
              make_or_find(daily, store, &existing, fault);
         if (!ok && fault->reason == FI_ALREADY_ENROLLED)
-            ok =
-                (terminal_confirm("Only your spare is attached. Use it daily, though it is then no "
-                                  "backup against its own loss?",
-                                  false) ||
-                 fi_failf(fault, FI_CANCELLED,
-                          "only your spare key is attached; plug in the new daily key too")) &&
-                make_or_find(daily, store, &store->daily, fault);
+            ok = (terminal_confirm("No key but your spare is attached and yours to open. Use it "
+                                   "daily, though it is then no backup against its own loss?",
+                                   false) ||
+                  fi_failf(fault, FI_CANCELLED,
+                           "only your spare key can be reached; plug in the new daily key too, and "
+                           "see that 'facein doctor' finds it")) &&
+                 make_or_find(daily, store, &store->daily, fault);
     }
     fi_credentials_free(&existing);
     return ok;

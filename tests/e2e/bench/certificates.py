@@ -14,7 +14,7 @@ def certificate(name, issuer=None, names="IP:127.0.0.1", days=30):
     request = (f"openssl req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
                f" -keyout {name}.key")
     if issuer is None:
-        run(f"{request} -x509 -out {name}.pem", cwd=CERTIFICATES)
+        run(f"{request} -x509 -addext keyUsage=keyCertSign -out {name}.pem", cwd=CERTIFICATES)
     else:
         signing = run(f"{request} -addext subjectAltName={names}", cwd=CERTIFICATES).stdout
         run(f"openssl x509 -req -copy_extensions copy -CA {issuer}.pem -CAkey {issuer}.key"

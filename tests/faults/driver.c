@@ -34,7 +34,8 @@ static int converse(int count, const struct pam_message **messages, struct pam_r
     printf("%s %s\n", asks ? "ask" : "say", messages[0]->msg);
     if (asks && fgets(line, sizeof line, stdin) != NULL)
         (*out)->resp = strndup(line, strcspn(line, "\n"));
-    board->in_module = true;
+    /* Past the witness, a fault in libpam's audit call would fail a login that FaceIn admitted. */
+    board->in_module = strstr(messages[0]->msg, "handed on: ") != messages[0]->msg;
     return PAM_SUCCESS;
 }
 

@@ -5,7 +5,7 @@ import json
 
 import bench
 from bench.local import CONF, PIN_PROMPT, REGISTRY, facein, login, sudo
-from bench.services import ServicesTest, enable, enroll_with_backup, snapshot, succeed
+from bench.services import PAM_D, ServicesTest, enable, enroll_with_backup, snapshot, succeed
 
 
 def findings():
@@ -35,6 +35,23 @@ class Warnings(ServicesTest):
         self.assertEqual("expiry:alice" in findings(), warns)
         done = sudo().answer(PIN_PROMPT, bench.PIN).wait()
         self.assertEqual((done.stdout, saying in done.output), ("root\n", warns))
+
+    @bench.each(
+        by_file={"file": "/home/alice/.ecryptfs/wrapped-passphrase", "sign": "/home/alice"},
+        by_module={"file": "/lib/security/pam_fscrypt.so", "sign": "pam_fscrypt.so"},
+    )
+    def test_only_is_refused_where_a_home_would_stay_locked(self, file, sign):
+        bench.run("usermod -p * bob".split())
+        bench.run("usermod -p * root".split())
+        with open(PAM_D / "login", "a") as stack:
+            stack.write("-auth optional pam_fscrypt.so\n")
+        bench.write("/home/alice/.local/share/keyrings/login.keyring", "")
+        succeed("enable", "login", "--only", "--dry-run")
+        bench.write(file, "")
+        self.assert_refused("enable login --only --yes", f"encrypted home ({sign})", "--force")
+        enable("sudo", "--only")
+        enable("login", "--only", "--force")
+        self.assert_ways_in("login", key=True, password=False)
 
     def test_enabling_again_says_what_is_lost_and_asks(self):
         enable("sudo", "--only")

@@ -9,6 +9,7 @@
 #include "pam_facein/cli/machine/enrol_advice.h"
 #include "pam_facein/cli/machine/routes.h"
 #include "pam_facein/cli/machine/sshd_access.h"
+#include "pam_facein/cli/machine/stores.h"
 #include "pam_facein/cli/ui/command.h"
 
 #define NAMES_IN_A_ROW 50
@@ -170,6 +171,26 @@ static bool report_untested(const struct stack_plan *plan)
     return found;
 }
 
+/* The key would admit, but to a home that stays locked. A seal is no proof that it would open. */
+static bool report_encrypted_home(const struct fi_service *service, const struct people *people)
+{
+    if (!fi_service_starts_local_session(service) && service->kind != FI_SERVICE_SSHD)
+        return false;
+    const struct store *store = encrypted_home_in_stack(service->stacks[0]);
+    const char *sign = store != NULL ? store->module : NULL;
+
+    for (size_t i = 0; store == NULL && i < people->count; i++) {
+        store = encrypted_home_of(&people->items[i].account);
+        sign = people->items[i].account.home;
+    }
+    if (store != NULL)
+        cli_warn("%s may need the login password to open an encrypted home (%s), and %s would no "
+                 "longer ask for it; leave --only out, or see --login-password in "
+                 "facein-keyring(1)",
+                 store->name, fi_shown(sign).text, service->name);
+    return store != NULL;
+}
+
 static bool report_other_rules(const struct stack_plan *plan)
 {
     if (plan->admits_otherwise)
@@ -211,6 +232,7 @@ size_t safeguards_report(const struct stack_plan *plan, const struct fi_settings
     dangers += report_single_key(people, plan->service);
     dangers += report_stranded(plan->service, settings, people, sshd);
     dangers += report_doubts(plan->service, people);
+    dangers += report_encrypted_home(plan->service, people);
     dangers += report_other_rules(plan);
     dangers += report_untested(plan);
     dangers += report_skipped_rule(plan);

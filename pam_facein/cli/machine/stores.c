@@ -38,17 +38,42 @@ bool store_is_in_home(const struct store *store, const struct account *account,
            lstat(sign->text, &status) == 0;
 }
 
-bool stores_in_stack(const char *name)
+static const struct store *find_in_stack(const char *name, bool home_only)
 {
     struct stack stack = {0};
     struct fi_fault ignored;
     const bool loaded = stack_load(&stack, name, &ignored);
-    bool found = false;
+    const struct store *found = NULL;
 
-    for (size_t i = 0; loaded && !found && i < stack.count; i++)
-        found = stack.rules[i].reached && store_of_module(stack.rules[i].module) != NULL;
+    for (size_t i = 0; loaded && found == NULL && i < stack.count; i++) {
+        const struct store *const store = store_of_module(stack.rules[i].module);
+
+        if (stack.rules[i].reached && store != NULL && (store->is_home || !home_only))
+            found = store;
+    }
     stack_free(&stack);
     return found;
+}
+
+bool stores_in_stack(const char *name)
+{
+    return find_in_stack(name, false) != NULL;
+}
+
+const struct store *encrypted_home_in_stack(const char *name)
+{
+    return find_in_stack(name, true);
+}
+
+const struct store *encrypted_home_of(const struct account *account)
+{
+    struct fi_path sign;
+
+    for (const struct store *store = stores; store->name != NULL; store++) {
+        if (store->is_home && store_is_in_home(store, account, &sign))
+            return store;
+    }
+    return NULL;
 }
 
 bool stores_in_home(const struct account *account)

@@ -22,5 +22,8 @@ bool store_is_in_home(const struct store *store, const struct account *account,
 /* Whether a PAM service runs the module of any store. */
 bool stores_in_stack(const char *name);
 bool stores_in_home(const struct account *account);
+/* The kind of encrypted home that a PAM service opens, or that an account has; or NULL. */
+const struct store *encrypted_home_in_stack(const char *name);
+const struct store *encrypted_home_of(const struct account *account);
 
 #endif

@@ -117,8 +117,12 @@ class Swaylock(Locker):
         wait_until(lambda: "keyboard" in self.as_alice("swaymsg -t get_inputs").stdout)
 
     def lock(self):
-        # It outlives our pipe, and would die of logging a failure to it.
-        self.as_alice(["sh", "-c", "swaylock --daemonize 2>/dev/null"])
+        # It outlives our pipe, and would die of logging to it.
+        trace = self.env["XDG_RUNTIME_DIR"] / "swaylock.log"
+        self.as_alice(["sh", "-c", f"WAYLAND_DEBUG=client swaylock --daemonize 2>{trace}"])
+        # The screen is locked a moment before keys reach the locker.
+        wait_until(lambda: re.search(r"wl_keyboard.\d+\.enter\(", trace.read_text()),
+                   "swaylock to get the keyboard")
 
     def enter(self, text):
         # The keyboard stays. After one has gone, sway announces the next before it has a keymap,

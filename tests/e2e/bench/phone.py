@@ -12,7 +12,7 @@ from unit.second_verifier import (SUITES, client_data, key_id, sha256, str8, str
 CURVE = SUITES["es256"]
 CHROMIUM, WEBKIT = b',"crossOrigin":false}', b"}"
 LINK = r"https://[\w./-]+#([\w-]{22})"
-_sodium = ctypes.CDLL("libsodium.so.23")
+_sodium = ctypes.CDLL("libsodium.so")
 
 Request = namedtuple("Request", "bytes purpose options reply_key user service host origin input "
                                 "directory program arguments")

@@ -119,7 +119,7 @@ class Swaylock(Locker):
     def lock(self):
         # It outlives our pipe, and would die of logging to it.
         trace = self.env["XDG_RUNTIME_DIR"] / "swaylock.log"
-        self.as_alice(["sh", "-c", f"WAYLAND_DEBUG=client swaylock --daemonize 2>{trace}"])
+        self.as_alice(["sh", "-c", f"WAYLAND_DEBUG=client setsid -f swaylock >{trace} 2>&1"])
         # The screen is locked a moment before keys reach the locker.
         wait_until(lambda: re.search(r"wl_keyboard.\d+\.enter\(", trace.read_text()),
                    "swaylock to get the keyboard")

@@ -15,8 +15,9 @@ HOSTILE = ["a\n\nIn: /tmp\nAsked by: you", " " * 90, "\u202eevil <b>_x</b> %0A \
 
 def holds_pin(pid):
     try:
-        return PIN.encode() in memory_of(pid)
-    except OSError:
+        memory = memory_of(pid)
+        return any(PIN.encode(encoding) in memory for encoding in ("ascii", "utf-16-le"))
+    except (FileNotFoundError, ProcessLookupError):
         return False
 
 

@@ -3,7 +3,8 @@
 A set NAME is the file packages/NAME.list, one package a line. The cache holds those packages
 and whichever of their dependencies this machine lacks; maintainer scripts are not run.
 A line PACKAGE/RELEASE takes that package alone from that release, on this machine's Debian mirror.
-It is in $FACEIN_TEST_CACHE or ~/.cache/facein-tests, and can be deleted between runs.
+A line FIRST|SECOND takes the first of them that this release has.
+The cache is in $FACEIN_TEST_CACHE or ~/.cache/facein-tests, and can be deleted between runs.
 """
 
 import fcntl
@@ -57,8 +58,14 @@ def _download_from(release, name, directory):
         _apt(*options, "download", f"{name}/{release}", cwd=directory)
 
 
+def _choose(line):
+    *preferred, last = line.split("|")
+    return next((name for name in preferred
+                 if subprocess.check_output(["apt-cache", "madison", name])), last)
+
+
 def _download(lines, directory):
-    names = [line for line in lines if "/" not in line]
+    names = [_choose(line) for line in lines if "/" not in line]
     plan = _apt("install", "--simulate", "--no-install-recommends", *names)
     missing = re.findall(r"^Inst (\S+)", plan, re.MULTILINE)
     _apt("download", *{*names, *missing}, cwd=directory)

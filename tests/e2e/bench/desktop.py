@@ -9,7 +9,7 @@ from . import PIN, add_user, wait_until, write
 from .local import LocalTest, enroll, use
 from .process import run, spawn
 
-PINENTRY = "/usr/bin/pinentry-gtk-2"
+PINENTRIES = (Path("/usr/bin/pinentry-gtk-2"), Path("/usr/bin/pinentry-qt"))
 LOGIND = "org.freedesktop.login1"
 SESSION = "/org/freedesktop/login1/session/auto"
 
@@ -154,12 +154,12 @@ read -r reply < $answer
 
 
 class Screen:
-    """Xvfb with GnuPG's GTK pinentry. It needs the package sets x11 and dialogs."""
+    """Xvfb with GnuPG's GTK or Qt pinentry. It needs the package sets x11 and dialogs."""
 
     def __init__(self, user="alice", size="1024x768"):
         self.user = user
         Path("/usr/bin/pinentry").unlink(missing_ok=True)
-        Path("/usr/bin/pinentry").symlink_to(PINENTRY)
+        Path("/usr/bin/pinentry").symlink_to(next(filter(Path.exists, PINENTRIES)))
         server = spawn(f"Xvfb -displayfd 1 -ac -noreset -fbdir /tmp -screen 0 {size}x24", tty=False)
         number = server.expect(r"(?m)^(\d+)\n")[1]
         self.env = {"DISPLAY": f":{number}", "LANG": "C.UTF-8"}

@@ -1,6 +1,8 @@
 """Shorthand for tests of a key that is plugged into the machine itself."""
 
+import errno
 import fcntl
+import mmap
 import os
 import re
 from pathlib import Path
@@ -88,6 +90,19 @@ def waiters():
     return len(re.findall(r" 0[23] +\d+ @facein/turn/", Path("/proc/net/unix").read_text()))
 
 
+def _read_span(memory, start, end):
+    """Passes over pages with nothing behind them, such as those past a mapped file's end."""
+    while start < end:
+        try:
+            piece = os.pread(memory.fileno(), end - start, start)
+        except OSError as error:
+            if error.errno != errno.EIO:
+                raise
+            piece = b""
+        yield piece
+        start += len(piece) or mmap.PAGESIZE
+
+
 def memory_of(pid):
     """All the writable memory of a process."""
     pieces = []
@@ -96,7 +111,7 @@ def memory_of(pid):
             span, rights = line.split()[:2]
             start, end = (int(address, 16) for address in span.split("-"))
             if rights.startswith("rw"):
-                pieces.append(os.pread(memory.fileno(), end - start, start))
+                pieces += _read_span(memory, start, end)
     return b"".join(pieces)
 
 

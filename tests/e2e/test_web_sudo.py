@@ -83,8 +83,13 @@ class Sudo(by_phone.Test):
         self.assertNotIn(web.PAGE, sudo.output)
 
     def test_one_request_at_a_time_and_ctrl_c_ends_it(self):
+        # sudo-rs 0.2.15 lets only one sudo that has a terminal reach PAM at a time.
+        topic = self.subscribe()
         first, link = self.ask()
-        self.assert_denied(local.sudo(), "phone-busy", f"of process {first.pid}")
+        if bench.SUDO_RS:
+            self.assert_denied(local.sudo(tty=False), "phone-busy")
+        else:
+            self.assert_denied(local.sudo(), "phone-busy", f"of process {first.pid}")
         self.interrupt(first)
         self.assertEqual((self.relay.messages(link.topic)[1:], by_phone.couriers()), (["closed"], []))
 
@@ -92,7 +97,8 @@ class Sudo(by_phone.Test):
         killed.kill().wait()
         bench.wait_until(lambda: not by_phone.couriers(), "the courier to go")
         local.use("routes=web web_timeout=1")
-        stopped, _ = self.ask()
+        notified, stopped = len(self.notices(topic)), local.sudo(tty=False)
+        bench.wait_until(lambda: len(self.notices(topic)) > notified, "the notification")
         stopped.kill(signal.SIGSTOP)
         bench.wait_until(lambda: not by_phone.couriers(), "the request to expire")
         local.use("routes=web")

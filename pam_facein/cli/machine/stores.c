@@ -65,12 +65,12 @@ const struct store *encrypted_home_in_stack(const char *name)
     return find_in_stack(name, true);
 }
 
-const struct store *encrypted_home_of(const struct account *account)
+static const struct store *find_in_home(const struct account *account, bool home_only)
 {
     struct fi_path sign;
 
     for (const struct store *store = stores; store->name != NULL; store++) {
-        if (store->is_home && store_is_in_home(store, account, &sign))
+        if ((store->is_home || !home_only) && store_is_in_home(store, account, &sign))
             return store;
     }
     return NULL;
@@ -78,11 +78,10 @@ const struct store *encrypted_home_of(const struct account *account)
 
 bool stores_in_home(const struct account *account)
 {
-    struct fi_path sign;
+    return find_in_home(account, false) != NULL;
+}
 
-    for (const struct store *store = stores; store->name != NULL; store++) {
-        if (store_is_in_home(store, account, &sign))
-            return true;
-    }
-    return false;
+const struct store *encrypted_home_of(const struct account *account)
+{
+    return find_in_home(account, true);
 }

@@ -4,6 +4,7 @@
 import json
 import os
 import pwd
+import re
 import signal
 
 import bench
@@ -86,7 +87,9 @@ class Sudo(by_phone.Test):
         # sudo-rs 0.2.15 lets only one sudo that has a terminal reach PAM at a time.
         topic = self.subscribe()
         first, link = self.ask()
-        if bench.SUDO_RS:
+        version = bench.run("sudo -V")
+        release = re.search(r"sudo-rs (\d+)\.(\d+)\.(\d+)", version.stdout + version.stderr)
+        if release and tuple(map(int, release.groups())) >= (0, 2, 15):
             self.assert_denied(local.sudo(tty=False), "phone-busy")
         else:
             self.assert_denied(local.sudo(), "phone-busy", f"of process {first.pid}")

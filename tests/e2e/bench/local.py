@@ -91,16 +91,17 @@ def waiters():
 
 
 def _read_span(memory, start, end):
-    """Passes over pages with nothing behind them, such as those past a mapped file's end."""
+    """Passes over pages that cannot be read, but a span with no others is an error."""
+    pieces = []
     while start < end:
         try:
-            piece = os.pread(memory.fileno(), end - start, start)
+            pieces.append(os.pread(memory.fileno(), end - start, start))
+            start += len(pieces[-1]) or mmap.PAGESIZE
         except OSError as error:
-            if error.errno != errno.EIO:
+            start += mmap.PAGESIZE
+            if error.errno != errno.EIO or (start >= end and not pieces):
                 raise
-            piece = b""
-        yield piece
-        start += len(piece) or mmap.PAGESIZE
+    return b"".join(pieces)
 
 
 def memory_of(pid):
@@ -111,7 +112,7 @@ def memory_of(pid):
             span, rights = line.split()[:2]
             start, end = (int(address, 16) for address in span.split("-"))
             if rights.startswith("rw"):
-                pieces += _read_span(memory, start, end)
+                pieces.append(_read_span(memory, start, end))
     return b"".join(pieces)
 
 
